@@ -1,0 +1,54 @@
+// Command ardprobe measures who publishes Agentic Resource Discovery manifests.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/internal/version"
+)
+
+// commands holds a constructor from each command's file.
+var commands []func() *cobra.Command
+
+func main() {
+	os.Exit(execute())
+}
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+
+	err := newRoot().ExecuteContext(ctx)
+	if err != nil && !errors.Is(err, errFindings) {
+		fmt.Fprintln(os.Stderr, "ardprobe:", plain.Lines(err.Error()))
+	}
+	return exitStatus(err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "ardprobe",
+		Short:         "Measure who publishes Agentic Resource Discovery (ARD) manifests",
+		Example:       "  ardprobe demo\n  ardprobe run domains.txt --contact https://example.org/crawler",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}
