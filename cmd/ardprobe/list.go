@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/domains"
+)
+
+func init() { commands = append(commands, newListCommand) }
+
+// listGCPercent keeps garbage from doubling the heap. Collecting often is cheap here,
+// because nearly all of the heap is hashes, which hold no pointers.
+const listGCPercent = 20
+
+func newListCommand() *cobra.Command {
+	var (
+		lists listFlags
+		out   string
+	)
+	cmd := &cobra.Command{
+		Use:   "list [LIST...]",
+		Short: "Print the domains exactly as run would take them, one a line",
+		Long: `Print the domains exactly as run would take them, one a line. Nothing is probed.
+
+A LIST is a file of names or URLs, a CSV or xlsx table (Tranco, Umbrella, CrUX, Majestic,
+Cloudflare Radar, Common Crawl or your own), a zone file, a report or an export. It may be
+compressed with gzip, zstd or zip. "-" is standard input; no LIST is the built-in fifty.
+
+Standard error says how each list was read, and what was skipped.`,
+		Example: `  ardprobe list top-1m.csv.zip --top 1000
+  ardprobe list gov.zone --sample 500 --seed 7 --out sample.txt
+  ardprobe list customers.xlsx --column Website --subdomains www,api,docs`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, options, err := lists.open(cmd, args)
+			if err != nil {
+				return err
+			}
+			defer debug.SetGCPercent(debug.SetGCPercent(listGCPercent))
+			var summary domains.Summary
+			err = writeOutput(cmd, out, func(w io.Writer) error {
+				var line []byte
+				summary, err = domains.Read(cmd.Context(), sources, options, func(entry domains.Entry) error {
+					line = append(append(line[:0], entry.Name...), '\n')
+					_, err := w.Write(line)
+					return unfinished(err)
+				})
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprint(cmd.ErrOrStderr(), summary)
+			return unfinished(err)
+		},
+	}
+	lists.add(cmd)
+	addOutFlag(cmd, &out)
+	return cmd
+}

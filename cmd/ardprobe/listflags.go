@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/domains"
+)
+
+// listFlags are the flags of every command that reads lists.
+type listFlags struct {
+	options domains.Options
+}
+
+func (f *listFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Column, "column", "", "the `COLUMN` that holds the domains: its header, or its number from 1")
+	flags.IntVar(&f.options.Top, "top", 0, "keep the `N` best-ranked domains, or the first N of a list with no ranks")
+	flags.IntVar(&f.options.Sample, "sample", 0, "keep a uniform sample of `N` domains")
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "the same `NUMBER` draws the same --sample")
+	flags.StringSliceVar(&f.options.Subdomains, "subdomains", nil, "add these `LABELS` below each domain, such as www,api,docs")
+}
+
+// open gives the lists that args name: the built-in one if there are none, and standard input for "-".
+func (f *listFlags) open(cmd *cobra.Command, args []string) ([]domains.Source, domains.Options, error) {
+	if err := f.check(cmd); err != nil {
+		return nil, f.options, err
+	}
+	if len(args) == 0 {
+		return []domains.Source{domains.BuiltIn()}, f.options, nil
+	}
+	sources := make([]domains.Source, len(args))
+	for i, arg := range args {
+		switch {
+		case arg != "-":
+			sources[i] = domains.File(arg)
+		case slices.Contains(args[:i], "-"):
+			return nil, f.options, errors.New("standard input (-) can be read only once")
+		default:
+			sources[i] = domains.Stream("standard input", cmd.InOrStdin())
+		}
+	}
+	return sources, f.options, nil
+}
+
+func (f *listFlags) check(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("top") && f.options.Top < 1:
+		return fmt.Errorf("--top must be 1 or more, not %d", f.options.Top)
+	case given("sample") && f.options.Sample < 1:
+		return fmt.Errorf("--sample must be 1 or more, not %d", f.options.Sample)
+	case given("seed") && !given("sample"):
+		return errors.New("--seed does nothing without --sample")
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+// Package domains reads lists of domains in the forms that people have them, and gives
+// each name once, normalised and in list order.
+package domains
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// Entry is one domain to probe.
+type Entry struct {
+	Name string
+	Rank uint32 // 0 if the list gives none
+}
+
+// Options choose among a list's names. Top applies first, then Sample, then Subdomains.
+type Options struct {
+	// Column names the column that holds the domains, by its header or its number from 1.
+	Column string
+	// Top keeps the best-ranked names, or the first where there are no ranks. 0 keeps all.
+	Top int
+	// Sample keeps a uniform sample, which Seed decides. 0 keeps all.
+	Sample int
+	Seed   uint64
+	// Subdomains are labels, such as "api", to add below each name.
+	Subdomains []string
+}
+
+// Read calls emit once for each name in sources, in list order. A source with no usable
+// name is an error. Entries emitted before an error are not the whole list, and an error
+// from emit is returned as it is.
+func Read(ctx context.Context, sources []Source, options Options, emit func(Entry) error) (Summary, error) {
+	if options.Top < 0 || options.Sample < 0 {
+		return Summary{}, errors.New("--top and --sample cannot be negative")
+	}
+	r := &reader{options: options, seen: newNameSet()}
+	var emitErr error
+	next, err := withSubdomains(options.Subdomains, func(entry Entry) error {
+		if emitErr = ctx.Err(); emitErr == nil {
+			emitErr = emit(entry)
+		}
+		if emitErr == nil {
+			r.summary.Emitted++
+		}
+		return emitErr
+	})
+	if err != nil {
+		return Summary{}, err
+	}
+	flush := func() error { return nil }
+	for _, list := range []*shortlist{{size: options.Sample, score: byLot(options.Seed)}, {size: options.Top, score: byRank}} {
+		if list.size == 0 {
+			continue
+		}
+		after, flushAfter := next, flush
+		next, flush = list.offer, func() error {
+			if err := list.flush(after); err != nil {
+				return err
+			}
+			return flushAfter()
+		}
+	}
+	r.accept = next
+
+	for _, source := range sources {
+		if err := r.readSource(ctx, source); emitErr != nil {
+			return r.summary, emitErr
+		} else if err != nil {
+			return r.summary, err
+		}
+	}
+	err = flush()
+	return r.summary, err
+}
+
+// reader counts and de-duplicates what the formats' parsers find.
+type reader struct {
+	options Options
+	seen    *nameSet
+	accept  func(Entry) error
+	summary Summary
+
+	source    string // the list being read
+	firstSkip *Skip  // in that list
+}
+
+func (r *reader) readSource(ctx context.Context, source Source) error {
+	file, err := source.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+
+	hash := sha256.New()
+	raw := io.TeeReader(file, hash)
+	r.source, r.firstSkip = source.Name, nil
+	before := r.summary.Accepted + r.summary.Duplicate
+	format, err := r.readAny(ctx, raw, 0)
+	if err == nil {
+		_, err = io.Copy(io.Discard, raw)
+	}
+	if err == nil && r.summary.Accepted+r.summary.Duplicate == before {
+		err = r.noNames()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", source.Name, err)
+	}
+	r.summary.Sources = append(r.summary.Sources, SourceSummary{source.Name, format, hex.EncodeToString(hash.Sum(nil))})
+	return nil
+}
+
+func (r *reader) noNames() error {
+	if skip := r.firstSkip; skip != nil {
+		return fmt.Errorf("no usable domain name; line %d, %s: %s", skip.Line, quote(skip.Text), skip.Reason)
+	}
+	return errors.New("no usable domain name: the list is empty")
+}
+
+// take counts a line that holds a normalised name.
+func (r *reader) take(entry Entry) error {
+	r.summary.Lines++
+	if !r.seen.add(entry.Name) {
+		r.summary.Duplicate++
+		return nil
+	}
+	r.summary.Accepted++
+	return r.accept(entry)
+}
+
+// skip counts a line that holds no name.
+func (r *reader) skip(line int, text string, reason error) {
+	r.summary.Lines++
+	r.summary.Skipped++
+	listed := len(r.summary.FirstSkips) < maxSkipsKept
+	if !listed && r.firstSkip != nil {
+		return
+	}
+	skip := Skip{r.source, line, strings.Clone(shorten(text)), reason.Error()}
+	if listed {
+		r.summary.FirstSkips = append(r.summary.FirstSkips, skip)
+	}
+	if r.firstSkip == nil {
+		r.firstSkip = &skip
+	}
+}
