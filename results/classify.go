@@ -1,0 +1,133 @@
+package results
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/ardprobe/ardprobe/ard"
+)
+
+// Body records a response's body, or a JSON-LD block.
+type Body struct {
+	Kind Kind `cbor:"1,keyasint" json:"kind"`
+	// Size is the number of decoded bytes that were read.
+	Size int `cbor:"2,keyasint,omitempty" json:"size"`
+	// SHA256 is set if the bytes are stored.
+	SHA256 Digest `cbor:"3,keyasint,omitzero" json:"sha256,omitzero"`
+}
+
+// Digest is a SHA-256 sum.
+type Digest [sha256.Size]byte
+
+// IsZero reports whether there is no digest.
+func (d Digest) IsZero() bool { return d == Digest{} }
+
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// MarshalText returns the digest in hexadecimal.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads a digest in hexadecimal.
+func (d *Digest) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(d)) {
+		return fmt.Errorf("%q is no SHA-256 sum", text)
+	}
+	_, err := hex.Decode(d[:], text)
+	return err
+}
+
+// Bodies holds stored bodies by their digests.
+type Bodies map[Digest][]byte
+
+// Kind is what a body turned out to be.
+type Kind uint8
+
+// The kinds.
+const (
+	// KindUnread is a body that was not read to its end, or of which only a part matters.
+	KindUnread Kind = iota
+	KindEmpty
+	KindMarkup
+	KindOther
+	KindTooDeep
+	// KindMalformed holds an ARD identifier, and is no manifest.
+	KindMalformed
+	// KindLoose has an entries array with nothing ARD-like in it; only the method Published counts it.
+	KindLoose
+	// KindUnmarked is a manifest with no ARD identifier in it, which a catch-all API could also give.
+	KindUnmarked
+	KindManifest
+	KindRegistry
+)
+
+var kindNames = []string{
+	"unread", "empty", "markup", "other", "too_deep", "malformed", "loose", "unmarked_manifest", "manifest", "registry",
+}
+
+func (k Kind) String() string { return nameOf(kindNames, k) }
+
+// MarshalText returns the kind's name.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads a kind's name.
+func (k *Kind) UnmarshalText(text []byte) error { return parseName("kind", kindNames, text, k) }
+
+// Stored reports whether a body of this kind is kept as evidence.
+func (k Kind) Stored() bool { return k >= KindMalformed }
+
+// IsMarkup reports whether a body, or its beginning, is HTML or XML.
+func IsMarkup(body []byte) bool { return bytes.HasPrefix(trimLead(body), []byte("<")) }
+
+func trimLead(body []byte) []byte {
+	return bytes.TrimLeft(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n\f")
+}
+
+// Classifier tells what a body is. The document is nil unless the body was parsed as one.
+type Classifier func(body []byte) (Kind, *ard.Document)
+
+// Classify tells what a body that should be a manifest is.
+func Classify(body []byte) (Kind, *ard.Document) {
+	switch {
+	case len(trimLead(body)) == 0:
+		return KindEmpty, nil
+	case IsMarkup(body):
+		return KindMarkup, nil
+	default:
+		return kindOf(ard.Parse(body))
+	}
+}
+
+// ClassifyBlock tells what the text of a JSON-LD script is.
+func ClassifyBlock(block []byte) (Kind, *ard.Document) { return kindOf(ard.ParseJSONLD(block)) }
+
+// ClassifySearch tells whether the answer to POST /search is a registry's.
+func ClassifySearch(body []byte) (Kind, *ard.Document) {
+	var answer struct {
+		Results json.RawMessage `json:"results"`
+	}
+	if json.Unmarshal(trimLead(body), &answer) == nil && bytes.HasPrefix(answer.Results, []byte("[")) {
+		return KindRegistry, nil
+	}
+	return KindOther, nil
+}
+
+func kindOf(doc *ard.Document) (Kind, *ard.Document) {
+	_, loose := doc.LooseEntries()
+	switch {
+	case doc.TooDeep:
+		return KindTooDeep, doc
+	case doc.IsManifest() && doc.HasIdentifier:
+		return KindManifest, doc
+	case doc.IsManifest():
+		return KindUnmarked, doc
+	case doc.HasIdentifier:
+		return KindMalformed, doc
+	case loose:
+		return KindLoose, doc
+	default:
+		return KindOther, doc
+	}
+}

@@ -1,0 +1,15 @@
+package results
+
+import "github.com/fxamacker/cbor/v2"
+
+// Text from a site need not be UTF-8, and evidence keeps it as it came.
+var decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+
+// Encoded is a type that is stored and sent in binary form.
+type Encoded interface{ Row | Observation }
+
+// Encode returns the binary form of a row or an observation.
+func Encode[T Encoded](value *T) ([]byte, error) { return cbor.Marshal(value) }
+
+// Decode reads what Encode wrote into a zero value.
+func Decode[T Encoded](data []byte, value *T) error { return decoding.Unmarshal(data, value) }

@@ -1,0 +1,179 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard"
+)
+
+// Judge gives the verdict on an observation under a method. It is a pure function, and fails only
+// if bodies lacks one that the observation refers to.
+func Judge(o *Observation, method Method, bodies Bodies) (Row, error) {
+	if len(o.Tries) == 0 {
+		return Row{}, fmt.Errorf("the evidence for %s holds no try", o.Domain)
+	}
+	for digest := range o.Digests() {
+		if _, ok := bodies[digest]; !ok {
+			return Row{}, fmt.Errorf("the evidence for %s lacks the body %s", o.Domain, digest)
+		}
+	}
+	j := judge{Observation: o, method: method, bodies: bodies}
+	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
+	noSite := o.noSite()
+	for route := range RouteCount {
+		v := j.route(route, noSite)
+		row.Outcomes[route], row.Reasons[route] = v.outcome, v.reason
+		row.Sources = append(row.Sources, v.sources...)
+	}
+	row.Status = o.status(&row, noSite)
+	row.Entries = j.countEntries(row.Sources)
+	if noSite == NoReason {
+		row.Any200, row.Loose = j.overPaths(any200), j.overPaths(j.looseOutcome)
+	}
+	return row, nil
+}
+
+type judge struct {
+	*Observation
+	method Method
+	bodies Bodies
+	parsed map[parsedKey]parsedBody
+}
+
+// The same bytes read differently as a file and as a JSON-LD block.
+type parsedKey struct {
+	digest Digest
+	block  bool
+}
+
+type parsedBody struct {
+	kind Kind
+	doc  *ard.Document
+}
+
+// classify reads a stored body again, so that the verdict rests on the bytes and today's rules.
+func (j *judge) classify(body Body, block bool) (Kind, *ard.Document) {
+	if body.SHA256.IsZero() {
+		return body.Kind, nil
+	}
+	key := parsedKey{body.SHA256, block}
+	parsed, ok := j.parsed[key]
+	if !ok {
+		classify := Classify
+		if block {
+			classify = ClassifyBlock
+		}
+		parsed.kind, parsed.doc = classify(j.bodies[body.SHA256])
+		if j.parsed == nil {
+			j.parsed = map[parsedKey]parsedBody{}
+		}
+		j.parsed[key] = parsed
+	}
+	return parsed.kind, parsed.doc
+}
+
+// route joins what the tries say. What either try found stays found, and otherwise the first
+// conclusive look counts.
+func (j *judge) route(route Route, noSite Reason) verdict {
+	switch {
+	case !j.method.Tries(route):
+		return verdict{outcome: Skipped, reason: NotInMethod}
+	case j.Tries[0].OptedOut:
+		return verdict{outcome: Skipped, reason: OptedOut}
+	case noSite != NoReason && route != DNS:
+		return verdict{outcome: Skipped, reason: noSite}
+	}
+	joined := j.routeInTry(route, &j.Tries[0])
+	for i := range j.Tries[1:] {
+		switch later := j.routeInTry(route, &j.Tries[i+1]); {
+		case later.outcome == Found:
+			joined.add(later)
+		case later.outcome.Conclusive() && !joined.outcome.Conclusive():
+			joined = later
+		}
+	}
+	if joined.outcome == Skipped {
+		return verdict{outcome: Unknown, reason: Panic}
+	}
+	return joined
+}
+
+// noSite returns why there is no site to ask, or NoReason if there may be one. A refusal proves
+// it only if every try was refused.
+func (o *Observation) noSite() Reason {
+	noHost, refusals, asked := NoReason, 0, 0
+	for i := range o.Tries {
+		try := &o.Tries[i]
+		for _, f := range []*Fetch{try.Robots, try.ARDJSON, try.AICatalog, try.Home} {
+			switch {
+			case f == nil:
+				continue
+			case f.Answered():
+				return NoReason
+			case f.Failure.namesNoHost():
+				noHost = f.Failure
+			case f.Failure == Refused:
+				refusals++
+			case f.Last().Address.IsValid():
+				// The name had an address a moment ago, so its absence now proves nothing.
+				return NoReason
+			}
+			asked++
+		}
+	}
+	if noHost == NoReason && asked > 0 && refusals == asked {
+		return Refused
+	}
+	return noHost
+}
+
+func (o *Observation) status(row *Row, noSite Reason) Status {
+	switch {
+	case slices.Contains(row.Outcomes[:], Found):
+		return StatusServing
+	case o.Tries[0].OptedOut:
+		return StatusOptedOut
+	case slices.Contains(row.Outcomes[:], Unknown):
+		return StatusUnknown
+	case noSite != NoReason:
+		return StatusNoSite
+	default:
+		return StatusNotServing
+	}
+}
+
+// countEntries counts each entry as often as the document that repeats it most, so that a lone
+// document counts as served.
+func (j *judge) countEntries(sources []Source) int {
+	var counted map[ard.Key]int
+	var seen map[Digest]bool
+	total := 0
+	for _, source := range sources {
+		if source.Entries == 0 || seen[source.SHA256] {
+			continue
+		}
+		if len(sources) == 1 {
+			return source.Entries
+		}
+		if counted == nil {
+			counted, seen = map[ard.Key]int{}, map[Digest]bool{}
+		}
+		seen[source.SHA256] = true
+		if j.method == Published {
+			// That probe reports the length of one array, and never joins two.
+			total = max(total, source.Entries)
+			continue
+		}
+		_, doc := j.classify(Body{SHA256: source.SHA256}, source.Route == JSONLD)
+		here := map[ard.Key]int{}
+		for _, entry := range doc.Entries {
+			key := entry.Key()
+			if here[key]++; here[key] > counted[key] {
+				counted[key]++
+				total++
+			}
+		}
+	}
+	return total
+}

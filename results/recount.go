@@ -1,0 +1,43 @@
+package results
+
+import "net/http"
+
+// overPaths joins one rule's outcome over both well-known paths and all tries.
+func (j *judge) overPaths(rule func(*Fetch) Outcome) Outcome {
+	var ard, catalog Outcome
+	for i := range j.Tries {
+		ard = retried(ard, j.Tries[i].ARDJSON, rule)
+		catalog = retried(catalog, j.Tries[i].AICatalog, rule)
+	}
+	return max(ard, catalog)
+}
+
+func retried(earlier Outcome, f *Fetch, rule func(*Fetch) Outcome) Outcome {
+	if f == nil {
+		return earlier
+	}
+	if later := rule(f); later == Found || !earlier.Conclusive() {
+		return later
+	}
+	return earlier
+}
+
+func any200(f *Fetch) Outcome {
+	if f.Last().Status == http.StatusOK {
+		return Found
+	}
+	return missed(f.Trouble()).outcome
+}
+
+func (j *judge) looseOutcome(f *Fetch) Outcome {
+	if trouble := f.Trouble(); trouble != NoReason {
+		return missed(trouble).outcome
+	}
+	kind, doc := j.classify(f.Body, false)
+	if doc != nil {
+		if _, ok := doc.LooseEntries(); ok {
+			return Found
+		}
+	}
+	return notManifest(kind).outcome
+}

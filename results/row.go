@@ -1,0 +1,76 @@
+package results
+
+// Row is the verdict on one listed domain.
+type Row struct {
+	// Ordinal, Domain and Rank come from the list. Rank is 0 if the list gives none.
+	Ordinal uint32 `cbor:"-"`
+	Domain  string `cbor:"-"`
+	Rank    uint32 `cbor:"-"`
+
+	Status Status `cbor:"1,keyasint"`
+	// Entries counts top-level entries over all routes; one that another document repeats counts once.
+	Entries  int                 `cbor:"2,keyasint,omitempty"`
+	ProbedAt Time                `cbor:"3,keyasint"`
+	Worker   string              `cbor:"4,keyasint"`
+	Outcomes [RouteCount]Outcome `cbor:"5,keyasint"`
+	Reasons  [RouteCount]Reason  `cbor:"6,keyasint"`
+	// Sources are the documents found, in the order of the routes.
+	Sources []Source `cbor:"7,keyasint,omitempty"`
+	// Any200 is Found if either well-known path answered 200, whatever with.
+	Any200 Outcome `cbor:"8,keyasint"`
+	// Loose is what the two well-known paths together give under the method Published.
+	Loose Outcome `cbor:"9,keyasint"`
+	// Quality is nil unless the domain is serving.
+	Quality *Quality `cbor:"10,keyasint,omitempty"`
+	// Siblings is empty unless the run asked for sibling documents.
+	Siblings []SiblingResult `cbor:"11,keyasint,omitempty"`
+}
+
+// Source is a document that a route led to.
+type Source struct {
+	Route Route `cbor:"1,keyasint" json:"route"`
+	// URL is where the document was served, after redirects. For JSON-LD it is the page.
+	URL    string `cbor:"2,keyasint" json:"url"`
+	SHA256 Digest `cbor:"3,keyasint" json:"sha256"`
+	// Entries is the count as served.
+	Entries int `cbor:"4,keyasint,omitempty" json:"entries"`
+	// Via and Relation are those of the pointer that was followed, if any.
+	Via      string `cbor:"5,keyasint,omitempty" json:"via,omitempty"`
+	Relation string `cbor:"6,keyasint,omitempty" json:"relation,omitempty"`
+	// OffSite says that the document is under another registrable domain than the listed one.
+	OffSite bool `cbor:"7,keyasint,omitempty" json:"off_site,omitempty"`
+	// Forwarded says that a redirect, rather than a pointer of the domain's own, left the site.
+	Forwarded bool `cbor:"8,keyasint,omitempty" json:"forwarded,omitempty"`
+	// PlainHTTP says that some step on the way to the document had no TLS.
+	PlainHTTP bool `cbor:"9,keyasint,omitempty" json:"plain_http,omitempty"`
+	// Registry says that this is a registry's answer to a search, and no manifest.
+	Registry bool `cbor:"10,keyasint,omitempty" json:"registry,omitempty"`
+}
+
+// RouteSource returns the first document of a route that is found, and the number of entries in
+// all of the route's documents.
+func (r *Row) RouteSource(route Route) (first Source, entries int) {
+	for _, source := range r.Sources {
+		if source.Route != route {
+			continue
+		}
+		if first.URL == "" {
+			first = source
+		}
+		entries += source.Entries
+	}
+	return first, entries
+}
+
+// Reason returns why a domain is unknown, no site or opted out: the first deciding route's reason.
+func (r *Row) Reason() Reason {
+	if r.Status == StatusNoSite || r.Status == StatusOptedOut {
+		return r.Reasons[ARDJSON]
+	}
+	for route, outcome := range r.Outcomes {
+		if r.Status == StatusUnknown && outcome == Unknown {
+			return r.Reasons[route]
+		}
+	}
+	return NoReason
+}

@@ -1,0 +1,67 @@
+package results
+
+import "time"
+
+// Run is the record of one probe of one list.
+type Run struct {
+	// ID counts the runs of a store from 1.
+	ID       uint64   `json:"id"`
+	List     List     `json:"list"`
+	Settings Settings `json:"settings"`
+	// Version is that of the program that began the run, and Rules that of its verdicts.
+	Version string `json:"version"`
+	Rules   int    `json:"rules"`
+	// Resolvers are the DNS servers that the run's workers used.
+	Resolvers []string `json:"resolvers"`
+	// Simulated says that the run probed the built-in simulated web.
+	Simulated bool      `json:"simulated,omitempty"`
+	Started   time.Time `json:"started"`
+	// Updated is the time of the last write, and Finished is zero until every domain has a row.
+	Updated  time.Time `json:"updated"`
+	Finished time.Time `json:"finished,omitzero"`
+	// Statuses counts the rows stored so far.
+	Statuses Tally `json:"statuses"`
+}
+
+// Partial reports whether some listed domain has no row yet.
+func (r *Run) Partial() bool { return r.Finished.IsZero() }
+
+// Tally counts rows by Status.
+type Tally [StatusCount]int
+
+// Total returns the number of rows.
+func (t Tally) Total() int {
+	total := 0
+	for _, n := range t {
+		total += n
+	}
+	return total
+}
+
+// List describes the domains that a run was given.
+type List struct {
+	Name string `json:"name"`
+	Size int    `json:"size"`
+	// SHA256 covers the list as taken: for each domain a line with its name, and a comma and its
+	// rank if it has one.
+	SHA256  Digest       `json:"sha256"`
+	Sources []ListSource `json:"sources"`
+	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
+	Selection string `json:"selection,omitempty"`
+}
+
+// ListSource is one file of a list.
+type ListSource struct {
+	Name   string `json:"name"`
+	SHA256 Digest `json:"sha256"`
+}
+
+// Settings are the options that can change a verdict. A run has one set, whoever probes for it.
+type Settings struct {
+	Method    Method        `json:"method"`
+	Timeout   time.Duration `json:"timeout_ns"`
+	UserAgent string        `json:"user_agent"`
+	// Deep adds artifacts, digests and trust for publishers, and Siblings the sibling documents for all.
+	Deep     bool `json:"deep,omitempty"`
+	Siblings bool `json:"siblings,omitempty"`
+}

@@ -1,0 +1,169 @@
+// Package store keeps runs, their rows and their evidence in one bbolt file.
+//
+// bbolt lets in either one writer or some readers, so nobody keeps the file open: each operation
+// opens it, copies what it needs and closes it again. docs/architecture.md gives the layout.
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Format is the version of the file's layout.
+const Format = 1
+
+// lockPatience is far longer than any one operation holds the file.
+const lockPatience = 2 * time.Minute
+
+var (
+	metaBucket    = []byte("ardprobe")
+	formatKey     = []byte("format")
+	recordsBucket = []byte("records")
+	runsBucket    = []byte("runs")
+	bodiesBucket  = []byte("bodies")
+
+	// Inside a run's bucket.
+	listBucket     = []byte("list")
+	rowsBucket     = []byte("rows")
+	evidenceBucket = []byte("evidence")
+	usedBucket     = []byte("bodies")
+)
+
+// ErrDamaged is wrapped by every error that says the file's contents cannot be read.
+var ErrDamaged = errors.New("the store is damaged")
+
+// Store reads a store. It holds nothing open, and is safe for concurrent use.
+type Store struct {
+	path string
+}
+
+// Open checks that path is a store that this version can read. It never changes the file.
+func Open(path string) (*Store, error) {
+	s := &Store{path}
+	return s, s.view(func(*bolt.Tx) error { return nil })
+}
+
+// Path returns the name of the store's file.
+func (s *Store) Path() string { return s.path }
+
+func (s *Store) view(read func(*bolt.Tx) error) error {
+	return s.use(true, func(db *bolt.DB) error {
+		return db.View(func(tx *bolt.Tx) error {
+			if err := s.check(tx); err != nil {
+				return err
+			}
+			return read(tx)
+		})
+	})
+}
+
+func (s *Store) update(write func(*bolt.Tx) error) error {
+	return s.use(false, func(db *bolt.DB) error { return db.Update(write) })
+}
+
+// use opens the file for one operation. bbolt meets a damaged page with a panic or a fault in its
+// memory map, which becomes an error here.
+func (s *Store) use(readOnly bool, operation func(*bolt.DB) error) (err error) {
+	var file *os.File
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			_ = file.Close()
+			err = s.damaged(fmt.Errorf("%v", cause))
+		}
+	}()
+	db, err := bolt.Open(s.path, 0, &bolt.Options{
+		ReadOnly: readOnly, Timeout: lockPatience, FreelistType: bolt.FreelistMapType, NoStatistics: true,
+		OpenFile: func(name string, flags int, mode os.FileMode) (*os.File, error) {
+			file, err = os.OpenFile(name, flags&^os.O_CREATE, mode)
+			return file, err
+		},
+	})
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return operation(db)
+}
+
+func (s *Store) explain(openErr error) error {
+	info, statErr := os.Stat(s.path)
+	switch {
+	case errors.Is(statErr, fs.ErrNotExist):
+		return fmt.Errorf("there is no store at %s: name one with --db, or start with 'ardprobe run': %w", s.path, fs.ErrNotExist)
+	case errors.Is(openErr, bolterrors.ErrTimeout):
+		return fmt.Errorf("another program has kept %s locked for %s", s.path, lockPatience)
+	case errors.Is(openErr, bolterrors.ErrChecksum):
+		return s.damaged(openErr)
+	case errors.Is(openErr, bolterrors.ErrInvalid), statErr == nil && (info.Size() == 0 || info.IsDir()):
+		return s.foreign()
+	default:
+		return fmt.Errorf("cannot open the store %s: %w", s.path, openErr)
+	}
+}
+
+func (s *Store) foreign() error { return fmt.Errorf("%s is not an ardprobe store", s.path) }
+
+func (s *Store) damaged(cause error) error {
+	return fmt.Errorf("%s: %w (%w); restore it from a copy", s.path, ErrDamaged, cause)
+}
+
+func (s *Store) check(tx *bolt.Tx) error {
+	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
+		return s.damaged(fmt.Errorf("it is cut short at %d of %d bytes", info.Size(), tx.Size()))
+	}
+	meta := tx.Bucket(metaBucket)
+	if meta == nil || len(meta.Get(formatKey)) != len(key(0)) {
+		return s.foreign()
+	}
+	if format := binary.BigEndian.Uint64(meta.Get(formatKey)); format != Format {
+		return fmt.Errorf("%s has store format %d, and this ardprobe reads format %d: use a newer ardprobe", s.path, format, Format)
+	}
+	return nil
+}
+
+// create makes an empty store, which appears at its path only once it is whole.
+func (s *Store) create() error {
+	return s.replace(func(db *bolt.DB) error {
+		return db.Update(func(tx *bolt.Tx) error {
+			for _, name := range [][]byte{metaBucket, recordsBucket, runsBucket, bodiesBucket} {
+				if _, err := tx.CreateBucket(name); err != nil {
+					return err
+				}
+			}
+			return tx.Bucket(metaBucket).Put(formatKey, key(Format))
+		})
+	})
+}
+
+// replace fills a new file and moves it to the store's path. The caller holds the run lock.
+func (s *Store) replace(fill func(*bolt.DB) error) error {
+	draft := s.path + ".part"
+	_ = os.Remove(draft)
+	mode := os.FileMode(0o666)
+	if info, err := os.Stat(s.path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	db, err := bolt.Open(draft, mode, nil)
+	if err == nil {
+		err = errors.Join(fill(db), db.Close())
+	}
+	if err == nil {
+		err = os.Rename(draft, s.path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+		return fmt.Errorf("cannot write the store %s: %w", s.path, err)
+	}
+	return nil
+}
+
+func key(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

@@ -1,0 +1,225 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Result is the verdict on one domain and its evidence, ready to store.
+type Result struct {
+	_        struct{} `cbor:",toarray"`
+	Ordinal  uint32
+	Status   results.Status
+	Row      []byte
+	Evidence []byte
+	Bodies   []PackedBody
+}
+
+// PackedBody is a body as Pack returns it.
+type PackedBody struct {
+	_      struct{} `cbor:",toarray"`
+	SHA256 results.Digest
+	Packed []byte
+}
+
+// NewResult judges an observation, and encodes all that the store keeps of it.
+func NewResult(ordinal uint32, o *results.Observation, method results.Method, bodies results.Bodies) (Result, error) {
+	row, err := results.Judge(o, method, bodies)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Ordinal: ordinal, Status: row.Status}
+	for digest := range o.Digests() {
+		if !slices.ContainsFunc(result.Bodies, func(b PackedBody) bool { return b.SHA256 == digest }) {
+			result.Bodies = append(result.Bodies, PackedBody{SHA256: digest, Packed: Pack(bodies[digest])})
+		}
+	}
+	if result.Row, err = results.Encode(&row); err != nil {
+		return Result{}, err
+	}
+	result.Evidence, err = results.Encode(o)
+	return result, err
+}
+
+// Size returns about how many bytes the result takes.
+func (r *Result) Size() int {
+	size := len(r.Row) + len(r.Evidence)
+	for _, body := range r.Bodies {
+		size += len(body.SHA256) + len(body.Packed)
+	}
+	return size
+}
+
+// Journal adds results to a run. The first result for a domain stands, so repeats are harmless.
+// It is not safe for concurrent use, and is of no further use after Commit has failed.
+type Journal struct {
+	// Run may be changed by the caller; Commit stores it.
+	Run *Run
+
+	writer  *Writer
+	done    []Mask
+	pending map[int]*pendingBatch
+	bodies  map[results.Digest][]byte
+}
+
+type pendingBatch struct{ rows, evidence block }
+
+// Journal reads which domains of the run have a row.
+func (w *Writer) Journal(run *Run) (*Journal, error) {
+	j := &Journal{
+		Run: run, writer: w, done: make([]Mask, run.Batches()),
+		pending: map[int]*pendingBatch{}, bodies: map[results.Digest][]byte{},
+	}
+	for from := []byte{}; from != nil; {
+		if err := w.view(func(tx *bolt.Tx) (err error) { from, err = j.readMasks(tx, from); return err }); err != nil {
+			return nil, err
+		}
+	}
+	return j, nil
+}
+
+// masksPerRead bounds how much of the file is mapped into memory at once.
+const masksPerRead = 2048
+
+func (j *Journal) readMasks(tx *bolt.Tx, from []byte) (next []byte, err error) {
+	bucket, err := runBucket(tx, j.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	cursor := bucket.Bucket(rowsBucket).Cursor()
+	k, piece := cursor.Seek(from)
+	for n := 0; k != nil && n < masksPerRead; n++ {
+		mask, err := maskOf(piece)
+		if err != nil {
+			return nil, j.writer.damaged(err)
+		}
+		done := &j.done[j.Run.Order.Batch(int(binary.BigEndian.Uint64(k)))]
+		for i := range done {
+			done[i] |= mask[i]
+		}
+		k, piece = cursor.Next()
+	}
+	return bytes.Clone(k), nil
+}
+
+// Has reports whether the domain has a result.
+func (j *Journal) Has(ordinal uint32) bool {
+	return j.done[ordinal/BatchSize].Has(int(ordinal % BatchSize))
+}
+
+// Complete reports whether every domain of the batch has a result.
+func (j *Journal) Complete(batch int) bool {
+	count := 0
+	for _, b := range j.done[batch] {
+		count += bits.OnesCount8(b)
+	}
+	return count == j.Run.batchSize(batch)
+}
+
+// Add holds a result for the next Commit.
+func (j *Journal) Add(result Result) error {
+	if int(result.Ordinal) >= j.Run.List.Size || result.Status >= results.StatusCount || len(result.Row) == 0 || len(result.Evidence) == 0 {
+		return fmt.Errorf("the result for domain number %d is malformed", result.Ordinal)
+	}
+	if j.Has(result.Ordinal) {
+		return nil
+	}
+	batch, slot := int(result.Ordinal/BatchSize), int(result.Ordinal%BatchSize)
+	if j.pending[batch] == nil {
+		j.pending[batch] = new(pendingBatch)
+	}
+	j.pending[batch].rows[slot], j.pending[batch].evidence[slot] = result.Row, result.Evidence
+	for _, body := range result.Bodies {
+		j.bodies[body.SHA256] = body.Packed
+	}
+	j.done[batch].Set(slot)
+	j.Run.Statuses[result.Status]++
+	return nil
+}
+
+// Commit makes the results added so far, and the run's record, durable. With the last result it
+// marks the run finished.
+func (j *Journal) Commit() error {
+	j.Run.Updated = time.Now().UTC().Truncate(time.Second)
+	if j.Run.Statuses.Total() == j.Run.List.Size {
+		j.Run.Finished, j.Run.Live = j.Run.Updated, nil
+	}
+	if err := j.writer.update(j.write); err != nil {
+		j.Run.Finished = time.Time{}
+		return j.writer.cannotWrite(err)
+	}
+	clear(j.pending)
+	clear(j.bodies)
+	return nil
+}
+
+// ErrWrite is wrapped by every error that says the store could not be written.
+var ErrWrite = errors.New("cannot write to the store")
+
+func (w *Writer) cannotWrite(cause error) error {
+	return fmt.Errorf("%w %s: %w", ErrWrite, w.path, cause)
+}
+
+func (j *Journal) write(tx *bolt.Tx) error {
+	bucket, err := runBucket(tx, j.Run.ID)
+	if err != nil {
+		return err
+	}
+	rows, evidence := bucket.Bucket(rowsBucket), bucket.Bucket(evidenceBucket)
+	rows.FillPercent, evidence.FillPercent = 1, 1
+	for batch, pending := range j.pending {
+		turn, complete := j.Run.Order.turn(batch), j.Complete(batch)
+		err := errors.Join(putPiece(rows, turn, &pending.rows, complete), putPiece(evidence, turn, &pending.evidence, complete))
+		if err != nil {
+			return err
+		}
+	}
+	bodies, used := tx.Bucket(bodiesBucket), bucket.Bucket(usedBucket)
+	// bbolt inserts into a sorted slice, which is quadratic unless the keys come in order.
+	for _, digest := range slices.SortedFunc(maps.Keys(j.bodies), func(a, b results.Digest) int { return bytes.Compare(a[:], b[:]) }) {
+		if err := used.Put(digest[:], []byte{}); err != nil {
+			return err
+		}
+		if bodies.Get(digest[:]) != nil {
+			continue
+		}
+		if err := bodies.Put(digest[:], j.bodies[digest]); err != nil {
+			return err
+		}
+	}
+	return putRun(tx, j.Run)
+}
+
+// putPiece stores some of a batch's records. The piece that completes the batch takes in the
+// earlier ones, which compresses far better and leaves one block to read.
+func putPiece(bucket *bolt.Bucket, turn uint64, piece *block, completes bool) error {
+	var earlier [][]byte
+	for k, packed := range pieces(bucket, turn) {
+		if completes {
+			if err := piece.unpack(packed); err != nil {
+				return err
+			}
+		}
+		earlier = append(earlier, bytes.Clone(k))
+	}
+	number := len(earlier)
+	if completes {
+		for _, k := range earlier {
+			if err := bucket.Delete(k); err != nil {
+				return err
+			}
+		}
+		number = 0
+	}
+	return bucket.Put(append(key(turn), byte(number)), piece.pack())
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Entry is a domain at its place in a run's list.
+type Entry struct {
+	Ordinal uint32
+	Name    string
+	Rank    uint32
+}
+
+// draftFlush is the number of batches written in one transaction.
+const draftFlush = 2048
+
+// Draft is the list of a run that has not begun. Whether it begins one depends on its digest, which
+// is known only at its end, so a long list goes to the store as it is read. Readers do not see it,
+// and the next draft replaces it.
+type Draft struct {
+	writer  *Writer
+	sum     hash.Hash
+	size    int
+	lines   []byte
+	packed  [][]byte
+	flushed int
+}
+
+// Draft starts a list.
+func (w *Writer) Draft() *Draft { return &Draft{writer: w, sum: sha256.New()} }
+
+// Add appends a domain to the list.
+func (d *Draft) Add(name string, rank uint32) error {
+	if int64(d.size) == math.MaxUint32 {
+		return fmt.Errorf("a list may hold at most %d domains", d.size)
+	}
+	start := len(d.lines)
+	d.lines = append(d.lines, name...)
+	if rank != 0 {
+		d.lines = strconv.AppendUint(append(d.lines, ','), uint64(rank), 10)
+	}
+	d.lines = append(d.lines, '\n')
+	d.sum.Write(d.lines[start:])
+	if d.size++; d.size%BatchSize == 0 {
+		d.seal()
+	}
+	if len(d.packed) < draftFlush {
+		return nil
+	}
+	return d.flush(func(*bolt.Tx, uint64) error { return nil })
+}
+
+// Size returns the number of domains added.
+func (d *Draft) Size() int { return d.size }
+
+// SHA256 returns the digest of the list so far.
+func (d *Draft) SHA256() results.Digest { return results.Digest(d.sum.Sum(nil)) }
+
+func (d *Draft) seal() {
+	if len(d.lines) > 0 {
+		d.packed, d.lines = append(d.packed, Pack(d.lines)), d.lines[:0]
+	}
+}
+
+func (d *Draft) flush(then func(tx *bolt.Tx, id uint64) error) error {
+	if err := d.writer.ensure(); err != nil {
+		return err
+	}
+	err := d.writer.update(func(tx *bolt.Tx) error {
+		runs := tx.Bucket(runsBucket)
+		id := runs.Sequence() + 1
+		if d.flushed == 0 {
+			if err := resetRun(runs, id); err != nil {
+				return err
+			}
+		}
+		list := runs.Bucket(key(id)).Bucket(listBucket)
+		list.FillPercent = 1
+		for i, batch := range d.packed {
+			if err := list.Put(key(uint64(d.flushed+i)), batch); err != nil {
+				return err
+			}
+		}
+		return then(tx, id)
+	})
+	if err != nil {
+		return d.writer.cannotWrite(err)
+	}
+	d.flushed, d.packed = d.flushed+len(d.packed), nil
+	return nil
+}
+
+func resetRun(runs *bolt.Bucket, id uint64) error {
+	if err := dropRun(runs, id); err != nil {
+		return err
+	}
+	run, err := runs.CreateBucket(key(id))
+	for _, name := range [][]byte{listBucket, rowsBucket, evidenceBucket, usedBucket} {
+		if err == nil {
+			_, err = run.CreateBucket(name)
+		}
+	}
+	return err
+}
+
+func dropRun(runs *bolt.Bucket, id uint64) error {
+	if err := runs.DeleteBucket(key(id)); !errors.Is(err, bolterrors.ErrBucketNotFound) {
+		return err
+	}
+	return nil
+}
+
+// Begin makes the draft the list of a new run. It fills in the record's ID, list size, digest and times.
+func (d *Draft) Begin(record results.Run) (*Run, error) {
+	if d.size == 0 {
+		return nil, errors.New("the list holds no domain")
+	}
+	d.seal()
+	run := &Run{Run: record, Queue: strings.ToLower(rand.Text()[:16])}
+	run.List.Size, run.List.SHA256 = d.size, d.SHA256()
+	run.Order = newOrder(run.Batches())
+	run.Started = time.Now().UTC().Truncate(time.Second)
+	run.Updated = run.Started
+	return run, d.flush(func(tx *bolt.Tx, id uint64) error {
+		run.ID = id
+		return errors.Join(tx.Bucket(runsBucket).SetSequence(id), putRun(tx, run))
+	})
+}
+
+// Discard frees what the draft has written.
+func (d *Draft) Discard() error {
+	if d.flushed == 0 {
+		return nil
+	}
+	return d.writer.update(func(tx *bolt.Tx) error {
+		runs := tx.Bucket(runsBucket)
+		return dropRun(runs, runs.Sequence()+1)
+	})
+}
+
+// List returns the domains of each of the batches named.
+func (s *Store) List(run *Run, batches []int) ([][]Entry, error) {
+	packed := make([][]byte, len(batches))
+	err := s.view(func(tx *bolt.Tx) error {
+		bucket, err := runBucket(tx, run.ID)
+		if err != nil {
+			return err
+		}
+		list := bucket.Bucket(listBucket)
+		for i, batch := range batches {
+			packed[i] = bytes.Clone(list.Get(key(uint64(batch))))
+		}
+		return nil
+	})
+	entries := make([][]Entry, len(batches))
+	for i := 0; i < len(batches) && err == nil; i++ {
+		entries[i], err = s.unpackList(run, batches[i], packed[i])
+	}
+	return entries, err
+}
+
+func (s *Store) unpackList(run *Run, batch int, packed []byte) ([]Entry, error) {
+	lines, err := unpacker().DecodeAll(packed, nil)
+	if err != nil {
+		return nil, s.damaged(err)
+	}
+	entries := make([]Entry, 0, BatchSize)
+	for line := range strings.Lines(string(lines)) {
+		name, digits, ranked := strings.Cut(strings.TrimSuffix(line, "\n"), ",")
+		entry := Entry{Ordinal: uint32(batch*BatchSize + len(entries)), Name: name}
+		if ranked {
+			rank, _ := strconv.ParseUint(digits, 10, 32)
+			entry.Rank = uint32(rank)
+		}
+		entries = append(entries, entry)
+	}
+	if len(entries) != run.batchSize(batch) {
+		return nil, s.damaged(fmt.Errorf("batch %d of run %d lacks part of its list", batch, run.ID))
+	}
+	return entries, nil
+}
+
+func (r *Run) batchSize(batch int) int { return min(BatchSize, r.List.Size-batch*BatchSize) }

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Run is a run's record, with what it takes to carry the run on.
+type Run struct {
+	results.Run
+	Order Order `json:"order"`
+	// Queue names the run's streams.
+	Queue string `json:"queue"`
+	// Witnesses are hosts that have answered, and can show whether the network is up.
+	Witnesses []string `json:"witnesses,omitempty"`
+	// Live is nil once the run has stopped cleanly.
+	Live *Live `json:"live,omitempty"`
+}
+
+// Live describes a run under way, as of its last write.
+type Live struct {
+	// Rate is in domains a second.
+	Rate    float64  `json:"rate"`
+	Workers []string `json:"workers"`
+	Paused  bool     `json:"paused,omitempty"`
+}
+
+// staleAfter is several times the interval at which a run under way writes its record.
+const staleAfter = 10 * time.Second
+
+// UnderWay reports whether some process is working on the run now.
+func (r *Run) UnderWay() bool { return r.Live != nil && time.Since(r.Updated) < staleAfter }
+
+// Batches returns the number of batches in the run's list.
+func (r *Run) Batches() int { return (r.List.Size + BatchSize - 1) / BatchSize }
+
+// Order is the shuffled order in which batches are probed. It steps through the list by its golden
+// section, so that any stretch of the run covers all ranks evenly.
+type Order struct {
+	Batches int64 `json:"batches"`
+	Start   int64 `json:"start"`
+	Step    int64 `json:"step"`
+	// Inverse undoes Step, modulo Batches.
+	Inverse int64 `json:"inverse"`
+}
+
+func newOrder(batches int) Order {
+	n := int64(batches)
+	for step := int64(float64(n) / math.Phi); ; step++ {
+		if inverse := new(big.Int).ModInverse(big.NewInt(step), big.NewInt(n)); inverse != nil {
+			return Order{Batches: n, Start: rand.Int64N(n), Step: step, Inverse: inverse.Int64()}
+		}
+	}
+}
+
+// Batch returns the batch that is probed at a turn.
+func (o Order) Batch(turn int) int { return int((o.Start + int64(turn)*o.Step) % o.Batches) }
+
+// turn is the inverse of Batch. Results are keyed by it, so that they are written nearly in order.
+func (o Order) turn(batch int) uint64 {
+	return uint64((int64(batch) + o.Batches - o.Start) * o.Inverse % o.Batches)
+}
+
+// Runs returns every run, oldest first.
+func (s *Store) Runs() (runs []Run, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		return tx.Bucket(recordsBucket).ForEach(func(_, packed []byte) error {
+			var run Run
+			record, err := unpacker().DecodeAll(packed, nil)
+			if err == nil {
+				err = json.Unmarshal(record, &run)
+			}
+			if err != nil {
+				return s.damaged(err)
+			}
+			runs = append(runs, run)
+			return nil
+		})
+	})
+	return runs, err
+}
+
+// Run returns the run with that ID, or the latest if id is 0.
+func (s *Store) Run(id uint64) (*Run, error) {
+	runs, err := s.Runs()
+	if err != nil {
+		return nil, err
+	}
+	for i := len(runs) - 1; i >= 0; i-- {
+		if id == 0 || runs[i].ID == id {
+			return &runs[i], nil
+		}
+	}
+	if id == 0 {
+		return nil, fmt.Errorf("%s holds no run: start one with 'ardprobe run'", s.path)
+	}
+	return nil, fmt.Errorf("%s holds no run %d: 'ardprobe status' lists its runs", s.path, id)
+}
+
+func putRun(tx *bolt.Tx, run *Run) error {
+	record, err := json.Marshal(run)
+	if err != nil {
+		return err
+	}
+	return tx.Bucket(recordsBucket).Put(key(run.ID), Pack(record))
+}
+
+func runBucket(tx *bolt.Tx, id uint64) (*bolt.Bucket, error) {
+	bucket := tx.Bucket(runsBucket).Bucket(key(id))
+	if bucket == nil {
+		return nil, fmt.Errorf("run %d is no longer in the store", id)
+	}
+	return bucket, nil
+}

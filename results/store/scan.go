@@ -1,0 +1,199 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"iter"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// batchesPerRead keeps each read of the file to a few milliseconds, so that it holds up no run.
+const batchesPerRead = 128
+
+// Record is a stored row, with a way to its evidence.
+type Record struct {
+	results.Row
+	batch *storedBatch
+}
+
+type storedBatch struct {
+	store    *Store
+	run      *Run
+	number   int
+	list     []byte
+	rows     [][]byte
+	evidence *block
+}
+
+// Scan yields the record of each domain that has one, in list order. It ends after an error.
+func (s *Store) Scan(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		if err := s.scan(ctx, run, func(r *Record) bool { return yield(r, nil) }); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (s *Store) scan(ctx context.Context, run *Run, yield func(*Record) bool) error {
+	for first := 0; first < run.Batches(); first += batchesPerRead {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		batches, err := s.readBatches(run, first, min(first+batchesPerRead, run.Batches()))
+		if err != nil {
+			return err
+		}
+		for i, batch := range batches {
+			records, err := batch.records()
+			if err != nil {
+				return err
+			}
+			for i := range records {
+				if !yield(&records[i]) {
+					return nil
+				}
+			}
+			batches[i] = nil
+		}
+	}
+	return nil
+}
+
+// Record returns the record at a place in the run's list, or nil if that domain has none yet.
+func (s *Store) Record(run *Run, ordinal uint32) (*Record, error) {
+	if int(ordinal) >= run.List.Size {
+		return nil, fmt.Errorf("run %d has only %d domains", run.ID, run.List.Size)
+	}
+	batches, err := s.readBatches(run, int(ordinal/BatchSize), int(ordinal/BatchSize)+1)
+	if err != nil {
+		return nil, err
+	}
+	records, err := batches[0].records()
+	for i := range records {
+		if records[i].Ordinal == ordinal {
+			return &records[i], nil
+		}
+	}
+	return nil, err
+}
+
+func (s *Store) readBatches(run *Run, first, end int) (batches []*storedBatch, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		bucket, err := runBucket(tx, run.ID)
+		if err != nil {
+			return err
+		}
+		list, rows := bucket.Bucket(listBucket), bucket.Bucket(rowsBucket)
+		for number := first; number < end; number++ {
+			batches = append(batches, &storedBatch{
+				store: s, run: run, number: number,
+				list: bytes.Clone(list.Get(key(uint64(number)))), rows: copyPieces(rows, run.Order.turn(number)),
+			})
+		}
+		return nil
+	})
+	return batches, err
+}
+
+// pieces yields the key and the packed block of each piece of the batch that has that turn.
+func pieces(bucket *bolt.Bucket, turn uint64) iter.Seq2[[]byte, []byte] {
+	return func(yield func([]byte, []byte) bool) {
+		cursor, prefix := bucket.Cursor(), key(turn)
+		for k, packed := cursor.Seek(prefix); bytes.HasPrefix(k, prefix) && yield(k, packed); {
+			k, packed = cursor.Next()
+		}
+	}
+}
+
+func copyPieces(bucket *bolt.Bucket, turn uint64) (copies [][]byte) {
+	for _, packed := range pieces(bucket, turn) {
+		copies = append(copies, bytes.Clone(packed))
+	}
+	return copies
+}
+
+func (b *storedBatch) records() ([]Record, error) {
+	if len(b.rows) == 0 && b.run.Partial() {
+		return nil, nil
+	}
+	entries, err := b.store.unpackList(b.run, b.number, b.list)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := unpackAll(b.rows)
+	if err != nil {
+		return nil, b.store.damaged(err)
+	}
+	records := make([]Record, 0, len(entries))
+	for slot, entry := range entries {
+		if rows[slot] == nil && b.run.Partial() {
+			continue
+		}
+		records = append(records, Record{batch: b})
+		row := &records[len(records)-1].Row
+		if err := results.Decode(rows[slot], row); err != nil {
+			return nil, b.store.damaged(fmt.Errorf("the row of %s: %w", entry.Name, err))
+		}
+		row.Ordinal, row.Domain, row.Rank = entry.Ordinal, entry.Name, entry.Rank
+	}
+	return records, nil
+}
+
+// Observation reads the evidence behind the row. Records of one scan must not do so concurrently.
+func (r *Record) Observation() (*results.Observation, error) {
+	b := r.batch
+	if b.evidence == nil {
+		var packed [][]byte
+		err := b.store.view(func(tx *bolt.Tx) error {
+			bucket, err := runBucket(tx, b.run.ID)
+			if err == nil {
+				packed = copyPieces(bucket.Bucket(evidenceBucket), b.run.Order.turn(b.number))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if b.evidence, err = unpackAll(packed); err != nil {
+			return nil, b.store.damaged(err)
+		}
+	}
+	observation := new(results.Observation)
+	if err := results.Decode(b.evidence[r.Ordinal%BatchSize], observation); err != nil {
+		return nil, b.store.damaged(fmt.Errorf("the evidence for %s: %w", r.Domain, err))
+	}
+	return observation, nil
+}
+
+// Bodies reads stored bodies, and checks each against its digest.
+func (s *Store) Bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
+	bodies := results.Bodies{}
+	for digest := range digests {
+		bodies[digest] = nil
+	}
+	if len(bodies) == 0 {
+		return bodies, nil
+	}
+	err := s.view(func(tx *bolt.Tx) error {
+		for digest := range bodies {
+			bodies[digest] = bytes.Clone(tx.Bucket(bodiesBucket).Get(digest[:]))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for digest, packed := range bodies {
+		body, err := unpacker().DecodeAll(packed, nil)
+		if err != nil || sha256.Sum256(body) != digest {
+			return nil, s.damaged(fmt.Errorf("the body %s is missing or changed", digest))
+		}
+		bodies[digest] = body
+	}
+	return bodies, nil
+}

@@ -1,0 +1,131 @@
+// Package storetest makes up observations and stores them, for the tests and benchmarks of whatever
+// reads a store.
+package storetest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// Site is a made-up visit to one domain.
+type Site struct {
+	results.Observation
+	Rank   uint32
+	Bodies results.Bodies
+}
+
+// Plain returns a site that answers everything and publishes nothing.
+func Plain(domain string) *Site {
+	s := &Site{Bodies: results.Bodies{}}
+	try := results.Try{
+		At:        results.Now(),
+		Robots:    s.Answer("https://"+domain+"/robots.txt", http.StatusNotFound, ""),
+		ARDJSON:   s.Answer("https://"+domain+results.ARDPath, http.StatusNotFound, ""),
+		AICatalog: s.Answer("https://"+domain+results.AICatalogPath, http.StatusNotFound, ""),
+		Home:      s.Answer("https://"+domain+"/", http.StatusOK, "<html>"),
+	}
+	for _, label := range []string{results.LabelEntries, results.LabelCatalog, results.LabelIndex, results.LabelSearch} {
+		try.DNS = append(try.DNS, results.DNSName{Label: label, Queries: []results.Query{{Type: "SVCB", Failure: results.NXDomain}}})
+	}
+	s.Observation = results.Observation{Domain: domain, Worker: "worker", Tries: []results.Try{try}}
+	return s
+}
+
+// Publisher returns a site that serves a manifest at the new well-known path.
+func Publisher(domain, manifest string) *Site {
+	s := Plain(domain)
+	s.Tries[0].ARDJSON = s.Answer("https://"+domain+results.ARDPath, http.StatusOK, manifest)
+	return s
+}
+
+// Failing returns a site at which every request fails for one reason.
+func Failing(domain string, reason results.Reason) *Site {
+	s := Plain(domain)
+	for _, f := range s.Tries[0].Fetches() {
+		*f = results.Unsent(f.Last().URL, reason)
+	}
+	return s
+}
+
+// Answer returns the record of a request that was answered, and keeps the body as a crawler would.
+func (s *Site) Answer(url string, status int, body string) *results.Fetch {
+	sum := sha256.Sum256([]byte(results.Host(url)))
+	f := &results.Fetch{Hops: []results.Hop{{URL: url, Status: status, Address: netip.AddrFrom4([4]byte(sum[:4]))}}}
+	if status == http.StatusOK {
+		f.Body = s.Keep(body, results.Classify)
+	}
+	return f
+}
+
+// Keep returns the record of a body, and keeps the body if its kind is stored.
+func (s *Site) Keep(body string, classify results.Classifier) results.Body {
+	record := results.Body{Size: len(body)}
+	if record.Kind, _ = classify([]byte(body)); record.Kind.Stored() {
+		record.SHA256 = sha256.Sum256([]byte(body))
+		s.Bodies[record.SHA256] = []byte(body)
+	}
+	return record
+}
+
+// Manifest returns a valid manifest with one entry of the publisher's for each name.
+func Manifest(publisher string, names ...string) string {
+	entries := make([]string, len(names))
+	for i, name := range names {
+		entries[i] = fmt.Sprintf(`{"identifier":"urn:air:%[1]s:server:%[2]s","displayName":"%[2]s",`+
+			`"type":"application/mcp-server-card+json","url":"https://%[1]s/%[2]s.json",`+
+			`"representativeQueries":["find %[2]s","use %[2]s"]}`, publisher, name)
+	}
+	return `{"entries":[` + strings.Join(entries, ",") + `]}`
+}
+
+// commitEvery keeps a large made-up run in bounded memory.
+const commitEvery = 50_000
+
+// Write adds a run over size domains to the store at path. site is called twice for each ordinal.
+// A site with no tries is listed and gets no row, which leaves the run partial.
+func Write(tb testing.TB, path string, record results.Run, size int, site func(ordinal int) *Site) *store.Run {
+	tb.Helper()
+	check := func(err error) {
+		if err != nil {
+			tb.Helper()
+			tb.Fatal(err)
+		}
+	}
+	writer, err := store.OpenWriter(path)
+	check(err)
+	defer func() { check(writer.Close()) }()
+	draft := writer.Draft()
+	for i := range size {
+		s := site(i)
+		check(draft.Add(s.Domain, s.Rank))
+	}
+	record.Rules = results.Rules
+	run, err := draft.Begin(record)
+	check(err)
+	journal, err := writer.Journal(run)
+	check(err)
+	for i := range size {
+		if s := site(i); len(s.Tries) > 0 {
+			result, err := store.NewResult(uint32(i), &s.Observation, record.Settings.Method, s.Bodies)
+			check(err)
+			check(journal.Add(result))
+		}
+		if (i+1)%commitEvery == 0 || i == size-1 {
+			check(journal.Commit())
+		}
+	}
+	return run
+}
+
+// WriteSites is Write for a list of sites.
+func WriteSites(tb testing.TB, path string, record results.Run, sites ...*Site) *store.Run {
+	tb.Helper()
+	return Write(tb, path, record, len(sites), func(i int) *Site { return sites[i] })
+}
