@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 )
 
 // Entry is one domain to probe.
@@ -98,14 +99,9 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 
 	hash := sha256.New()
 	raw := io.TeeReader(file, hash)
-	r.source, r.firstSkip = source.Name, nil
-	before := r.summary.Accepted + r.summary.Duplicate
-	format, err := r.readAny(ctx, raw, 0)
+	format, err := r.requireNames(source.Name, func() (string, error) { return r.readAny(ctx, raw, 0) })
 	if err == nil {
 		_, err = io.Copy(io.Discard, raw)
-	}
-	if err == nil && r.summary.Accepted+r.summary.Duplicate == before {
-		err = r.noNames()
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.Name, err)
@@ -114,11 +110,48 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 	return nil
 }
 
-func (r *reader) noNames() error {
-	if skip := r.firstSkip; skip != nil {
-		return fmt.Errorf("no usable domain name; line %d, %s: %s", skip.Line, quote(skip.Text), skip.Reason)
+// requireNames runs read on the list called name, and fails if no name came of it.
+func (r *reader) requireNames(name string, read func() (format string, err error)) (string, error) {
+	r.source, r.firstSkip = name, nil
+	before := r.summary.Accepted + r.summary.Duplicate
+	format, err := read()
+	if err != nil || r.summary.Accepted+r.summary.Duplicate > before {
+		return format, err
 	}
-	return errors.New("no usable domain name: the list is empty")
+	if skip := r.firstSkip; skip != nil {
+		return "", fmt.Errorf("no usable domain name (read as %s); line %d, %s: %s", format, skip.Line, quote(skip.Text), skip.Reason)
+	}
+	return "", errors.New("no usable domain name: the list is empty, apart from any header and comments")
+}
+
+// takeCell counts a line by the text in its name cell.
+func (r *reader) takeCell(line int, cell string) error {
+	name, err := nameIn(cell)
+	if err != nil {
+		r.skip(line, cell, err)
+		return nil
+	}
+	return r.take(Entry{Name: name})
+}
+
+// takeRanked is takeCell for a line that also has a rank cell. A bad rank does not cost
+// the domain its place, but Top cannot choose without knowing it.
+func (r *reader) takeRanked(line int, cell, rankCell string) error {
+	name, err := nameIn(cell)
+	if err != nil {
+		r.skip(line, cell, err)
+		return nil
+	}
+	rank, ok := rankIn(rankCell)
+	if !ok && r.options.Top > 0 && strings.ContainsFunc(rankCell, unicode.IsDigit) {
+		return fmt.Errorf("line %d: the rank %s is not a whole number, so --top cannot place %s", line, quote(rankCell), name)
+	}
+	before := r.summary.Accepted
+	err = r.take(Entry{name, rank})
+	if rank == 0 {
+		r.summary.Unranked += r.summary.Accepted - before
+	}
+	return err
 }
 
 // take counts a line that holds a normalised name.

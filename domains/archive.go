@@ -1,0 +1,86 @@
+package domains
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	maxZip        = 2 << 30
+	maxZipMembers = 1000
+)
+
+// readZip reads a workbook, or each list in an archive. A zip's index is at its end, so
+// the data goes to a temporary file first.
+func (r *reader) readZip(ctx context.Context, data io.Reader, depth int) (string, error) {
+	spool, err := os.CreateTemp("", "ardprobe-list-*.zip")
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		_ = spool.Close()
+		_ = os.Remove(spool.Name())
+	}()
+	size, err := io.Copy(spool, io.LimitReader(data, maxZip+1))
+	if err != nil {
+		return "", err
+	}
+	if size > maxZip {
+		return "", fmt.Errorf("the zip file is over the limit of %d GiB; unpack it, or use gzip or zstd", maxZip>>30)
+	}
+	archive, err := zip.NewReader(spool, size)
+	if err != nil {
+		return "", damaged("zip", err)
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == name })
+	}
+	switch {
+	case has("xl/workbook.xml"):
+		return r.readWorkbook(ctx, archive, spool.Name())
+	case has("[Content_Types].xml"), has("mimetype"), has("Index/Document.iwa"):
+		return "", errors.New("an office document that is not xlsx: save it as xlsx or CSV")
+	}
+	return r.readMembers(ctx, archive, depth)
+}
+
+func (r *reader) readMembers(ctx context.Context, archive *zip.Reader, depth int) (string, error) {
+	members := slices.DeleteFunc(slices.Clone(archive.File), isPackaging)
+	if len(members) == 0 {
+		return "", errors.New("the zip file holds no list")
+	}
+	if len(members) > maxZipMembers {
+		return "", fmt.Errorf("the zip file holds %d files, and the limit is %d", len(members), maxZipMembers)
+	}
+	outer := r.source
+	formats := make([]string, len(members))
+	for i, member := range members {
+		format, err := r.requireNames(outer+"/"+member.Name, func() (string, error) {
+			inner, err := member.Open()
+			if err != nil {
+				return "", damaged("zip", err)
+			}
+			defer func() { _ = inner.Close() }()
+			return r.readAny(ctx, unpacker{"zip", inner}, depth+1)
+		})
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", visible(member.Name), err)
+		}
+		formats[i] = visible(member.Name) + ": " + format
+	}
+	return "zip, " + strings.Join(formats, "; "), nil
+}
+
+// isPackaging reports whether an archive's member is one of those that come along with the data.
+func isPackaging(member *zip.File) bool {
+	base := strings.ToLower(path.Base(member.Name))
+	stem, _, _ := strings.Cut(base, ".")
+	return member.FileInfo().IsDir() || slices.Contains([]string{"", "readme", "license", "licence"}, stem)
+}

@@ -1,0 +1,70 @@
+package domains
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// reversedHeading is Common Crawl's, whose names read com.example.
+const reversedHeading = "hostrev"
+
+// Headings are compared in the form that headingKey gives.
+var (
+	nameHeadings = []string{
+		"domain", "domains", "domainname", "domainnames", "fqdn", "host", "hosts", "hostname", "hostnames", reversedHeading,
+		"origin", "url", "urls", "site", "sites", "siteurl", "website", "websites", "websiteurl", "homepage",
+		"domaine", "dominio", "domäne", "domein", "webseite", "siteweb", "sitioweb",
+	}
+	// rankHeadings are in order of preference. Common Crawl sorts by harmonic centrality.
+	rankHeadings = []string{"rank", "globalrank", "ranking", "harmoniccpos", "position", "pos", "rang"}
+)
+
+// headingKey drops a heading's case, spaces and punctuation.
+func headingKey(cell string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, cell)
+}
+
+// headings counts the cells that read as a heading we know, or as the one that the user gave.
+func (r row) headings(column string) int {
+	count, given := 0, headingKey(column)
+	for _, cell := range r.cells {
+		key := headingKey(cell)
+		if slices.Contains(nameHeadings, key) || slices.Contains(rankHeadings, key) || key != "" && key == given && !isNumber(key) {
+			count++
+		}
+	}
+	return count
+}
+
+// findHeader gives the index of the header among a table's first rows, or -1. Titles and
+// an export's details may stand above it, and a few of those may mention a domain.
+func findHeader(head []row, column string) int {
+	const maxMentions = 3
+	header, most, mentions := -1, 0, 0
+	for i, next := range head {
+		if next.isComment() && slices.ContainsFunc(next.cells, isName) {
+			continue
+		}
+		count := next.headings(column)
+		// A heading such as "company.site" looks like a name, until the user says otherwise.
+		if next.hasName() && (!isName(column) || !slices.Contains(next.cells, column)) {
+			mentions++
+			if first := next.cell(0); header >= 0 || mentions > maxMentions || isName(first) || isNumber(first) {
+				break
+			}
+			continue
+		}
+		// Headings that we do not know show as a row of words that an empty line sets off from the details.
+		setOff := mentions > 0 && next.line > head[i-1].line+1 && len(next.cells) > 1 && !slices.ContainsFunc(next.cells, isNumber)
+		if count >= most && (count > 0 || setOff) {
+			header, most = i, count
+		}
+	}
+	return header
+}

@@ -1,0 +1,226 @@
+package domains
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+const (
+	noColumn = -1
+	// maxColumns is as many as a spreadsheet has.
+	maxColumns = 16384
+)
+
+// layout says where a table keeps its names and ranks.
+type layout struct {
+	header     row // at line 0 if there is none
+	width      int
+	name, rank int
+	reversed   bool
+}
+
+// findLayout reads a table's first rows. The column is the user's choice, if any.
+func findLayout(head []row, column string) (layout, error) {
+	table := layout{rank: noColumn}
+	at := findHeader(head, column)
+	if at >= 0 {
+		table.header = head[at]
+	}
+	body := slices.DeleteFunc(slices.Clone(head[at+1:]), row.isComment)
+	for _, next := range head[max(at, 0):] {
+		table.width = max(table.width, len(next.cells))
+	}
+
+	var err error
+	switch {
+	case table.width > maxColumns:
+		err = fmt.Errorf("a row has %d columns, and the limit is %d; put one name on each line", table.width, maxColumns)
+	case table.width <= 1:
+	case column != "":
+		table.name, err = table.columnCalled(column)
+	default:
+		table.name, err = table.findNames(body)
+	}
+	if err != nil {
+		return table, err
+	}
+	table.reversed = table.heading(table.name) == reversedHeading
+	if !table.reversed && looksReversed(body, table.name) {
+		return table, errors.New("the names look reversed, as in com.example; if they are, add a header line that calls their column host_rev")
+	}
+	table.rank = table.findRanks(body)
+	return table, nil
+}
+
+func (l layout) heading(column int) string {
+	return headingKey(l.header.cell(column))
+}
+
+// columns gives the columns for which fits is true.
+func (l layout) columns(fits func(column int) bool) []int {
+	var found []int
+	for column := range l.width {
+		if fits(column) {
+			found = append(found, column)
+		}
+	}
+	return found
+}
+
+func (l layout) columnCalled(given string) (int, error) {
+	if number, err := strconv.Atoi(given); err == nil {
+		if number < 1 || number > l.width {
+			return 0, fmt.Errorf("--column %d: the columns are numbered 1 to %d", number, l.width)
+		}
+		return number - 1, nil
+	}
+	found := l.columns(func(column int) bool { return l.heading(column) == headingKey(given) })
+	switch len(found) {
+	case 0:
+		return 0, fmt.Errorf("--column %s: no column has that header; give a header, or a number from 1 to %d", quote(given), l.width)
+	case 1:
+		return found[0], nil
+	}
+	return 0, fmt.Errorf("--column %s: both %s and %s have that header; give the number", quote(given), l.label(found[0]), l.label(found[1]))
+}
+
+// findNames gives the one column that holds domains, or the one of several whose heading says so.
+func (l layout) findNames(body []row) (int, error) {
+	names, filled := make([]int, l.width), make([]int, l.width)
+	example := make([]string, l.width)
+	for _, next := range body {
+		for column := range next.cells {
+			if cell := next.cell(column); cell != "" {
+				filled[column]++
+				if isName(cell) {
+					names[column]++
+					example[column] = cmp.Or(example[column], cell)
+				}
+			}
+		}
+	}
+	most := slices.Max(names)
+	found := l.columns(func(c int) bool {
+		return slices.Contains(nameHeadings, l.heading(c)) && (names[c] > 0 || filled[c] == 0 || most == 0)
+	})
+	if len(found) == 0 {
+		found = l.columns(func(c int) bool { return names[c] > 0 && 2*names[c] >= min(filled[c], most) })
+	}
+	if len(found) == 0 {
+		return 0, errors.New("no usable domain name: no column holds any in the first rows; if one does further down, choose it with --column")
+	}
+	if !slices.ContainsFunc(found[1:], func(c int) bool { return !sameNames(body, found[0], c) }) {
+		return found[0], nil
+	}
+	const maxShown = 6
+	var choices []string
+	for _, column := range found[:min(len(found), maxShown)] {
+		choices = append(choices, l.label(column)+" has "+quote(example[column]))
+	}
+	return 0, fmt.Errorf("more than one column holds domains: %s; choose one with --column, or put one name on each line", strings.Join(choices, ", "))
+}
+
+func sameNames(body []row, a, b int) bool {
+	return !slices.ContainsFunc(body, func(next row) bool {
+		first, _ := nameIn(next.cell(a))
+		second, _ := nameIn(next.cell(b))
+		return first != second
+	})
+}
+
+// looksReversed reports whether most names start with a top-level domain and end with none.
+func looksReversed(body []row, column int) bool {
+	names, reversed := 0, 0
+	for _, next := range body {
+		name, err := nameIn(next.cell(column))
+		if err != nil {
+			continue
+		}
+		names++
+		first, _, _ := strings.Cut(name, ".")
+		last := name[strings.LastIndexByte(name, '.')+1:]
+		_, delegated := publicsuffix.PublicSuffix("any." + last)
+		reserved := slices.Contains([]string{"test", "invalid", "localhost", "internal", "local"}, last)
+		if slices.Contains([]string{"com", "org", "net", "edu", "gov"}, first) && !reserved && !delegated {
+			reversed++
+		}
+	}
+	return 3*reversed > names
+}
+
+// findRanks gives the column whose heading says rank. With no header, it gives the one
+// column of numbers that rise, or those of "rank,domain" unless they fall, as counts do.
+func (l layout) findRanks(body []row) int {
+	for _, heading := range rankHeadings {
+		if found := l.columns(func(c int) bool { return l.heading(c) == heading }); len(found) > 0 {
+			return found[0]
+		}
+	}
+	found := l.columns(func(c int) bool {
+		if c == l.name {
+			return false
+		}
+		ranks := l.numbers(body, c)
+		if l.header.line > 0 {
+			heading := l.heading(c)
+			return len(ranks) > 0 && strings.HasSuffix(heading, "rank") && !strings.HasSuffix(heading, "pagerank")
+		}
+		if len(ranks) == 0 || slices.Contains(ranks, 0) {
+			return false
+		}
+		falling := len(ranks) > 1 && slices.IsSortedFunc(ranks, func(a, b uint32) int { return cmp.Compare(b, a) })
+		return !falling && (slices.IsSorted(ranks) || c == 0 && l.name == 1)
+	})
+	if len(found) != 1 {
+		return noColumn
+	}
+	return found[0]
+}
+
+// numbers gives a column's whole numbers, or none unless most rows with a name have one.
+func (l layout) numbers(body []row, column int) []uint32 {
+	var found []uint32
+	named := 0
+	for _, next := range body {
+		if !isName(next.cell(l.name)) {
+			continue
+		}
+		named++
+		if number, ok := rankIn(next.cell(column)); ok {
+			found = append(found, number)
+		}
+	}
+	if 2*len(found) <= named {
+		return nil
+	}
+	return found
+}
+
+func (l layout) label(column int) string {
+	label := "column " + strconv.Itoa(column+1)
+	if heading := l.header.cell(column); heading != "" {
+		label += " (" + quote(heading) + ")"
+	}
+	return label
+}
+
+// String continues the description of a format.
+func (l layout) String() string {
+	var text string
+	if l.width > 1 {
+		text = ", names in " + l.label(l.name)
+	}
+	if l.reversed {
+		text += ", reversed"
+	}
+	if l.rank != noColumn {
+		text += ", ranks in " + l.label(l.rank)
+	}
+	return text
+}

@@ -1,0 +1,131 @@
+package domains
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// headRows is how many rows are looked at to find a table's header and columns.
+const headRows = 500
+
+var (
+	errAboveHeader  = errors.New("above the table")
+	errCommentedOut = errors.New("the row starts with #")
+)
+
+// row is a line of a table. A plain list is a table of one column.
+type row struct {
+	line  int
+	cells []string
+}
+
+// rowSource yields rows until told to stop. It may reuse a row's cells for the next.
+type rowSource func(yield func(row) bool) error
+
+func (r row) cell(column int) string {
+	if column >= len(r.cells) {
+		return ""
+	}
+	return strings.TrimSpace(r.cells[column])
+}
+
+func (r row) isBlank() bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+var spreadsheetErrors = []string{"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
+
+func (r row) isComment() bool {
+	first := r.cell(0)
+	return strings.HasPrefix(first, "#") && !slices.Contains(spreadsheetErrors, first)
+}
+
+func (r row) hasName() bool {
+	return !r.isComment() && slices.ContainsFunc(r.cells, isName)
+}
+
+// tableHead gathers a table's first rows.
+type tableHead struct {
+	rows []row
+	size int
+}
+
+// add keeps r, unless it is blank or a comment that cannot be a header, as "#,Domain" is.
+func (h *tableHead) add(r row) (full bool) {
+	if r.isBlank() || r.isComment() && len(r.cells) == 1 && r.headings("") == 0 {
+		return false
+	}
+	h.rows = append(h.rows, row{r.line, slices.Clone(r.cells)})
+	for _, cell := range r.cells {
+		h.size += len(cell) + 1
+	}
+	return len(h.rows) == headRows || h.size > maxLine
+}
+
+func firstRows(rows rowSource) ([]row, error) {
+	var head tableHead
+	err := rows(func(r row) bool { return !head.add(r) })
+	return head.rows, err
+}
+
+// readTable works out the layout from the first rows, reads all of them by it, and describes it.
+func (r *reader) readTable(rows rowSource, column string) (string, error) {
+	var (
+		head    tableHead
+		table   layout
+		started bool
+		err     error
+	)
+	start := func() {
+		started = true
+		table, err = findLayout(head.rows, column)
+		for i := 0; i < len(head.rows) && err == nil; i++ {
+			err = r.takeRow(&table, head.rows[i])
+		}
+	}
+	readErr := rows(func(next row) bool {
+		if started {
+			err = r.takeRow(&table, next)
+		} else if head.add(next) {
+			start()
+		}
+		return err == nil
+	})
+	if readErr != nil {
+		return "", readErr
+	}
+	if !started {
+		start()
+	}
+	return table.String(), err
+}
+
+func (r *reader) takeRow(table *layout, next row) error {
+	if next.line == table.header.line || next.isBlank() {
+		return nil
+	}
+	if next.isComment() {
+		// It may be data after all, as "#1 Plumbing,example.com" is, so it must not vanish.
+		if isName(next.cell(table.name)) {
+			r.skip(next.line, strings.Join(next.cells, " "), errCommentedOut)
+		}
+		return nil
+	}
+	if next.line < table.header.line {
+		r.skip(next.line, strings.Join(next.cells, " "), errAboveHeader)
+		return nil
+	}
+	name := next.cell(table.name)
+	if name == "" {
+		r.skip(next.line, strings.Join(next.cells, " "), errEmpty)
+		return nil
+	}
+	if table.reversed {
+		name = reverseLabels(name)
+	}
+	if table.rank == noColumn {
+		return r.takeCell(next.line, name)
+	}
+	return r.takeRanked(next.line, name, next.cell(table.rank))
+}
