@@ -1,0 +1,153 @@
+package simweb
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/miekg/dns"
+)
+
+// Bulk generates domains under .test; the same Bulk always gives the same sites.
+//
+// The mix is a model of a top-sites list, not a measurement of one: 8% do not exist,
+// 3% reset the connection, 30% redirect to www, 10% answer every path with the home
+// page, and 1% publish. Benchmark figures compare only while it stays as it is.
+type Bulk struct {
+	Size     int
+	Seed     uint64
+	HangPct  int // share that accepts a connection and never answers
+	CrowdPct int // share behind one address
+	// Varied swaps that mix for one that makes an interesting report: readable names,
+	// small pages, about 6% publishers of many kinds, and sites that block. Such sites
+	// are held in memory, so Size may be at most 100,000.
+	Varied bool
+}
+
+const (
+	nxdomainPct = 8
+	deadPct     = nxdomainPct + 3 // with those that reset
+	maxVaried   = 100_000
+)
+
+func (b Bulk) validate() error {
+	switch {
+	case b.Size < 0:
+		return errors.New("the number of generated sites must not be negative")
+	case b.HangPct < 0 || b.CrowdPct < 0 || b.HangPct > 100 || b.CrowdPct > 100:
+		return errors.New("the hanging and crowded shares must be from 0 to 100")
+	case b.Varied && b.Size > maxVaried:
+		return fmt.Errorf("%d varied sites are more than the limit of %d", b.Size, maxVaried)
+	}
+	return nil
+}
+
+// addr turns a roll from 0 to 99 into a generated site's fate.
+func (b Bulk) addr(roll int) Addr {
+	switch {
+	case roll < nxdomainPct:
+		return AddrNXDomain
+	case roll < deadPct:
+		return AddrReset
+	case roll < deadPct+b.HangPct:
+		return AddrHang
+	case roll >= 100-b.CrowdPct:
+		return AddrCrowd
+	}
+	return ""
+}
+
+// deadStatus is the status of a generated site that cannot be reached, or nothing.
+func deadStatus(addr Addr) string {
+	switch addr {
+	case AddrNXDomain:
+		return statusNoSite
+	case AddrReset, AddrHang:
+		return statusUnknown
+	}
+	return ""
+}
+
+// population derives each site of the plain mix from its name, so that any number cost no memory.
+type population struct {
+	Bulk
+	pages func() pageSet
+}
+
+func newPopulation(b Bulk) *population { return &population{b, sync.OnceValue(newPageSet)} }
+
+type traits struct {
+	addr     Addr
+	www, spa bool
+	route    string
+	entries  int
+	page     int
+}
+
+func (p *population) name(i int) string { return fmt.Sprintf("w%d-%d.test", i, p.Seed) }
+
+// traits describes a generated domain; ok is false for any other name.
+func (p *population) traits(domain string) (t traits, ok bool) {
+	number, _, _ := strings.Cut(strings.TrimPrefix(domain, "w"), "-")
+	if i, err := strconv.Atoi(number); err != nil || i >= p.Size || p.name(i) != domain {
+		return t, false
+	}
+	roll := func(salt string) int { return int(hash(salt+domain) % 100) }
+	t = traits{addr: p.addr(roll("addr")), www: roll("www") < 30, spa: roll("spa") < 10, page: roll("page")}
+	if roll("publishes") == 0 && deadStatus(t.addr) == "" {
+		routes := routeKeys()
+		t.route, t.entries = routes[roll("route")%len(routes)], 1+roll("entries")%20
+	}
+	return t, true
+}
+
+func (p *population) want(domain string) Want {
+	t, _ := p.traits(domain)
+	if status := deadStatus(t.addr); status != "" {
+		return Want{Status: status}
+	}
+	if t.route == "" {
+		return Want{Status: statusNotServing}
+	}
+	return Want{Status: statusServing, Found: []string{t.route}, Entries: &t.entries}
+}
+
+func (p *population) host(name string) *Host {
+	domain, isWWW := strings.CutPrefix(name, "www.")
+	t, ok := p.traits(domain)
+	if !ok {
+		return nil
+	}
+	if t.www && !isWWW {
+		return &Host{Addr: t.addr, HTTP: forwardTo("www." + domain)}
+	}
+	pages := p.pages()
+	s := site{"/": pages.home[t.page%len(pages.home)], "/robots.txt": pages.robots, "*": pages.missing[t.page%len(pages.missing)]}
+	if t.spa {
+		s["*"] = s["/"]
+	}
+	if t.route != "" {
+		s.publish(t.route, name, "ard", numberedEntries(t.entries, domain))
+	}
+	return &Host{Addr: t.addr, HTTP: s}
+}
+
+// svcb is the record at a name, if that is where a generated domain publishes.
+func (p *population) svcb(name string) dns.RR {
+	domain, ok := strings.CutPrefix(name, svcbPrefix)
+	if !ok {
+		return nil
+	}
+	if t, _ := p.traits(domain); t.route != routeDNS {
+		return nil
+	}
+	rr, _ := dns.NewRR(svcbLine(domain)) // The line is ours, and so is the name in it.
+	return rr
+}
+
+func forwardTo(host string) site {
+	return site{"*": {Status: http.StatusMovedPermanently, Redirect: "https://" + host + "{path}"}}
+}

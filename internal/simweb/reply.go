@@ -1,0 +1,108 @@
+package simweb
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	floodChunk   = 64 << 10
+	dripInterval = 200 * time.Millisecond
+)
+
+// take returns the reply that is due for a request, and marks it as used.
+func (r *Reply) take(method string) *Reply {
+	if other := r.Methods[method]; other != nil {
+		return other.take(method)
+	}
+	if r.used != nil && r.used.Swap(true) && r.Then != nil {
+		return r.Then.take(method)
+	}
+	return r
+}
+
+// send ignores write errors: a client is free to leave.
+func (r *Reply) send(rw http.ResponseWriter, req *http.Request) {
+	header, status, body := rw.Header(), cmp.Or(r.Status, http.StatusOK), r.Body
+	header.Set("Content-Type", cmp.Or(r.Type, guessType(body)))
+	for name, value := range r.Headers {
+		header.Set(name, value)
+	}
+	if r.Redirect != "" {
+		header.Set("Location", strings.ReplaceAll(r.Redirect, "{path}", req.URL.Path))
+		status = cmp.Or(r.Status, http.StatusFound)
+	}
+	ctx, control := req.Context(), http.NewResponseController(rw)
+	switch r.Fault {
+	case FaultStall:
+		<-ctx.Done()
+		abort(control)
+	case FaultReset:
+		abort(control)
+	case FaultEndless:
+		rw.WriteHeader(status)
+		sendForever(ctx, control, rw, body, floodChunk, 0)
+	case FaultDrip:
+		rw.WriteHeader(status)
+		sendForever(ctx, control, rw, body, 1, dripInterval)
+	case FaultBomb:
+		header.Set("Content-Encoding", "gzip")
+		rw.WriteHeader(status)
+		sendForever(ctx, control, gzip.NewWriter(rw), body, floodChunk, 0)
+	case FaultCut:
+		header.Set("Content-Length", strconv.Itoa(len(body)))
+		rw.WriteHeader(status)
+		_, _ = io.WriteString(rw, body[:len(body)/2])
+		_ = control.Flush()
+		abort(control)
+	default:
+		if r.Fault == FaultGzip {
+			body = gzipped(body)
+			header.Set("Content-Encoding", "gzip")
+		} else if r.gzipped != "" && strings.Contains(req.Header.Get("Accept-Encoding"), "gzip") {
+			body = r.gzipped
+			header.Set("Content-Encoding", "gzip")
+		}
+		header.Set("Content-Length", strconv.Itoa(len(body)))
+		rw.WriteHeader(status)
+		_, _ = io.WriteString(rw, body)
+	}
+}
+
+// abort resets an HTTP/2 stream or closes an HTTP/1 connection, by a deadline in the past.
+func abort(control *http.ResponseController) { _ = control.SetWriteDeadline(time.Unix(1, 0)) }
+
+func sendForever(ctx context.Context, control *http.ResponseController, out io.Writer, start string, chunk int, interval time.Duration) {
+	spaces := bytes.Repeat([]byte(" "), chunk)
+	_, err := io.WriteString(out, start)
+	for err == nil && control.Flush() == nil && ctx.Err() == nil {
+		pause(ctx, interval)
+		_, err = out.Write(spaces)
+	}
+	abort(control)
+}
+
+func guessType(body string) string {
+	switch body = strings.TrimLeft(body, "\ufeff \n"); {
+	case strings.HasPrefix(body, "<"):
+		return "text/html; charset=utf-8"
+	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "["):
+		return "application/json"
+	}
+	return "text/plain"
+}
+
+func gzipped(s string) string {
+	var out strings.Builder // Writing to it cannot fail.
+	z := gzip.NewWriter(&out)
+	_, _ = io.WriteString(z, s)
+	_ = z.Close()
+	return out.String()
+}
