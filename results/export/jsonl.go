@@ -1,0 +1,112 @@
+package export
+
+import (
+	"encoding/json"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+type jsonWriter struct {
+	w         io.Writer
+	simulated bool
+	line      []byte
+}
+
+func (j *jsonWriter) write(row *results.Row) (err error) {
+	if j.line, err = AppendJSON(j.line[:0], row, j.simulated); err != nil {
+		return err
+	}
+	j.line = append(j.line, '\n')
+	_, err = j.w.Write(j.line)
+	return err
+}
+
+func (j *jsonWriter) finish() error { return nil }
+
+// AppendJSON appends the row as one JSON object. What every row has is spelled out here, because
+// reflection would take most of an export's time.
+func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
+	b = appendText(b, `{"domain":`, row.Domain)
+	if row.Rank != 0 {
+		b = appendNumber(b, `,"rank":`, int64(row.Rank))
+	}
+	b = appendName(b, `,"status":`, row.Status.String())
+	if reason := row.Reason(); reason != results.NoReason {
+		b = appendName(b, `,"reason":`, reason.String())
+	}
+	b = appendNumber(b, `,"entries":`, int64(row.Entries))
+	b = row.ProbedAt.UTC().AppendFormat(append(b, `,"probed_at":"`...), time.RFC3339)
+	b = append(b, `","routes":{`...)
+	for route := range results.RouteCount {
+		b = append(appendRoute(b, row, route), ',')
+	}
+	b[len(b)-1] = '}'
+	b = appendText(b, `,"worker":`, row.Worker)
+	if simulated {
+		b = append(b, `,"simulated":true`...)
+	}
+	if len(row.Sources) == 0 && row.Quality == nil && len(row.Siblings) == 0 {
+		return append(b, '}'), nil
+	}
+	object, err := json.Marshal(details{row.Sources, qualityOf(row.Quality), row.Siblings})
+	if err != nil {
+		return nil, err
+	}
+	return append(append(b, ','), object[len("{"):]...), nil
+}
+
+func appendRoute(b []byte, row *results.Row, route results.Route) []byte {
+	b = appendName(b, "", route.String())
+	b = appendName(b, `:{"outcome":`, row.Outcomes[route].String())
+	if row.Outcomes[route] != results.Found {
+		return append(appendName(b, `,"reason":`, row.Reasons[route].String()), '}')
+	}
+	first, entries := row.RouteSource(route)
+	b = appendText(b, `,"url":`, first.URL)
+	b = appendNumber(b, `,"entries":`, int64(entries))
+	return append(appendName(b, `,"sha256":`, first.SHA256.String()), '}')
+}
+
+// appendName is for our own names, which need no escapes.
+func appendName(b []byte, lead, name string) []byte {
+	return append(append(append(append(b, lead...), '"'), name...), '"')
+}
+
+func appendText(b []byte, lead, text string) []byte {
+	// The only error is for invalid UTF-8, which has then been replaced.
+	b, _ = jsontext.AppendQuote(append(b, lead...), text)
+	return b
+}
+
+func appendNumber(b []byte, lead string, n int64) []byte {
+	return strconv.AppendInt(append(b, lead...), n, 10)
+}
+
+// details are the members that few rows have.
+type details struct {
+	Sources  []results.Source        `json:"sources,omitempty"`
+	Quality  *quality                `json:"quality,omitempty"`
+	Siblings []results.SiblingResult `json:"siblings,omitempty"`
+}
+
+type quality struct {
+	Ladder        map[results.Rung]results.Grade `json:"ladder"`
+	Findings      []results.FindingCount         `json:"findings"`
+	NestedEntries int                            `json:"nested_entries"`
+}
+
+func qualityOf(q *results.Quality) *quality {
+	if q == nil {
+		return nil
+	}
+	ladder := map[results.Rung]results.Grade{}
+	for rung := range results.RungCount {
+		ladder[rung] = q.Ladder[rung]
+	}
+	return &quality{ladder, append([]results.FindingCount{}, q.Findings...), q.NestedEntries}
+}

@@ -1,0 +1,105 @@
+package export
+
+import (
+	"io"
+	"reflect"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	// rowGroup bounds the rows that are held, compressed, in memory.
+	rowGroup = 128 * 1024
+	// handOver is the number of rows whose values are given to the library together.
+	handOver = 512
+)
+
+type parquetWriter struct {
+	w       *parquet.Writer
+	columns []column
+	values  [][]parquet.Value
+	rows    int
+}
+
+func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
+	return &parquetWriter{
+		w:       parquet.NewWriter(w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
+		columns: columns,
+		values:  make([][]parquet.Value, len(columns)),
+	}
+}
+
+// schemaOf goes through a struct type, since a parquet.Group would sort the columns by name.
+func schemaOf(columns []column) *parquet.Schema {
+	fields := make([]reflect.StructField, len(columns))
+	for i, column := range columns {
+		typ, options := reflect.TypeFor[int64](), ""
+		switch column.kind {
+		case ownText:
+			typ, options = reflect.TypeFor[string](), ",dict"
+		case foreignText:
+			typ = reflect.TypeFor[string]()
+		case boolean:
+			typ = reflect.TypeFor[bool]()
+		case moment:
+			options = ",timestamp(millisecond)"
+		}
+		fields[i] = reflect.StructField{
+			Name: strings.ToUpper(column.name), Type: typ,
+			Tag: reflect.StructTag(`parquet:"` + column.name + ",optional" + options + `"`),
+		}
+	}
+	return parquet.NewSchema("row", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
+}
+
+func (p *parquetWriter) write(row *results.Row) error {
+	for i := range p.columns {
+		value := parquet.NullValue().Level(0, 0, i)
+		if c := p.columns[i].read(row); c.filled {
+			value = valueOf(p.columns[i].kind, c).Level(0, 1, i)
+		}
+		p.values[i] = append(p.values[i], value)
+	}
+	if p.rows++; p.rows%handOver != 0 {
+		return nil
+	}
+	if err := p.hand(); err != nil || p.rows%rowGroup != 0 {
+		return err
+	}
+	return p.w.Flush()
+}
+
+func (p *parquetWriter) hand() error {
+	for i, column := range p.w.ColumnWriters() {
+		if _, err := column.WriteRowValues(p.values[i]); err != nil {
+			return err
+		}
+		p.values[i] = p.values[i][:0]
+	}
+	return nil
+}
+
+func (p *parquetWriter) finish() error {
+	if err := p.hand(); err != nil {
+		return err
+	}
+	return p.w.Close()
+}
+
+func valueOf(kind kind, c cell) parquet.Value {
+	switch kind {
+	case ownText:
+		return parquet.ValueOf(c.text)
+	case foreignText:
+		return parquet.ValueOf(strings.ToValidUTF8(c.text, "\ufffd"))
+	case boolean:
+		return parquet.BooleanValue(c.number != 0)
+	case moment:
+		return parquet.Int64Value(results.Time(c.number).UTC().UnixMilli())
+	default:
+		return parquet.Int64Value(c.number)
+	}
+}
