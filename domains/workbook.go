@@ -11,7 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// maxWorkbook bounds an xlsx file once unpacked. A full sheet of ranks and names is a third of it.
+// maxWorkbook bounds an xlsx file once unpacked. A full sheet of ranks and names fits several times.
 const maxWorkbook = 512 << 20
 
 func (r *reader) readWorkbook(ctx context.Context, archive *zip.Reader, path string) (string, error) {
