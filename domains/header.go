@@ -42,6 +42,15 @@ func (r row) headings(column string) int {
 	return count
 }
 
+// hasDottedHeading reports whether a heading in r looks like a name: the one that the
+// user gave, or "Domain.name", which is how R saves "Domain name".
+func (r row) hasDottedHeading(column string) bool {
+	return !slices.ContainsFunc(r.cells, isNumber) && slices.ContainsFunc(r.cells, func(cell string) bool {
+		cell = strings.Trim(cell, `" `)
+		return strings.EqualFold(cell, "domain.name") || strings.EqualFold(cell, column) && isName(cell)
+	})
+}
+
 // findHeader gives the index of the header among a table's first rows, or -1. Titles and
 // an export's details may stand above it, and a few of those may mention a domain.
 func findHeader(head []row, column string) int {
@@ -52,8 +61,7 @@ func findHeader(head []row, column string) int {
 			continue
 		}
 		count := next.headings(column)
-		// A heading such as "company.site" looks like a name, until the user says otherwise.
-		if next.hasName() && (!isName(column) || !slices.Contains(next.cells, column)) {
+		if next.hasName() && !next.hasDottedHeading(column) {
 			mentions++
 			if first := next.cell(0); header >= 0 || mentions > maxMentions || isName(first) || isNumber(first) {
 				break

@@ -66,26 +66,30 @@ func (r *reader) readJSONArray(text io.Reader) error {
 
 // takeRecord counts a JSON string, or an object with "domain" and perhaps "rank".
 func (r *reader) takeRecord(line int, record []byte) error {
-	var (
-		name    string
-		members map[string]json.RawMessage
-	)
-	if record[0] == '"' && json.Unmarshal(record, &name) == nil {
+	name, rank, reason := decodeRecord(record, cmp.Or(r.options.Column, "domain"))
+	switch {
+	case reason != nil:
+		r.skip(line, string(record), reason)
+	case rank != nil:
+		return r.takeRanked(line, name, strings.Trim(string(rank), `"`))
+	default:
 		return r.takeCell(line, name)
 	}
+	return nil
+}
+
+func decodeRecord(record []byte, key string) (name string, rank json.RawMessage, err error) {
+	if record[0] == '"' && json.Unmarshal(record, &name) == nil {
+		return name, nil, nil
+	}
+	var members map[string]json.RawMessage
 	if json.Unmarshal(record, &members) != nil {
-		r.skip(line, string(record), errNotRecord)
-		return nil
+		return "", nil, errNotRecord
 	}
-	key := cmp.Or(r.options.Column, "domain")
 	if json.Unmarshal(member(members, key), &name) != nil {
-		r.skip(line, string(record), fmt.Errorf("no text in a member %s; --column names another", quote(key)))
-		return nil
+		return "", nil, fmt.Errorf("no text in a member %s; --column names another", quote(key))
 	}
-	if rank := member(members, "rank"); rank != nil {
-		return r.takeRanked(line, name, strings.Trim(string(rank), `"`))
-	}
-	return r.takeCell(line, name)
+	return name, member(members, "rank"), nil
 }
 
 func member(members map[string]json.RawMessage, key string) json.RawMessage {

@@ -94,11 +94,16 @@ func (l layout) columnCalled(given string) (int, error) {
 func (l layout) findNames(body []row) (int, error) {
 	names, filled := make([]int, l.width), make([]int, l.width)
 	example := make([]string, l.width)
+	headed := make([]bool, l.width)
+	for column := range headed {
+		headed[column] = slices.Contains(nameHeadings, l.heading(column))
+	}
 	for _, next := range body {
 		for column := range next.cells {
 			if cell := next.cell(column); cell != "" {
 				filled[column]++
-				if isName(cell) {
+				// With no heading to go by, john.smith must not pass for a domain.
+				if name, err := nameIn(cell); err == nil && (headed[column] || hasKnownEnding(name)) {
 					names[column]++
 					example[column] = cmp.Or(example[column], cell)
 				}
@@ -107,13 +112,13 @@ func (l layout) findNames(body []row) (int, error) {
 	}
 	most := slices.Max(names)
 	found := l.columns(func(c int) bool {
-		return slices.Contains(nameHeadings, l.heading(c)) && (names[c] > 0 || filled[c] == 0 || most == 0)
+		return headed[c] && (names[c] > 0 || filled[c] == 0 || most == 0)
 	})
 	if len(found) == 0 {
 		found = l.columns(func(c int) bool { return names[c] > 0 && 2*names[c] >= min(filled[c], most) })
 	}
 	if len(found) == 0 {
-		return 0, errors.New("no usable domain name: no column holds any in the first rows; if one does further down, choose it with --column")
+		return 0, errors.New("no usable domain name: no column holds any with a known ending in the first rows; if one is meant, choose it with --column")
 	}
 	if !slices.ContainsFunc(found[1:], func(c int) bool { return !sameNames(body, found[0], c) }) {
 		return found[0], nil
@@ -144,14 +149,19 @@ func looksReversed(body []row, column int) bool {
 		}
 		names++
 		first, _, _ := strings.Cut(name, ".")
-		last := name[strings.LastIndexByte(name, '.')+1:]
-		_, delegated := publicsuffix.PublicSuffix("any." + last)
-		reserved := slices.Contains([]string{"test", "invalid", "localhost", "internal", "local"}, last)
-		if slices.Contains([]string{"com", "org", "net", "edu", "gov"}, first) && !reserved && !delegated {
+		if slices.Contains([]string{"com", "org", "net", "edu", "gov"}, first) && !hasKnownEnding(name) {
 			reversed++
 		}
 	}
 	return 3*reversed > names
+}
+
+// hasKnownEnding reports whether a top-level domain that exists, or one kept for tests and private use, ends name.
+func hasKnownEnding(name string) bool {
+	ending := name[strings.LastIndexByte(name, '.')+1:]
+	// Some countries, such as za, are listed only by their second-level suffixes.
+	suffix, delegated := publicsuffix.PublicSuffix(name)
+	return delegated || suffix != ending || slices.Contains([]string{"test", "example", "invalid", "localhost", "internal", "local"}, ending)
 }
 
 // findRanks gives the column whose heading says rank. With no header, it gives the one

@@ -10,7 +10,7 @@ import (
 
 func TestNormalize(t *testing.T) {
 	for text, want := range map[string]string{
-		" Example.TEST. ":                         "example.test",
+		"\tExample.TEST.\n":                       "example.test",
 		"HTTPS://user:pw@www.a.test:8443/p?q=1#f": "www.a.test",
 		"//a.test/x":                              "a.test",
 		"a.test:443":                              "a.test",
