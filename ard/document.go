@@ -51,8 +51,9 @@ type Document struct {
 	// list is the array that holds the entries, or would in a manifest.
 	list    jsonview.Value
 	listLen int
-	// nodes are the entries of a JSON-LD block, which may be anywhere in it.
-	nodes []jsonview.Value
+	// isBlock marks a JSON-LD block, and nodes are its entries, which may be anywhere in it.
+	isBlock bool
+	nodes   []jsonview.Value
 }
 
 // IsManifest reports whether the document counts as a manifest. It may still be invalid.
@@ -111,7 +112,7 @@ func Parse(body []byte) *Document {
 // objects whose identifier member is an ARD identifier. A block with no ARD identifier in it
 // is not parsed at all, and has IsJSON false.
 func ParseJSONLD(block []byte) *Document {
-	d := &Document{body: block}
+	d := &Document{body: block, isBlock: true}
 	if !quotesIdentifier(block) {
 		return d
 	}

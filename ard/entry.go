@@ -82,6 +82,8 @@ type members struct {
 	identifier, displayName, typ, mediaType, url, data jsonview.Value
 	version, description, updatedAt, digest            jsonview.Value
 	tags, capabilities, queries, metadata, trust       jsonview.Value
+	context, id, misspeltTrust                         jsonview.Value
+	publisher, extensions, trustManifests              jsonview.Value
 }
 
 func readMembers(entry jsonview.Value) (m members) {
@@ -117,6 +119,18 @@ func readMembers(entry jsonview.Value) (m members) {
 			m.metadata = value
 		case "trustManifest":
 			m.trust = value
+		case "TrustManifest":
+			m.misspeltTrust = value
+		case "@context":
+			m.context = value
+		case "@id":
+			m.id = value
+		case "publisher":
+			m.publisher = value
+		case "extensions":
+			m.extensions = value
+		case "trustManifests":
+			m.trustManifests = value
 		}
 	}
 	return m

@@ -35,8 +35,10 @@ func NormalIdentifier(identifier string) string {
 func Publisher(identifier string) string {
 	rest, _ := cutPrefix(identifier)
 	publisher, _, _ := strings.Cut(rest, ":")
-	return strings.ToLower(publisher)
+	return normalHost(publisher)
 }
+
+func normalHost(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
 
 func isIdentifier(v jsonview.Value) bool {
 	return v.Kind() == jsonview.String && startsAsIdentifier(v.Raw[1:])

@@ -130,3 +130,14 @@ func (v Value) Len() int {
 	}
 	return n
 }
+
+// IsEmpty reports whether v is absent or the empty string.
+func (v Value) IsEmpty() bool { return !v.Exists() || string(v.Raw) == `""` }
+
+// Or returns v if it is there, and otherwise other.
+func (v Value) Or(other Value) Value {
+	if v.Exists() {
+		return v
+	}
+	return other
+}

@@ -25,9 +25,8 @@ var (
 
 // SyntaxError says where a body stops being readable JSON.
 type SyntaxError struct {
-	Offset  int
-	Pointer string
-	Cause   error
+	Offset int
+	Cause  error
 }
 
 // Visitor is given each value once it has been read, so an object comes after its members.
@@ -87,7 +86,7 @@ func (v Value) Walk(visit Visitor) *SyntaxError {
 
 func (r *reader) syntaxError(err error) *SyntaxError {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return &SyntaxError{r.source.Offset + int(syntax.ByteOffset), string(syntax.JSONPointer), syntax.Err}
+		return &SyntaxError{r.source.Offset + int(syntax.ByteOffset), syntax.Err}
 	}
 	if errors.Is(err, io.EOF) {
 		err = ErrEmpty

@@ -1,0 +1,130 @@
+// Package audit collects the findings about one body and turns them into a report.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
+)
+
+// Standards is a set of the verdicts other than spec, which follows from the severity.
+type Standards uint8
+
+// The members of the set.
+const (
+	Tool Standards = 1 << iota
+	Catalog
+)
+
+// Rule is what a finding has apart from its place and its message.
+type Rule struct {
+	Code     finding.Code
+	Severity finding.Severity
+	Fails    Standards
+}
+
+// Error returns a rule that fails the spec verdict and those given.
+func Error(code finding.Code, fails Standards) Rule { return Rule{code, finding.Error, fails} }
+
+// Warning returns a rule that fails no verdict.
+func Warning(code finding.Code) Rule { return Rule{Code: code, Severity: finding.Warning} }
+
+// Failing returns the rule for a case that the tool or AI Catalog judges differently.
+func (r Rule) Failing(fails Standards) Rule {
+	r.Fails = fails
+	return r
+}
+
+func (r Rule) standards() []finding.Standard {
+	var all []finding.Standard
+	if r.Severity == finding.Error {
+		all = append(all, finding.Spec)
+	}
+	if r.Fails&Tool != 0 {
+		all = append(all, finding.Tool)
+	}
+	if r.Fails&Catalog != 0 {
+		all = append(all, finding.AICatalog)
+	}
+	return all
+}
+
+// Recorder is told of each fault. The message is formatted only if the finding is listed.
+type Recorder interface {
+	Add(rule Rule, at jsonview.Value, format string, args ...any)
+}
+
+// Log is the Recorder that makes a report. Its zero value is ready for use.
+type Log struct {
+	tallies          []tally // few enough that a scan beats a map
+	listed           []placed
+	errors, warnings int
+	failed           Standards
+}
+
+type tally struct {
+	code  finding.Code
+	count int
+}
+
+type placed struct {
+	finding.Finding
+	offset int
+}
+
+// Add records a fault at the start of a value.
+func (l *Log) Add(rule Rule, at jsonview.Value, format string, args ...any) {
+	l.failed |= rule.Fails
+	switch rule.Severity {
+	case finding.Error:
+		l.errors++
+	case finding.Warning:
+		l.warnings++
+	case finding.Note:
+	}
+	i := slices.IndexFunc(l.tallies, func(t tally) bool { return t.code == rule.Code })
+	if i < 0 {
+		i, l.tallies = len(l.tallies), append(l.tallies, tally{code: rule.Code})
+	}
+	if l.tallies[i].count++; l.tallies[i].count <= finding.MaxPerCode {
+		f := finding.Finding{Code: rule.Code, Severity: rule.Severity, Message: fmt.Sprintf(format, args...), Fails: rule.standards()}
+		l.listed = append(l.listed, placed{f, at.Offset})
+	}
+}
+
+// Verdict returns the verdict of one standard.
+func (l *Log) Verdict(standard Standards) finding.Verdict { return verdict(l.failed&standard == 0) }
+
+func verdict(passed bool) finding.Verdict {
+	if passed {
+		return finding.Pass
+	}
+	return finding.Fail
+}
+
+// Report places the findings in body. Of the verdicts it sets only Spec.
+func (l *Log) Report(body []byte) finding.Report {
+	report := finding.Report{
+		Verdicts: finding.Verdicts{Spec: verdict(l.errors == 0)},
+		Errors:   l.errors,
+		Warnings: l.warnings,
+		Counts:   make(map[finding.Code]int, len(l.tallies)),
+		Findings: make([]finding.Finding, len(l.listed)),
+	}
+	for _, t := range l.tallies {
+		report.Counts[t.code] = t.count
+		report.Omitted += max(0, t.count-finding.MaxPerCode)
+	}
+	slices.SortStableFunc(l.listed, func(a, b placed) int { return cmp.Compare(a.offset, b.offset) })
+	locator := jsonview.NewLocator(body)
+	defer locator.Close()
+	for i, p := range l.listed {
+		p.Line, p.Column = locator.Position(p.offset)
+		p.Pointer = locator.Pointer(p.offset)
+		report.Findings[i] = p.Finding
+	}
+	return report
+}

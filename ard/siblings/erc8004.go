@@ -1,0 +1,43 @@
+package siblings
+
+import (
+	"regexp"
+
+	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
+)
+
+const registrationType = "https://eips.ethereum.org/EIPS/eip-8004#registration-v1"
+
+var agentRegistry = regexp.MustCompile(`^[^:\s]+:[^:\s]+:[^:\s]+$`)
+
+func (c checker) registration(root jsonview.Value) {
+	registrations := c.Need(root, "registrations", jsonview.Array)
+	for item := range c.Each(registrations, jsonview.Object) {
+		// Chains other than Ethereum's name an agent with a string.
+		if id := item.Get("agentId"); id.Kind() != jsonview.String || id.IsEmpty() {
+			c.Need(item, "agentId", jsonview.Number)
+		}
+		if registry := c.Need(item, "agentRegistry", jsonview.String); registry.Exists() && !agentRegistry.Match(registry.Bytes()) {
+			c.Add(ruleValue, registry, `"agentRegistry" is malformed; write <namespace>:<chainId>:<address>, like eip155:1:0x…`)
+		}
+	}
+	// At a domain's well-known path, the registrations alone suffice.
+	if !root.Get("type").Exists() && !root.Get("services").Exists() {
+		return
+	}
+
+	if typ := c.Need(root, "type", jsonview.String); typ.Exists() && typ.Text() != registrationType {
+		c.Add(ruleValue, typ, `"type" is wrong; write `+registrationType)
+	}
+	for _, name := range [...]string{"name", "description", "image"} {
+		c.Need(root, name, jsonview.String)
+	}
+	for service := range c.Each(c.Need(root, "services", jsonview.Array), jsonview.Object) {
+		c.Need(service, "name", jsonview.String)
+		c.Need(service, "endpoint", jsonview.String)
+		c.May(service, "version", jsonview.String)
+	}
+	c.Need(root, "x402Support", jsonview.Boolean)
+	c.Need(root, "active", jsonview.Boolean)
+	c.Strings(c.May(root, "supportedTrust", jsonview.Array))
+}

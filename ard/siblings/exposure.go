@@ -1,0 +1,134 @@
+package siblings
+
+import (
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"code.dny.dev/ssrf"
+
+	"github.com/ardprobe/ardprobe/ard/internal/audit"
+	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
+)
+
+// This file holds what a Server Card, being public, must not give away. Its messages never
+// quote the value.
+
+var (
+	ruleSecret      = audit.Error("mcp-secret", 0)
+	rulePrivateHost = audit.Error("mcp-private-host", 0)
+
+	privateSuffixes = []string{".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".home.arpa"}
+
+	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})|-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+	// issuedHints spares most strings the pattern, which is slow.
+	issuedHints = []string{"sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AKIA", "xox", "AIza", "eyJ", "-----BEGIN"}
+
+	secretSuffixes = []string{"token", "secret", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey"}
+	placeholder    = regexp.MustCompile(`[{}<>$*…\s]|\.\.\.|://|^[A-Z0-9]+(?:_[A-Z0-9]+)+$|^0x[0-9a-fA-F]{40}$|(?i:your|xxxx|example|placeholder|changeme|redacted|oauth)`)
+)
+
+const minSecret = 8
+
+func (c checker) publicHost(values map[string]string, endpoint jsonview.Value) {
+	template := endpoint.Text()
+	u, err := url.Parse(expand(template, values))
+	if err != nil || u.Hostname() == "" {
+		return
+	}
+	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
+	// A host that is still made of variables is the user's to choose.
+	if strings.Contains(template, "{") && strings.Trim(host, anyValue+".") == "" {
+		return
+	}
+	if isPrivate(host) {
+		c.Add(rulePrivateHost, endpoint, "the endpoint is on a private host, which clients cannot reach and a card must not name; give the public URL")
+	}
+}
+
+func isPrivate(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return ssrf.New().SafeAddr(address.Unmap().WithZone("")) != nil
+	}
+	return !strings.Contains(host, ".") ||
+		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
+}
+
+func (c checker) secrets(root jsonview.Value) {
+	// An input is a header or a variable: an object that names a value, or calls it secret.
+	type input struct {
+		secret bool
+		values []jsonview.Value
+	}
+	var inputs [jsonview.MaxDepth + 2]input // by the depth of an open object's members
+	report := func(value jsonview.Value) {
+		c.Add(ruleSecret, value, "this looks like a credential, and a card is public; revoke it, and put a {variable} in its place")
+	}
+	root.Walk(func(depth int, nameValue, value jsonview.Value) {
+		name, text := nameValue.Text(), value.Text()
+		if closed := inputs[depth+1]; value.Kind() == jsonview.Object {
+			for _, held := range closed.values {
+				if (closed.secret || isSecretName(name)) && looksIssued(held.Text()) {
+					report(held)
+				}
+			}
+			inputs[depth+1] = input{}
+		}
+		switch open := &inputs[depth]; {
+		case holdsSecret(name, text):
+			report(value)
+		case name == "value" || name == "default":
+			open.values = append(open.values, value)
+		case name == "name" && isSecretName(text), name == "isSecret" && string(value.Raw) == "true":
+			open.secret = true
+		}
+	})
+}
+
+func holdsSecret(name, text string) bool {
+	if len(text) < minSecret {
+		return false
+	}
+	if slices.ContainsFunc(issuedHints, func(hint string) bool { return strings.Contains(text, hint) }) &&
+		slices.ContainsFunc(issuedToken.FindAllString(text, 16), isIssuedToken) {
+		return true
+	}
+	return isSecretName(name) && looksIssued(text) || urlHoldsSecret(text)
+}
+
+func isIssuedToken(token string) bool { return token[0] == '-' || looksIssued(token) }
+
+func urlHoldsSecret(text string) bool {
+	if !strings.Contains(text, "://") || !strings.ContainsAny(text, "@?") {
+		return false
+	}
+	u, err := url.Parse(expand(text, nil))
+	if err != nil {
+		return false
+	}
+	if password, _ := u.User.Password(); password != "" && password != anyValue && !placeholder.MatchString(password) {
+		return true
+	}
+	for name, values := range u.Query() {
+		if (name == "key" || isSecretName(name)) && slices.ContainsFunc(values, looksIssued) {
+			return true
+		}
+	}
+	return false
+}
+
+var separators = strings.NewReplacer("-", "", "_", "")
+
+func isSecretName(name string) bool {
+	name = separators.Replace(strings.ToLower(name))
+	return name == "authorization" || slices.ContainsFunc(secretSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+// looksIssued tells a credential from a word or a placeholder, such as "required" or "YOUR_KEY".
+func looksIssued(text string) bool {
+	credential := strings.TrimPrefix(strings.TrimPrefix(text, "Bearer "), "Basic ")
+	return len(credential) >= minSecret && !placeholder.MatchString(credential) &&
+		(strings.ContainsAny(credential, "0123456789=") || len(credential) >= 2*minSecret && credential != text)
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/ard/siblings"
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/plain"
+)
+
+const (
+	kindManifest = "manifest"
+	kindJSONLD   = "json-ld"
+)
+
+var documentKinds = []string{
+	kindManifest, kindJSONLD, string(siblings.A2A), string(siblings.MCP),
+	string(siblings.X402), string(siblings.OpenAPI), string(siblings.ERC8004),
+}
+
+func init() { commands = append(commands, newValidate) }
+
+type validateOptions struct {
+	origin ard.Origin
+	kind   string
+	json   bool
+	out    string
+}
+
+// validation is the result for one file, and a line of --json.
+type validation struct {
+	File string `json:"file"`
+	Kind string `json:"kind"`
+	finding.Report
+}
+
+func newValidate() *cobra.Command {
+	var o validateOptions
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check manifests and sibling documents, offline",
+		Long: `Check ARD manifests, A2A agent cards, MCP Server Cards, x402 lists, OpenAPI files and
+ERC-8004 registrations. A file's kind is told from its content; - is standard input.
+
+A manifest gets three verdicts: spec (the ARD v0.91 text), tool (the official conformance
+tool, with its schema check on) and ai_catalog (the AI Catalog format).
+The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`,
+		Example: `  ardprobe validate ard.json agent-card.json
+  ardprobe validate --domain example.com --json - < ard.json`,
+		RunE: func(cmd *cobra.Command, files []string) error { return o.run(cmd, files) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.json, "json", false, "print one line of JSON for each file")
+	flags.StringVar(&o.kind, "kind", "", "check every file as this `KIND`: "+strings.Join(documentKinds, ", "))
+	flags.StringVar(&o.origin.Domain, "domain", "", "warn of entries whose publisher is not this serving `DOMAIN`")
+	flags.BoolVar(&o.origin.LegacyPathOnly, "legacy-path", false, "the manifest is served only at /.well-known/ai-catalog.json")
+	addOutFlag(cmd, &o.out)
+	return cmd
+}
+
+func (o *validateOptions) run(cmd *cobra.Command, files []string) error {
+	if err := o.check(files); err != nil {
+		return err
+	}
+	var unread []error
+	failed := false
+	err := writeOutput(cmd, o.out, func(w io.Writer) error {
+		for _, file := range files {
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			result, err := o.validate(file, cmd.InOrStdin())
+			if err != nil {
+				unread = append(unread, err)
+				continue
+			}
+			failed = failed || result.Verdicts.Spec == finding.Fail
+			if err := o.print(w, result); err != nil {
+				return unfinished(err)
+			}
+		}
+		return nil
+	})
+	if err = errors.Join(append(unread, err)...); err == nil && failed {
+		return errFindings
+	}
+	return err
+}
+
+func (o *validateOptions) check(files []string) error {
+	if len(files) == 0 {
+		return errors.New("name a file to validate, or - for standard input")
+	}
+	if i := slices.Index(files, "-"); i >= 0 && slices.Contains(files[i+1:], "-") {
+		return errors.New("standard input can be read only once; give - once")
+	}
+	if o.kind != "" && !slices.Contains(documentKinds, o.kind) {
+		return fmt.Errorf("unknown --kind %q; use one of %s", o.kind, strings.Join(documentKinds, ", "))
+	}
+	if out, err := os.Stat(o.out); err == nil {
+		for _, file := range files {
+			if in, err := os.Stat(file); err == nil && os.SameFile(in, out) {
+				return fmt.Errorf("--out would overwrite %s; name another file", file)
+			}
+		}
+	}
+	if o.origin.Domain == "" {
+		return nil
+	}
+	domain, err := domains.Normalize(o.origin.Domain)
+	if err != nil {
+		return fmt.Errorf("--domain: %w", err)
+	}
+	o.origin.Domain = domain
+	return nil
+}
+
+func (o *validateOptions) validate(file string, stdin io.Reader) (validation, error) {
+	body, err := readDocument(file, stdin)
+	if err != nil {
+		return validation{}, err
+	}
+	var sibling *siblings.Document
+	if o.kind == "" {
+		sibling = siblings.Parse(body)
+	} else {
+		sibling = siblings.ParseAs(siblings.Kind(o.kind), body)
+	}
+	if sibling.TooDeep {
+		return validation{}, fmt.Errorf("%s: arrays and objects nest deeper than the limit of %d", file, ard.MaxDepth)
+	}
+	switch {
+	case o.kind == kindJSONLD:
+		return validation{file, o.kind, ard.Validate(ard.ParseJSONLD(body), o.origin)}, nil
+	case o.kind == kindManifest, sibling.Kind == siblings.Unknown:
+		d, kind := ard.Parse(body), kindManifest
+		if _, hasEntries := d.LooseEntries(); !hasEntries && !d.HasIdentifier && o.kind == "" {
+			kind = string(siblings.Unknown)
+		}
+		return validation{file, kind, ard.Validate(d, o.origin)}, nil
+	default:
+		return validation{file, string(sibling.Kind), sibling.Validate()}, nil
+	}
+}
+
+func readDocument(file string, in io.Reader) ([]byte, error) {
+	if file != "-" {
+		f, err := os.Open(file)
+		if err != nil && strings.Contains(file, "://") {
+			return nil, fmt.Errorf("%s: validate reads files; for a site, use 'ardprobe check DOMAIN'", file)
+		} else if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		in = f
+	}
+	body, err := io.ReadAll(io.LimitReader(in, ard.MaxBytes+1))
+	if len(body) > ard.MaxBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", file, ard.MaxBytes>>20)
+	}
+	return body, err
+}
+
+func (o *validateOptions) print(w io.Writer, v validation) error {
+	if o.json {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(v)
+	}
+	var lines []string
+	for _, f := range v.Findings {
+		line := fmt.Sprintf("%s:%d:%d: %s %s: %s", v.File, f.Line, f.Column, f.Severity, f.Code, f.Message)
+		if f.Pointer != "" {
+			line += " (at " + f.Pointer + ")"
+		}
+		lines = append(lines, line)
+	}
+	if v.Omitted > 0 {
+		lines = append(lines, fmt.Sprintf("%s: %d more findings; only the first %d of each code are shown", v.File, v.Omitted, finding.MaxPerCode))
+	}
+	summary := fmt.Sprintf("%s: %s: spec %s", v.File, v.Kind, v.Verdicts.Spec)
+	if v.Verdicts.Tool != "" {
+		summary += fmt.Sprintf(", tool %s, ai_catalog %s", v.Verdicts.Tool, v.Verdicts.AICatalog)
+	}
+	summary += fmt.Sprintf("; errors %d, warnings %d", v.Errors, v.Warnings)
+	for _, line := range append(lines, summary) {
+		if _, err := fmt.Fprintln(w, plain.Line(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
