@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/simweb"
+)
+
+type settings struct {
+	size, rounds, hangPct int
+	rtt, limit            time.Duration
+	ardprobe, httpx       string
+	only                  tool
+}
+
+func parseFlags(args []string, progress io.Writer) (s settings, err error) {
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(progress)
+	flags.IntVar(&s.size, "size", 10000, "domains in each round's list")
+	flags.IntVar(&s.rounds, "rounds", 3, "rounds, each on a fresh list")
+	flags.IntVar(&s.hangPct, "hang", 0, "`percent` of sites that accept a connection and never answer")
+	flags.DurationVar(&s.rtt, "rtt", 0, "delay per round trip")
+	flags.DurationVar(&s.limit, "limit", 30*time.Minute, "fail if one tool takes longer than this for one round")
+	flags.StringVar(&s.ardprobe, "ardprobe", "", "`path` of the ardprobe binary (default: build it from this repository)")
+	flags.StringVar(&s.httpx, "httpx", "", "`path` of httpx (default: install "+httpxVersion+" in the user's cache folder)")
+	flags.StringVar((*string)(&s.only), "only", "", "measure one `tool`, ardprobe or httpx")
+	switch err := flags.Parse(args); {
+	case err != nil:
+		return s, err
+	case flags.NArg() > 0:
+		return s, fmt.Errorf("unexpected argument %q; -help lists the flags", flags.Arg(0))
+	case s.size < 1 || s.rounds < 1 || s.limit <= 0:
+		return s, errors.New("-size, -rounds and -limit must be above 0")
+	case s.hangPct < 0 || s.hangPct > 100 || s.rtt < 0:
+		return s, errors.New("-hang must be from 0 to 100, and -rtt must not be negative")
+	case s.only != "" && s.only != ardprobe && s.only != httpx:
+		return s, fmt.Errorf("-only %q is neither ardprobe nor httpx", s.only)
+	}
+	return s, nil
+}
+
+func run(args []string, out, progress io.Writer) error {
+	if spec := os.Getenv(trialEnv); spec != "" {
+		return runInside(spec, out)
+	}
+	s, err := parseFlags(args, progress)
+	if errors.Is(err, flag.ErrHelp) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if os.Geteuid() != 0 {
+		return errors.New(`root is needed to make a network namespace; try: sudo env "PATH=$PATH" make bench`)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "ardprobe-bench")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+
+	contenders, err := findContenders(ctx, s, dir, progress)
+	if err != nil {
+		return err
+	}
+	results, err := race(ctx, s, contenders, dir, progress)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(out, summary(s, results))
+	return err
+}
+
+// race runs the contenders in turn, so that a busy spell on the machine touches both.
+func race(ctx context.Context, s settings, contenders []contender, dir string, progress io.Writer) (map[tool][]measurement, error) {
+	results := map[tool][]measurement{}
+	for round := 1; round <= s.rounds; round++ {
+		bulk := simweb.Bulk{Size: s.size, Seed: rand.Uint64N(1 << 15), HangPct: s.hangPct}
+		for _, c := range contenders {
+			label := fmt.Sprintf("round %d of %d (seed %d), %s", round, s.rounds, bulk.Seed, c.Tool)
+			m, err := trial{Contender: c, Bulk: bulk, RTT: s.rtt, Limit: s.limit, Parent: dir}.runIsolated(ctx)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", label, err)
+			}
+			_, _ = fmt.Fprintf(progress, "%s: %.0f domains per CPU-second\n", label, m.Rate)
+			results[c.Tool] = append(results[c.Tool], m)
+		}
+	}
+	return results, nil
+}
