@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/report"
+)
+
+func init() { commands = append(commands, newReportCommand) }
+
+func newReportCommand() *cobra.Command {
+	var (
+		reader              readerFlags
+		format, method, out string
+	)
+	cmd := &cobra.Command{
+		Use:   "report",
+		Short: "Sum up a run as text, JSON or a web page",
+		Long: `Sum up a run: who publishes, by which route, what could not be seen, and what other
+counting rules would have given. Nothing is probed, and the run may still be under way.
+
+--method judges the stored evidence again under that method. A full run can be recounted as
+well-known or published-2026-09-04, and a well-known run as published-2026-09-04.`,
+		Example: `  ardprobe report
+  ardprobe report --format html --out report.html
+  ardprobe report --run 3 --method published-2026-09-04 --format json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			write, ok := map[string]func(io.Writer, *report.Report) error{"text": report.WriteText, "json": report.WriteJSON}[format]
+			if !ok {
+				return fmt.Errorf("no format is called %q: use one of text, json", format)
+			}
+			var options report.Options
+			if cmd.Flags().Changed("method") {
+				options.Method = new(results.Method)
+				if err := options.Method.UnmarshalText([]byte(method)); err != nil {
+					return err
+				}
+			}
+			s, run, err := reader.open()
+			if err != nil {
+				return err
+			}
+			r, err := report.Build(cmd.Context(), s, run, options)
+			if err != nil {
+				return err
+			}
+			return writeOutput(cmd, out, func(w io.Writer) error { return unfinished(write(w, r)) })
+		},
+	}
+	reader.add(cmd)
+	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text or json")
+	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
+	addOutFlag(cmd, &out)
+	return cmd
+}

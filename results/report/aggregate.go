@@ -1,0 +1,151 @@
+package report
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// BodySource fetches stored bodies, as Store.Bodies does.
+type BodySource func(iter.Seq[results.Digest]) (results.Bodies, error)
+
+// Aggregator makes a Report from rows, with no store and no clock. Past MaxNamed domains, its
+// memory grows with the publishers alone.
+type Aggregator struct {
+	run         results.Run
+	method      results.Method
+	first, last results.Time
+
+	statuses, pathStatuses results.Tally
+	adoption               ratio
+	pathNames              [results.StatusCount][]string
+	unknownNames           []string
+
+	coverage  coverage
+	routes    routeTally
+	groups    groupTally
+	rules     ruleTally
+	quality   qualityTally
+	directory directory
+}
+
+// NewAggregator starts the report of a run whose rows were judged under method: the run's own,
+// or another for a recount.
+func NewAggregator(run results.Run, method results.Method, bodies BodySource) *Aggregator {
+	a := &Aggregator{run: run, method: method, directory: newDirectory(bodies)}
+	if a.names() {
+		a.unknownNames = []string{}
+		for status := range a.pathNames {
+			a.pathNames[status] = []string{}
+		}
+	}
+	return a
+}
+
+func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
+
+// Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set.
+func (a *Aggregator) Add(row *results.Row) error {
+	if a.statuses.Total() == 0 {
+		a.first = row.ProbedAt
+	}
+	a.first, a.last = min(a.first, row.ProbedAt), max(a.last, row.ProbedAt)
+
+	byPaths, seen := pathsStatus(row), sightUnder(a.method, row)
+	a.statuses[row.Status]++
+	a.pathStatuses[byPaths]++
+	a.adoption.see(seen)
+	if a.names() {
+		a.pathNames[byPaths] = append(a.pathNames[byPaths], row.Domain)
+		if row.Status == results.StatusUnknown {
+			a.unknownNames = append(a.unknownNames, row.Domain)
+		}
+	}
+	a.coverage.add(row)
+	a.routes.add(row, seen)
+	a.groups.add(row, seen)
+	a.rules.add(row, seen)
+	a.quality.add(row)
+	if row.Status != results.StatusServing {
+		return nil
+	}
+	return a.directory.add(row)
+}
+
+// Report returns the figures of the rows added. Call it once.
+func (a *Aggregator) Report() (*Report, error) {
+	rows := a.statuses.Total()
+	r := &Report{
+		Probe:     "ardprobe ARD publisher probe",
+		Simulated: a.run.Simulated,
+		Partial:   rows < a.run.List.Size,
+		Date:      a.run.Started.UTC().Format(time.DateOnly),
+		Method:    describeMethod(&a.run, a.method),
+		UserAgent: a.run.Settings.UserAgent,
+		Totals: Totals{
+			Domains:              rows,
+			ServingAnyPath:       a.pathStatuses[results.StatusServing],
+			ServingARDJSON:       a.routes.outcomes[results.ARDJSON][results.Found],
+			ServingAICatalogJSON: a.routes.outcomes[results.AICatalogJSON][results.Found],
+		},
+		NotServing:   a.pathNames[results.StatusNotServing],
+		Unknown:      a.pathNames[results.StatusUnknown],
+		NoSite:       a.pathNames[results.StatusNoSite],
+		OptedOut:     a.pathNames[results.StatusOptedOut],
+		NamesOmitted: !a.names(),
+		WellKnown:    statusesOf(a.pathStatuses),
+		Run:          a.run,
+		CountedAs:    a.method,
+		FirstProbe:   a.first,
+		LastProbe:    a.last,
+		AllRoutes:    AllRoutes{Statuses: statusesOf(a.statuses), Adoption: a.adoption.share(), Unknown: a.unknownNames},
+		Unseen:       a.coverage.figures(a.statuses),
+		Rules:        a.rules.figures(a.method),
+	}
+	if r.Simulated {
+		r.Probe += " (simulated)"
+	}
+	a.routes.fill(r)
+	a.groups.fill(r)
+	a.quality.fill(r)
+	if err := a.directory.fill(r); err != nil {
+		return nil, err
+	}
+	r.Headline = headline(r)
+	return r, nil
+}
+
+// table holds a tally for each key. Its zero value is ready for use.
+type table[K cmp.Ordered, V any] map[K]*V
+
+func (t *table[K, V]) at(key K) *V {
+	value := (*t)[key]
+	if value == nil {
+		if *t == nil {
+			*t = table[K, V]{}
+		}
+		value = new(V)
+		(*t)[key] = value
+	}
+	return value
+}
+
+// sorted yields the tallies in the order of their keys.
+func (t table[K, V]) sorted() iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) {
+		for _, key := range slices.Sorted(maps.Keys(t)) {
+			if !yield(key, t[key]) {
+				return
+			}
+		}
+	}
+}
+
+// largestFirst sorts by size, and keeps the order of ties.
+func largestFirst[T any](items []T, size func(T) int) {
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
+}

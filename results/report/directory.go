@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Publisher is a host that serves by any route.
+type Publisher struct {
+	Domain string `json:"domain"`
+	// Ordinal is the domain's place in the list, from 0.
+	Ordinal  uint32       `json:"ordinal"`
+	Rank     uint32       `json:"rank,omitzero"`
+	Entries  int          `json:"entries"`
+	ProbedAt results.Time `json:"probed_at"`
+	Origin   Origin       `json:"origin"`
+	// Owner is the registrable domain or the template under which the host counts as an independent publisher.
+	Owner string `json:"owner"`
+	// Valid is the grade of the host's documents on that rung of the ladder.
+	Valid results.Grade `json:"valid"`
+	// UnknownRoutes could not be seen, and may hold further documents.
+	UnknownRoutes []results.Route `json:"unknown_routes,omitempty"`
+	// Sources refer to Report.Documents by SHA256, except for a registry's answer.
+	Sources []results.Source `json:"sources"`
+}
+
+// Routes returns the routes that were found, in their usual order.
+func (p *Publisher) Routes() []results.Route {
+	routes := make([]results.Route, len(p.Sources))
+	for i, source := range p.Sources {
+		routes[i] = source.Route
+	}
+	return slices.Compact(routes)
+}
+
+// bodiesPerFetch spreads the cost of opening a store, and bounds the bodies held at once.
+const bodiesPerFetch = 16
+
+// directory collects the publishers, and reads their documents.
+type directory struct {
+	bodies     BodySource
+	publishers []Publisher
+	serving    []Serving
+	// The documents of publishers from unread on are still to be read, and wanted holds their digests.
+	unread    int
+	wanted    []results.Digest
+	documents documentSet
+	owners    ownership
+}
+
+func newDirectory(bodies BodySource) directory {
+	return directory{bodies: bodies, documents: newDocumentSet(), owners: newOwnership()}
+}
+
+func isDocument(source results.Source) bool { return !source.Registry }
+
+func (d *directory) add(row *results.Row) error {
+	// The name is cloned because it may be a slice of a whole batch of the list.
+	p := Publisher{
+		Domain: strings.Clone(row.Domain), Ordinal: row.Ordinal, Rank: row.Rank, Entries: row.Entries,
+		ProbedAt: row.ProbedAt, Valid: grade(row, results.RungValid), Sources: slices.Clone(row.Sources),
+	}
+	for route := range results.RouteCount {
+		if row.Outcomes[route] == results.Unknown {
+			p.UnknownRoutes = append(p.UnknownRoutes, route)
+		}
+	}
+	for _, source := range p.Sources {
+		if isDocument(source) && !slices.Contains(d.wanted, source.SHA256) {
+			d.wanted = append(d.wanted, source.SHA256)
+		}
+	}
+	d.publishers = append(d.publishers, p)
+	if len(d.wanted) < bodiesPerFetch {
+		return nil
+	}
+	return d.read()
+}
+
+func (d *directory) read() error {
+	bodies, err := d.bodies(slices.Values(d.wanted))
+	if err != nil {
+		return err
+	}
+	for ; d.unread < len(d.publishers); d.unread++ {
+		p := &d.publishers[d.unread]
+		var atPaths []parsed
+		for _, source := range p.Sources {
+			if !isDocument(source) {
+				d.owners.use(p, source, parsed{})
+				continue
+			}
+			body, ok := bodies[source.SHA256]
+			if !ok {
+				return fmt.Errorf("the evidence for %s lacks the body %s", p.Domain, source.SHA256)
+			}
+			doc := parse(source, body)
+			d.documents.add(doc)
+			d.owners.use(p, source, doc)
+			if source.Route == results.ARDJSON || source.Route == results.AICatalogJSON {
+				atPaths = append(atPaths, doc)
+			}
+		}
+		if len(atPaths) > 0 {
+			d.serving = append(d.serving, Serving{
+				Domain: p.Domain, Entries: pathEntries(p, atPaths),
+				ARDJSON:       atPaths[0].source.Route == results.ARDJSON,
+				AICatalogJSON: atPaths[len(atPaths)-1].source.Route == results.AICatalogJSON,
+			})
+		}
+	}
+	d.wanted = d.wanted[:0]
+	return nil
+}
+
+// pathEntries is what the row's count of entries would be without the other routes.
+func pathEntries(p *Publisher, atPaths []parsed) int {
+	if len(atPaths) == len(p.Sources) {
+		return p.Entries
+	}
+	most, total := map[ard.Key]int{}, 0
+	for _, doc := range atPaths {
+		here := map[ard.Key]int{}
+		for _, entry := range doc.entries {
+			key := entry.Key()
+			if here[key]++; here[key] > most[key] {
+				most[key]++
+				total++
+			}
+		}
+	}
+	return total
+}
+
+func (d *directory) fill(r *Report) error {
+	if err := d.read(); err != nil {
+		return err
+	}
+	largestFirst(d.serving, func(s Serving) int { return s.Entries })
+	r.Serving, r.Publishers = d.serving, d.publishers
+	d.owners.fill(r)
+	d.documents.fill(r)
+	return nil
+}

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"encoding/hex"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Units counts publishing in each of the units that people use for it.
+type Units struct {
+	Hosts              int `json:"hosts"`
+	RegistrableDomains int `json:"registrable_domains"`
+	// Independent is the number of distinct values of Publisher.Owner.
+	Independent int `json:"independent_publishers"`
+	// These three count hosts by their Origin.
+	Redirecting int `json:"redirecting_hosts"`
+	Templated   int `json:"template_hosts"`
+	Copying     int `json:"copying_hosts"`
+	Documents   int `json:"distinct_documents"`
+	Entries     int `json:"distinct_entries"`
+}
+
+// Origin says whose documents a host serves.
+type Origin string
+
+// The origins. A host with any document of its own is OriginOwn.
+const (
+	OriginOwn Origin = "own"
+	// OriginRedirect merely redirects to another site.
+	OriginRedirect Origin = "redirect"
+	// OriginTemplate serves what several sites do, apart from its own name.
+	OriginTemplate Origin = "template"
+	// OriginCopy serves the same bytes as one site earlier in the list.
+	OriginCopy Origin = "copy"
+)
+
+// Template is one document on several sites.
+type Template struct {
+	// Name is the Owner of the hosts that serve nothing else.
+	Name string `json:"name"`
+	// Sites counts the registrable domains that serve it, and Examples names the first few.
+	Sites    int      `json:"sites"`
+	Entries  int      `json:"entries"`
+	Examples []string `json:"examples"`
+}
+
+// templateSites is the number of registrable domains from which a document is a template.
+const templateSites = 3
+
+// ownership works out who is behind each document.
+type ownership struct {
+	// uses has an element for each source of each publisher, in order.
+	uses []use
+	// firstSite is the first site to serve each document that has entries.
+	firstSite map[results.Digest]string
+}
+
+type use struct {
+	// site is the registrable domain that answers for the document: after a redirect, the target's.
+	site string
+	// digest and pattern are zero for a registry.
+	digest  results.Digest
+	pattern Hash
+	entries int
+}
+
+func newOwnership() ownership { return ownership{firstSite: map[results.Digest]string{}} }
+
+func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
+	host := p.Domain
+	if source.Forwarded {
+		host = results.Host(source.URL)
+	}
+	u := use{site: results.Site(host)}
+	if isDocument(source) {
+		u.digest, u.pattern, u.entries = source.SHA256, patternOf(doc, host, u.site), source.Entries
+	}
+	if _, known := o.firstSite[source.SHA256]; !known && len(doc.entries) > 0 {
+		o.firstSite[source.SHA256] = u.site
+	}
+	o.uses = append(o.uses, u)
+}
+
+func (o *ownership) fill(r *Report) {
+	templates := o.templates(r)
+	sites, owners := map[string]bool{}, map[string]bool{}
+	origins := map[Origin]int{}
+	uses := o.uses
+	for i := range r.Publishers {
+		p := &r.Publishers[i]
+		for j, source := range p.Sources {
+			origin, owner := o.attribute(source, uses[j], templates)
+			if j == 0 || origin == OriginOwn {
+				p.Origin, p.Owner = origin, owner
+			}
+		}
+		uses = uses[len(p.Sources):]
+		sites[results.Site(p.Domain)], owners[p.Owner] = true, true
+		origins[p.Origin]++
+	}
+	r.Units = Units{
+		Hosts: len(r.Publishers), RegistrableDomains: len(sites), Independent: len(owners),
+		Redirecting: origins[OriginRedirect], Templated: origins[OriginTemplate], Copying: origins[OriginCopy],
+	}
+}
+
+func (o *ownership) attribute(source results.Source, u use, templates map[results.Digest]string) (origin Origin, owner string) {
+	origin, owner = OriginOwn, u.site
+	if name, ok := templates[u.digest]; ok {
+		origin, owner = OriginTemplate, name
+	} else if first, ok := o.firstSite[source.SHA256]; ok && first != u.site {
+		origin, owner = OriginCopy, first
+	}
+	if source.Forwarded {
+		origin = OriginRedirect
+	}
+	return origin, owner
+}
+
+// templates fills in the report's templates, and returns the name of the one behind each document.
+func (o *ownership) templates(r *Report) map[results.Digest]string {
+	// A site whose own name is in a shared document reads another pattern in it than the rest do.
+	// So a document that is on several sites goes by its digest instead.
+	type servedBy struct {
+		digest results.Digest
+		site   string
+	}
+	sitesOf, served := map[results.Digest]int{}, map[servedBy]bool{}
+	for _, u := range o.uses {
+		if key := (servedBy{u.digest, u.site}); !served[key] {
+			served[key] = true
+			sitesOf[u.digest]++
+		}
+	}
+	patternOf := func(u use) Hash {
+		if sitesOf[u.digest] >= templateSites {
+			return Hash(u.digest[:])
+		}
+		return u.pattern
+	}
+
+	type shownBy struct {
+		pattern Hash
+		site    string
+	}
+	sites, shown := map[Hash][]string{}, map[shownBy]bool{}
+	for _, u := range o.uses {
+		if key := (shownBy{patternOf(u), u.site}); !shown[key] && !u.digest.IsZero() {
+			shown[key] = true
+			sites[key.pattern] = append(sites[key.pattern], u.site)
+		}
+	}
+
+	names, byDigest := map[Hash]string{}, map[results.Digest]string{}
+	for _, u := range o.uses {
+		pattern := patternOf(u)
+		on := sites[pattern]
+		if len(on) < templateSites {
+			continue
+		}
+		if names[pattern] == "" {
+			names[pattern] = "template " + hex.EncodeToString(pattern[:6])
+			r.Templates = append(r.Templates, Template{names[pattern], len(on), u.entries, on[:templateSites]})
+		}
+		byDigest[u.digest] = names[pattern]
+	}
+	largestFirst(r.Templates, func(t Template) int { return t.Sites })
+	return byDigest
+}

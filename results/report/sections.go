@@ -1,0 +1,279 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// section is a part of the report as people read it. Text and HTML show the same sections.
+type section struct {
+	ID, Title, Lead string
+	Figures         []figure
+}
+
+// figure is a table whose lines may each end in a share.
+type figure struct {
+	ID, Title, Note string
+	// Label heads the lines' labels, Columns their counts, and ShareOf, if set, their shares.
+	Label   string
+	Columns []string
+	ShareOf string
+	Lines   []line
+	// Empty is said when there are no lines.
+	Empty string
+	// Series says that the lines follow one another in time.
+	Series bool
+}
+
+type line struct {
+	Label  string
+	Counts []int
+	Share  Share
+	// Missing stands in the place of the numbers, and says why there are none.
+	Missing string
+}
+
+// shownLabels is the number of TLDs, types, findings and the like that people are shown. JSON has more.
+const shownLabels = 12
+
+func sections(r *Report) []section {
+	return []section{
+		{"seen", "What the probe could see",
+			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
+			coverageFigures(r)},
+		{"differ", "Why counts differ",
+			"Published counts disagree because they ask different questions. Here is the same evidence under each rule, and in each unit.",
+			[]figure{ruleFigure(r), unitFigure(r), templateFigure(r)}},
+		{"routes", "How sites publish",
+			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
+			routeFigures(r)},
+		{"who", "Who publishes", "Shares are of the domains in each group that were seen on every route tried.", []figure{
+			groupFigure("rank", "By rank", "Rank", r.Ranks, "The list has no ranks."),
+			groupFigure("tld", "By top-level domain", "TLD", foldGroups(r.TLDs, shownLabels), "No domain has been probed."),
+		}},
+		{"what", "What they publish", "Serving a manifest says nothing of whether it is valid, or can be trusted.", []figure{
+			ladderFigure(r), findingFigure(r),
+			typeFigure("types", "Entry types, normalised", r.Types.Normalised),
+			typeFigure("raw-types", "Entry types, as written", r.Types.Raw),
+			siblingFigure(r),
+		}},
+		{"trend", "Change over time",
+			"Each pair of runs is compared on the domains that both saw in full, so neither blocking nor a changed list can pass for adoption.",
+			trendFigures(r)},
+	}
+}
+
+func coverageFigures(r *Report) []figure {
+	n := r.AllRoutes.Statuses
+	named := func(shares []Named, label func(string) string) (lines []line) {
+		for _, share := range shares {
+			lines = append(lines, line{Label: label(share.Name), Share: share.Share})
+		}
+		return lines
+	}
+	hour := strings.NewReplacer("T", " ", ":00Z", "").Replace
+	const none = "No domain has been probed."
+	return []figure{
+		{ID: "status", Title: "Every domain probed", Label: "Status", Columns: []string{"Domains"}, Lines: []line{
+			countLine("Serving", n.Serving), countLine("Not serving", n.NotServing), countLine("Could not be seen", n.Unknown),
+			countLine("No website", n.NoSite), countLine("Opted out", n.OptedOut),
+		}},
+		{ID: "unseen-reason", Title: "Not seen, by reason", Label: "Reason", ShareOf: "Not seen, of probed",
+			Lines: named(r.Unseen.ByReason, strings.Clone), Empty: "No domain went unseen."},
+		{ID: "unseen-hour", Title: "Not seen, by hour", Label: "Hour (UTC)", ShareOf: "Not seen, of probed", Series: true,
+			Lines: named(r.Unseen.ByHour, hour), Empty: none},
+		{ID: "unseen-worker", Title: "Not seen, by worker", Label: "Worker", ShareOf: "Not seen, of probed",
+			Lines: named(r.Unseen.ByWorker, strings.Clone), Empty: none},
+	}
+}
+
+func countLine(label string, counts ...int) line { return line{Label: label, Counts: counts} }
+
+func ruleFigure(r *Report) figure {
+	f := figure{ID: "rules", Title: "By rule", Label: "Rule", Columns: []string{"At least"}, ShareOf: "Of those seen"}
+	for _, rule := range r.Rules {
+		l := line{Label: rule.Description, Missing: notMeasured + ": " + rule.Lacks}
+		if rule.Count != nil {
+			l = line{Label: rule.Description, Counts: []int{rule.Count.Hosts}, Share: rule.Count.Share}
+		}
+		f.Lines = append(f.Lines, l)
+	}
+	return f
+}
+
+func unitFigure(r *Report) figure {
+	u := r.Units
+	return figure{ID: "units", Title: "By unit", Label: "Unit", Columns: []string{"Count"},
+		Note: "Independent publishers counts each registrable domain once, a redirect as its target, a copy as its original and each template once.",
+		Lines: []line{
+			countLine("Hosts", u.Hosts),
+			countLine("Hosts that only redirect to another site", u.Redirecting),
+			countLine("Hosts that only serve a template", u.Templated),
+			countLine("Hosts that only copy another site", u.Copying),
+			countLine("Registrable domains", u.RegistrableDomains),
+			countLine("Independent publishers", u.Independent),
+			countLine("Distinct documents", u.Documents),
+			countLine("Distinct entries", u.Entries),
+		}}
+}
+
+func templateFigure(r *Report) figure {
+	f := figure{ID: "templates", Title: "Templates", Label: "Served by", Columns: []string{"Entries", "Sites"},
+		Note:  fmt.Sprintf("A template is one document on %d or more sites, apart from each site's own name.", templateSites) + leftOut(len(r.Templates)),
+		Empty: "No template was found."}
+	for _, t := range shown(r.Templates) {
+		label := strings.Join(t.Examples, ", ")
+		if t.Sites > len(t.Examples) {
+			label += " and others"
+		}
+		f.Lines = append(f.Lines, countLine(label, t.Entries, t.Sites))
+	}
+	return f
+}
+
+func shown[T any](all []T) []T { return all[:min(len(all), shownLabels)] }
+
+func leftOut(all int) string {
+	if all <= shownLabels {
+		return ""
+	}
+	return fmt.Sprintf(" These are the commonest %d of %s; the JSON report has them all.", shownLabels, number(all))
+}
+
+var routeLabels = [results.RouteCount]string{
+	results.ARDPath, results.AICatalogPath, "Link tag or header", "JSON-LD in the home page", "Agentmap in robots.txt", "DNS record",
+}
+
+func routeFigures(r *Report) []figure {
+	untried := notMeasured + ": not part of the method " + r.CountedAs.String()
+	routes := figure{ID: "by-route", Title: "By route", Label: "Route", Columns: []string{"Broken", "Not seen"}, ShareOf: "Found, of seen",
+		Note: "Broken: the site tries to publish this way, and it does not work."}
+	for _, route := range r.Routes {
+		l := line{Label: routeLabels[route.Route], Missing: untried}
+		if r.CountedAs.Tries(route.Route) {
+			l = line{Label: l.Label, Counts: []int{route.Broken, route.Unknown}, Share: route.Share}
+		}
+		routes.Lines = append(routes.Lines, l)
+	}
+	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
+		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
+	for _, o := range shown(r.Overlap) {
+		overlap.Lines = append(overlap.Lines, line{Label: routeList(o.Routes, " + "), Share: o.Share})
+	}
+	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
+		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json", "ai-catalog.json")}
+	relations := figure{ID: "relations", Title: "New link relation and old", Label: "Relation", ShareOf: "Publishers",
+		Note: "Among publishers by link. Of several links to one document, the first counts.", Empty: "Links were " + untried + "."}
+	if r.Relations != nil {
+		relations.Lines = r.Relations.lines(`rel="ard"`, `rel="ai-catalog"`)
+	}
+	return []figure{routes, overlap, paths, relations}
+}
+
+func (s *Split) lines(current, older string) []line {
+	return []line{{Label: current + " only", Share: s.NewOnly}, {Label: "Both", Share: s.Both}, {Label: older + " only", Share: s.OldOnly}}
+}
+
+func groupFigure(id, title, label string, groups []Group, empty string) figure {
+	f := figure{ID: id, Title: title, Label: label, Columns: []string{"Domains", "Serving", "Not seen"}, ShareOf: "Of those seen", Empty: empty}
+	for _, g := range groups {
+		f.Lines = append(f.Lines, line{Label: g.Name, Counts: []int{g.Domains, g.Serving, g.Unknown}, Share: g.Adoption})
+	}
+	return f
+}
+
+var rungLabels = [results.RungCount]string{
+	"Serves a manifest", "Has entries", "Is valid", "Speaks for its own domain", "Its artifacts resolve", "A signature verifies",
+}
+
+func ladderFigure(r *Report) figure {
+	f := figure{ID: "ladder", Title: "The adoption ladder", Label: "Rung", Columns: []string{"Unverifiable", "Not measured"},
+		ShareOf: "Passed, of graded", Note: "Each publisher is graded on each rung by itself."}
+	for _, rung := range r.Quality.Ladder {
+		l := line{Label: rungLabels[rung.Rung], Missing: notMeasured}
+		if rung.Passed+rung.Failed+rung.Unverifiable > 0 {
+			l = line{Label: l.Label, Counts: []int{rung.Unverifiable, rung.NotMeasured}, Share: rung.Share}
+		}
+		f.Lines = append(f.Lines, l)
+	}
+	return f
+}
+
+func findingFigure(r *Report) figure {
+	f := figure{ID: "findings", Title: "The commonest findings", Label: "Finding", Columns: []string{"Occurrences"}, ShareOf: "Publishers",
+		Note: "Among publishers whose documents were validated." + leftOut(len(r.Quality.Findings)), Empty: "The validator found nothing."}
+	if r.Quality.Validated == 0 {
+		f.Empty = "Findings were " + notMeasured + ": no document was validated."
+	}
+	for _, finding := range shown(r.Quality.Findings) {
+		f.Lines = append(f.Lines, line{Label: finding.Code, Counts: []int{finding.Occurrences}, Share: finding.Publishers})
+	}
+	return f
+}
+
+func typeFigure(id, title string, types []Count) figure {
+	f := figure{ID: id, Title: title, Label: "Type", Columns: []string{"Distinct entries"}, Empty: "No entry was found."}
+	for _, t := range foldCounts(types, shownLabels) {
+		f.Lines = append(f.Lines, countLine(cmp.Or(t.Name, "(no type)"), t.Count))
+	}
+	return f
+}
+
+func siblingFigure(r *Report) figure {
+	f := figure{ID: "siblings", Title: "Sibling documents", Label: "Document", Columns: []string{"On ARD publishers"}, ShareOf: "Found, of seen",
+		Empty: "Sibling documents were " + notMeasured + "."}
+	for _, s := range r.Siblings {
+		f.Lines = append(f.Lines, line{Label: s.Kind, Counts: []int{s.AmongPublishers.Count}, Share: s.Share})
+	}
+	return f
+}
+
+func trendFigures(r *Report) []figure {
+	change := figure{ID: "change", Title: "Adoption between runs", Label: "Runs", Columns: []string{"Before", "Adopted", "Dropped"},
+		ShareOf: "After, of seen in both", Empty: "A trend needs this run and an earlier one to be finished, in one store."}
+	if len(r.Trend) == 0 {
+		return []figure{change}
+	}
+	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs",
+		Columns: []string{"Joined the list", "Left the list", "Not seen in both"}}
+	for _, step := range r.Trend {
+		label := fmt.Sprintf("%s (run %d) to %s (run %d)", step.From.Date, step.From.ID, step.To.Date, step.To.ID)
+		if step.Method != r.CountedAs {
+			label += ", as " + step.Method.String()
+		}
+		change.Lines = append(change.Lines, line{Label: label, Counts: []int{step.Before.Count, step.Adopted, step.Dropped}, Share: step.After})
+		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared))
+	}
+	return []figure{change, churn}
+}
+
+// fact is one line of the run's record.
+type fact struct{ Name, Value string }
+
+func facts(r *Report) []fact {
+	run := &r.Run
+	finished := "not yet"
+	if !run.Partial() {
+		finished = run.Finished.UTC().Format(time.RFC3339)
+	}
+	all := []fact{
+		{"Run", fmt.Sprint(run.ID)},
+		{"Method", run.Settings.Method.String()},
+		{"List", strings.TrimSpace(run.List.Name+" "+run.List.Selection) + ", " + counted(run.List.Size, "domain", "domains")},
+		{"List SHA-256", run.List.SHA256.String()},
+	}
+	for _, source := range run.List.Sources {
+		all = append(all, fact{"List source", source.Name + ", SHA-256 " + source.SHA256.String()})
+	}
+	return append(all,
+		fact{"Started", run.Started.UTC().Format(time.RFC3339)},
+		fact{"Finished", finished},
+		fact{"User-Agent", r.UserAgent},
+		fact{"Resolvers", cmp.Or(strings.Join(run.Resolvers, ", "), "not recorded")},
+		fact{"Program", fmt.Sprintf("ardprobe %s, rules version %d", run.Version, run.Rules)},
+	)
+}

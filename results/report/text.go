@@ -1,0 +1,181 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+)
+
+const (
+	textWidth = 100
+	// textPublishers is the number of publishers that the text names.
+	textPublishers = 50
+)
+
+// WriteSummary writes the few lines with which a run ends.
+func WriteSummary(w io.Writer, r *Report) error {
+	var t text
+	t.opening(r)
+	n, u := r.AllRoutes.Statuses, r.Units
+	var reasons []string
+	for _, reason := range r.Unseen.ByReason[:min(3, len(r.Unseen.ByReason))] {
+		reasons = append(reasons, reason.Name+" "+number(reason.Share.Count))
+	}
+	if len(reasons) < len(r.Unseen.ByReason) {
+		reasons = append(reasons, "others")
+	}
+	var routes []string
+	for _, route := range r.Routes {
+		if route.Found > 0 {
+			routes = append(routes, route.Route.String()+" "+number(route.Found))
+		}
+	}
+	t.WriteByte('\n')
+	t.table([][]string{
+		{"serving", number(n.Serving), strings.Join(routes, ", ")},
+		{"not serving", number(n.NotServing)},
+		{"unknown", number(n.Unknown), strings.Join(reasons, ", ")},
+		{"no site", number(n.NoSite)},
+		{"opted out", number(n.OptedOut)},
+	}, 1)
+	if u.Hosts > 0 {
+		t.WriteByte('\n')
+		t.paragraph("", fmt.Sprintf("%s, %s, %s.", counted(u.Independent, "independent publisher", "independent publishers"),
+			counted(u.Documents, "distinct document", "distinct documents"), counted(u.Entries, "distinct entry", "distinct entries")))
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// WriteText writes the whole report for a terminal.
+func WriteText(w io.Writer, r *Report) error {
+	var t text
+	t.opening(r)
+	for _, s := range sections(r) {
+		t.heading(s.Title)
+		t.paragraph("", s.Lead)
+		for _, f := range s.Figures {
+			t.figure(f)
+		}
+	}
+	t.publishers(r)
+	t.heading("Method")
+	t.paragraph("", r.Method)
+	t.WriteByte('\n')
+	t.paragraph("", intervalCaveat)
+	t.WriteByte('\n')
+	var record [][]string
+	for _, f := range facts(r) {
+		record = append(record, []string{f.Name, f.Value})
+	}
+	t.table(record, 0)
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// text lays out lines for a terminal, and escapes all that it is given.
+type text struct{ strings.Builder }
+
+func (t *text) opening(r *Report) {
+	// The headline stays on one line, so that it can be copied and searched for.
+	t.WriteString(plain.Line(r.Headline) + "\n" + adoption(r) + "\n")
+	for _, notice := range notices(r) {
+		t.WriteString(notice + "\n")
+	}
+}
+
+func (t *text) heading(title string) {
+	t.WriteString("\n" + title + "\n" + strings.Repeat("=", len(title)) + "\n")
+}
+
+func (t *text) paragraph(indent, words string) {
+	current := indent
+	for word := range strings.FieldsSeq(plain.Line(words)) {
+		if current != indent && len(current)+len(word) > textWidth {
+			t.WriteString(strings.TrimSuffix(current, " ") + "\n")
+			current = indent
+		}
+		current += word + " "
+	}
+	t.WriteString(strings.TrimSuffix(current, " ") + "\n")
+}
+
+func (t *text) figure(f figure) {
+	t.WriteString("\n" + f.Title + "\n")
+	if len(f.Lines) == 0 {
+		t.paragraph("  ", f.Empty)
+		return
+	}
+	head := append([]string{f.Label}, f.Columns...)
+	if f.ShareOf != "" {
+		head = append(head, f.ShareOf, "Share", "95% interval")
+	}
+	rows := [][]string{head}
+	var missing []string
+	for _, l := range f.Lines {
+		if l.Missing != "" {
+			missing = append(missing, l.Label+": "+l.Missing+".")
+			continue
+		}
+		row := []string{l.Label}
+		for _, count := range l.Counts {
+			row = append(row, number(count))
+		}
+		if f.ShareOf != "" {
+			row = append(row, l.Share.fraction(), l.Share.percent(), l.Share.interval())
+		}
+		rows = append(rows, row)
+	}
+	if len(rows) > 1 {
+		t.table(rows, len(head)-1)
+	}
+	for _, note := range append(missing, f.Note) {
+		if note != "" {
+			t.paragraph("  ", note)
+		}
+	}
+}
+
+func (t *text) publishers(r *Report) {
+	if len(r.Publishers) == 0 {
+		return
+	}
+	t.heading("Publishers")
+	largest := slices.Clone(r.Publishers)
+	largestFirst(largest, func(p Publisher) int { return p.Entries })
+	rows := [][]string{{"Domain", "Entries", "Origin", "Routes"}}
+	for _, p := range largest[:min(len(largest), textPublishers)] {
+		rows = append(rows, []string{p.Domain, number(p.Entries), string(p.Origin), routeList(p.Routes(), ", ")})
+	}
+	t.table(rows, 1)
+	if more := len(largest) - textPublishers; more > 0 {
+		t.paragraph("  ", "and "+number(more)+" more, which the JSON and HTML reports name.")
+	}
+}
+
+// table aligns to the right that many columns after the first, and the others to the left.
+// text/tabwriter has one alignment for all columns.
+func (t *text) table(rows [][]string, numeric int) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = plain.Line(row[i])
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	for _, row := range rows {
+		var out string
+		for i, cell := range row {
+			width := widths[i]
+			if i == 0 || i > numeric {
+				width = -width
+			}
+			out += fmt.Sprintf("  %*s", width, cell)
+		}
+		t.WriteString(strings.TrimRight(out, " ") + "\n")
+	}
+}

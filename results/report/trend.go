@@ -1,0 +1,111 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// Step compares two successive finished runs.
+type Step struct {
+	From RunRef `json:"from"`
+	To   RunRef `json:"to"`
+	// Method is the narrower of the two runs' methods, under which both are counted.
+	Method results.Method `json:"method"`
+	// Before and After have one denominator: the domains that were fully seen in both runs.
+	Before  Share `json:"before"`
+	After   Share `json:"after"`
+	Adopted int   `json:"adopted"`
+	Dropped int   `json:"dropped"`
+	// NotCompared counts the domains on both lists that either run did not fully see.
+	NotCompared int `json:"not_compared"`
+	// Joined and Left are the list's own churn.
+	Joined int `json:"joined_list"`
+	Left   int `json:"left_list"`
+}
+
+// RunRef names a run.
+type RunRef struct {
+	ID   uint64 `json:"id"`
+	Date string `json:"date"`
+	List string `json:"list"`
+}
+
+func refOf(run *store.Run) RunRef {
+	return RunRef{ID: run.ID, Date: run.Started.UTC().Format(time.DateOnly), List: run.List.Name}
+}
+
+// census holds a run in eight bytes a domain: a hash of the name, whose lowest bits give way to
+// the row's sight under each method. Two lists of ten million share a hash by chance about once
+// in 3,000 reports, which moves the trend by one domain.
+type census []uint64
+
+const (
+	sightBits = 2
+	sightMask = 1<<sightBits - 1
+	nameShift = sightBits * (uint(results.Published) + 1)
+)
+
+func (c census) with(row *results.Row) census {
+	mark := xxhash.Sum64String(row.Domain) << nameShift
+	for method := range results.Published + 1 {
+		mark |= uint64(sightUnder(method, row)) << (sightBits * method)
+	}
+	return append(c, mark)
+}
+
+func sightIn(mark uint64, method results.Method) sight {
+	return sight(mark >> (sightBits * method) & sightMask)
+}
+
+// earlierRuns returns the finished runs before this one, newest first. A partial run has no trend,
+// because what it has yet to probe would look like churn.
+func earlierRuns(s *store.Store, run *store.Run) ([]store.Run, error) {
+	runs, err := s.Runs()
+	slices.Reverse(runs)
+	return slices.DeleteFunc(runs, func(other store.Run) bool {
+		return run.Partial() || other.Partial() || other.ID >= run.ID || other.Simulated != run.Simulated
+	}), err
+}
+
+// takeCensus reuses the memory of spare.
+func takeCensus(ctx context.Context, s *store.Store, run *store.Run, spare census) (census, error) {
+	c := slices.Grow(spare[:0], run.List.Size)
+	for record, err := range s.Scan(ctx, run) {
+		if err != nil {
+			return nil, err
+		}
+		c = c.with(&record.Row)
+	}
+	slices.Sort(c)
+	return c, nil
+}
+
+// compare takes two sorted censuses.
+func compare(from, to *store.Run, before, after census, counted results.Method) Step {
+	step := Step{From: refOf(from), To: refOf(to), Method: max(from.Settings.Method, to.Settings.Method, counted)}
+	var pairs [present + 1][present + 1]int
+	common := 0
+	for i, j := 0, 0; i < len(before) && j < len(after); {
+		switch a, b := before[i]>>nameShift, after[j]>>nameShift; {
+		case a < b:
+			i++
+		case a > b:
+			j++
+		default:
+			pairs[sightIn(before[i], step.Method)][sightIn(after[j], step.Method)]++
+			i, j, common = i+1, j+1, common+1
+		}
+	}
+	step.Adopted, step.Dropped = pairs[absent][present], pairs[present][absent]
+	kept := pairs[present][present]
+	seen := kept + step.Adopted + step.Dropped + pairs[absent][absent]
+	step.Before, step.After = newShare(kept+step.Dropped, seen), newShare(kept+step.Adopted, seen)
+	step.NotCompared, step.Joined, step.Left = common-seen, len(after)-common, len(before)-common
+	return step
+}

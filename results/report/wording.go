@@ -1,0 +1,181 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	dayLayout   = "2 January 2006"
+	notMeasured = "not measured"
+	// noNumber stands for a share with an empty denominator.
+	noNumber = "–"
+
+	intervalCaveat = "Each share counts only the domains on which every route behind it gave a conclusive answer, " +
+		"above and below the line alike. The range beside it is a 95% Wilson interval, which allows for chance alone. " +
+		"It does not cover the sites that blocked the probe, which may differ from the rest, and the list is no random " +
+		"sample of the web: the figures describe this list."
+)
+
+func headline(r *Report) string {
+	sentence := "No site on the list “" + r.Run.List.Name + "” has been probed yet."
+	if n := r.AllRoutes.Statuses; r.Totals.Domains > 0 {
+		sites := counted(r.Totals.Domains, "site", "sites")
+		if r.Partial {
+			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, number(r.Run.List.Size))
+		}
+		unseen := number(n.Unknown) + " could not be seen"
+		if n.NoSite > 0 {
+			unseen += ", and " + number(n.NoSite) + " had no website"
+		}
+		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s %s; %s.",
+			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), unseen)
+	}
+	if r.Simulated {
+		return "Simulated: " + strings.ToLower(sentence[:1]) + sentence[1:]
+	}
+	return sentence
+}
+
+func selection(r *Report) string {
+	var aside string
+	if r.Run.List.Selection != "" {
+		aside = " (" + r.Run.List.Selection + ")"
+	}
+	if r.Partial {
+		aside += ","
+	}
+	return aside
+}
+
+func published(r *Report) string {
+	onlyRegistry := func(p Publisher) bool { return !slices.ContainsFunc(p.Sources, isDocument) }
+	switch {
+	case r.CountedAs != results.Full:
+		return "an ARD manifest at a well-known path"
+	case slices.ContainsFunc(r.Publishers, onlyRegistry):
+		return "an ARD manifest or registry"
+	default:
+		return "an ARD manifest"
+	}
+}
+
+func dates(r *Report) string {
+	first, last := r.FirstProbe.UTC().Format(dayLayout), r.LastProbe.UTC().Format(dayLayout)
+	if first == last {
+		return "on " + first
+	}
+	return "between " + first + " and " + last
+}
+
+// notices are what a reader must know before any figure.
+func notices(r *Report) []string {
+	var all []string
+	if r.Simulated {
+		all = append(all, "SIMULATED: these figures come from a simulated web, and say nothing about real sites.")
+	}
+	if r.Partial {
+		all = append(all, fmt.Sprintf("PARTIAL: run %d has probed %s of its %s. The figures cover only those.",
+			r.Run.ID, number(r.Totals.Domains), counted(r.Run.List.Size, "domain", "domains")))
+	}
+	if r.CountedAs != r.Run.Settings.Method {
+		all = append(all, fmt.Sprintf("RECOUNT: evidence collected under the method %s, counted under %s.", r.Run.Settings.Method, r.CountedAs))
+	}
+	return all
+}
+
+func describeMethod(run *results.Run, method results.Method) string {
+	text := fmt.Sprintf("For each domain, GET https://{domain}%s and https://{domain}%s with a %s timeout, following redirects",
+		results.ARDPath, results.AICatalogPath, run.Settings.Timeout)
+	if run.Settings.Method.ObeysRobots() {
+		text += " and obeying robots.txt. "
+	} else {
+		text += ", without reading robots.txt. "
+	}
+	if method == results.Full {
+		text += "Also read the home page's links and JSON-LD, Agentmap lines in robots.txt, and DNS records under _agents; " +
+			"totals, serving and not_serving speak of the two paths only. "
+	}
+	if method == results.Published {
+		text += "A path counts as serving when it returns 200 and JSON with an `entries` array, an array of entries or a single entry, " +
+			"as in the probe that agenticresources.dev published on 2026-09-04. "
+		if !strings.HasPrefix(run.Settings.UserAgent, "agenticresources.dev-probe/") {
+			text += "Our own User-Agent was sent, not that probe's. "
+		}
+	} else {
+		text += "A manifest is JSON whose `entries` array is empty or holds an ARD-like entry, an array with such an entry, or one such entry; " +
+			"one with no ARD identifier counts only if a made-up path does not give a manifest too. "
+	}
+	text += "A site that could not be seen is counted as unknown, never as not serving."
+	if method != run.Settings.Method {
+		text += fmt.Sprintf(" This is a recount of evidence collected under the method %s.", run.Settings.Method)
+	}
+	if run.Simulated {
+		text = "Simulated: no real site was probed. " + text
+	}
+	return text
+}
+
+// number groups the digits of a count in threes.
+func number(n int) string {
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return number(n) + " " + many
+}
+
+// percent keeps two digits of the distance from 0% or 100%, so that it rounds to neither.
+func percent(proportion float64) string {
+	decimals := 0
+	if gap := 100 * min(proportion, 1-proportion); gap > 0 {
+		decimals = max(1, 1-int(math.Floor(math.Log10(gap)+1e-9)))
+	}
+	return strconv.FormatFloat(100*proportion, 'f', decimals, 64) + "%"
+}
+
+func (s Share) percent() string {
+	if s.Estimate == nil {
+		return noNumber
+	}
+	return percent(s.Estimate.Value)
+}
+
+func (s Share) interval() string {
+	if s.Estimate == nil {
+		return noNumber
+	}
+	return strings.TrimSuffix(percent(s.Estimate.Low), "%") + "–" + percent(s.Estimate.High)
+}
+
+func (s Share) fraction() string { return number(s.Count) + " of " + number(s.Of) }
+
+// adoption is the sentence that follows the headline.
+func adoption(r *Report) string {
+	share := r.AllRoutes.Adoption
+	if share.Estimate == nil {
+		return "No site gave a conclusive answer on every route, so there is no share to report."
+	}
+	return fmt.Sprintf("Of the %s seen on every route tried, %s published: %s (95%% interval %s).",
+		counted(share.Of, "site", "sites"), number(share.Count), share.percent(), share.interval())
+}
+
+func routeList(routes []results.Route, separator string) string {
+	names := make([]string, len(routes))
+	for i, route := range routes {
+		names[i] = route.String()
+	}
+	return strings.Join(names, separator)
+}
