@@ -122,7 +122,7 @@ func (s *documentSet) fill(r *Report) {
 	r.Units.Documents, r.Units.Entries = len(s.list), len(s.keys)
 	var normal table[string, int]
 	for raw, count := range s.types {
-		*normal.at(normalType(raw)) += *count
+		*normal.at(ard.BaseType(ard.NormalType(raw))) += *count
 	}
 	r.Types = Types{Raw: commonest(s.types), Normalised: commonest(normal)}
 }
@@ -146,9 +146,4 @@ func foldCounts(counts []Count, keep int) []Count {
 		rest.Count += c.Count
 	}
 	return append(counts[:keep:keep], rest)
-}
-
-func normalType(raw string) string {
-	base, _, _ := strings.Cut(raw, ";")
-	return strings.ToLower(strings.TrimSpace(base))
 }
