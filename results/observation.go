@@ -106,6 +106,9 @@ func (f *Fetch) Trouble() Reason {
 	}
 }
 
+// MayPass reports whether the fetch met a failure that is worth one more try.
+func (f *Fetch) MayPass() bool { return f.Failure.MayPass() || HTTPStatus(f.Last().Status).MayPass() }
+
 // Pointer is a tag, header, directive or record that names a manifest, and what came of following it.
 type Pointer struct {
 	// Via is the carrier: ViaTag, ViaHeader, ViaAgentmap, or a DNS record type.

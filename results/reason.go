@@ -100,7 +100,7 @@ func (r *Reason) UnmarshalText(text []byte) error {
 // MayPass reports whether the failure is worth one more try.
 func (r Reason) MayPass() bool {
 	switch r {
-	case DNSServfail, DNSTimeout, DNSRefused, Refused, Unreachable, Timeout, Reset, CutBody,
+	case DNSServfail, DNSTimeout, DNSRefused, Refused, Unreachable, Timeout, Reset, CutBody, RobotsUnreachable,
 		http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return true
 	default:

@@ -1,0 +1,28 @@
+package crawler
+
+import (
+	"net/url"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+func (p *probe) robots() *fetch.Robots {
+	return p.session.Robots(&url.URL{Scheme: "https", Host: p.visit.Domain})
+}
+
+// agentmaps follows the Agentmap lines of the domain's robots.txt.
+func (p *probe) agentmaps() {
+	file := p.robots()
+	if len(file.Agentmaps) == 0 {
+		return
+	}
+	p.try.Agentmaps = p.follow(func(yield func(lead) bool) {
+		for _, line := range file.Agentmaps {
+			target := fetch.Resolve(file.Fetch.Last().URL, line)
+			if !yield(lead{results.Pointer{Via: results.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
+				return
+			}
+		}
+	})
+}

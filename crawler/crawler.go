@@ -1,0 +1,97 @@
+// Package crawler tries every publishing route of one domain, and records what it saw.
+package crawler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Crawler probes domains for one run. It is safe for concurrent use.
+type Crawler struct {
+	Web      *fetch.Client
+	Policy   *fetch.Policy
+	Settings results.Settings
+}
+
+// probe is one try under way.
+type probe struct {
+	*Crawler
+	visit   *Visit
+	session *fetch.Session
+	try     results.Try
+	// manifests remembers each URL that was asked for one, since routes often point at the same.
+	manifests map[string]results.Fetch
+}
+
+// Try visits the domain and adds a try to the visit. A second try repeats only the routes that met a
+// failure which may pass. An error is a fault on our side: the visit gets no try, and should be made
+// again later.
+func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
+	p := &probe{Crawler: c, visit: visit, session: c.Web.Session(ctx, c.Policy), try: results.Try{At: results.Now()}}
+	defer p.session.Close()
+	p.run()
+	if err := p.session.Err(); err != nil {
+		return err
+	}
+	visit.Tries = append(visit.Tries, p.try)
+	return nil
+}
+
+func (p *probe) run() {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.try = results.Try{At: p.try.At, Panic: fetch.Clip(fmt.Sprint(cause))}
+		}
+	}()
+	domain := p.visit.Domain
+	if p.try.OptedOut = p.Policy.ExcludesName(domain); p.try.OptedOut {
+		return
+	}
+	wanted := p.wantedRoutes()
+
+	questions := p.session.AddressQuestions(domain)
+	addressQuestions := len(questions)
+	if wanted[results.DNS] {
+		questions = append(questions, serviceQuestions(domain)...)
+	}
+	answers := p.session.Ask(questions...)
+	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
+		return
+	}
+
+	if p.Policy.ObeyRobots && slices.Contains(wanted[:results.DNS], true) {
+		p.try.Robots = &p.robots().Fetch
+	}
+	if wanted[results.ARDJSON] {
+		p.try.ARDJSON = p.wellKnown(results.ARDPath)
+	}
+	if wanted[results.AICatalogJSON] {
+		p.try.AICatalog = p.wellKnown(results.AICatalogPath)
+	}
+	if wanted[results.Link] {
+		p.home()
+	}
+	// The file is in the evidence whenever it was read, and must not seem to lack its lines.
+	if p.try.Robots != nil && p.Settings.Method.Tries(results.Agentmap) {
+		p.agentmaps()
+	}
+	if wanted[results.DNS] {
+		p.dns(answers[addressQuestions:])
+	}
+}
+
+func (p *probe) wantedRoutes() (wanted routeSet) {
+	if len(p.visit.Tries) > 0 {
+		again := planSecondTry(&p.visit.Tries[0])
+		p.session.Second, p.session.Avoid = true, again.avoid
+		return again.routes
+	}
+	for route := range results.RouteCount {
+		wanted[route] = p.Settings.Method.Tries(route)
+	}
+	return wanted
+}

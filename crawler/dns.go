@@ -1,0 +1,185 @@
+package crawler
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	agents = "._agents."
+	// maxRecordsKept bounds the evidence of one answer.
+	maxRecordsKept = 16
+	searchQuery    = `{"query":{"text":"agent"},"federation":"none","pageSize":1}`
+)
+
+var labels = []string{results.LabelEntries, results.LabelCatalog, results.LabelIndex, results.LabelSearch}
+
+// serviceQuestions are the only DNS questions that most domains need.
+func serviceQuestions(domain string) []resolver.Question {
+	questions := make([]resolver.Question, len(labels))
+	for i, label := range labels {
+		questions[i] = resolver.Question{Name: label + agents + domain, Type: resolver.TypeSVCB}
+	}
+	return questions
+}
+
+// dnsRoute is the DNS route under way.
+type dnsRoute struct {
+	*probe
+	// controls holds what a made-up name gives, by record type.
+	controls map[uint16]resolver.Answer
+	followed int
+}
+
+// dns takes the answers to serviceQuestions, and follows the records.
+func (p *probe) dns(svcb []resolver.Answer) {
+	p.try.DNS = make([]results.DNSName, len(labels))
+	var questions []resolver.Question
+	var owners []int
+	for i, label := range labels {
+		p.try.DNS[i].Label = label
+		for _, recordType := range otherTypes(label, svcb[i]) {
+			questions, owners = append(questions, resolver.Question{Name: label + agents + p.visit.Domain, Type: recordType}), append(owners, i)
+		}
+	}
+	var others []resolver.Answer
+	if len(questions) > 0 {
+		others = p.session.Ask(questions...)
+	}
+	route := dnsRoute{probe: p}
+	for i, answer := range svcb {
+		route.read(&p.try.DNS[i], resolver.TypeSVCB, answer)
+	}
+	for i, answer := range others {
+		route.read(&p.try.DNS[owners[i]], questions[i].Type, answer)
+	}
+}
+
+// otherTypes returns what else to ask at a name. Some servers fail SVCB and answer TXT, so only a
+// name that is known not to exist, or a server that is silent, is asked no more.
+func otherTypes(label string, svcb resolver.Answer) []uint16 {
+	switch noService := len(svcb.Records) == 0; {
+	case svcb.Failure == resolver.NoSuchName || svcb.Failure == resolver.Timeout:
+		return nil
+	case label == results.LabelSearch:
+		return []uint16{resolver.TypeSRV}
+	case noService && svcb.Failure == resolver.NoFailure:
+		return []uint16{resolver.TypeHTTPS, resolver.TypeTXT}
+	default:
+		return []uint16{resolver.TypeTXT}
+	}
+}
+
+func note(name *results.DNSName, question resolver.Question, answer resolver.Answer) {
+	query := results.Query{Name: question.Name, Type: question.TypeName(), Failure: fetch.DNSReason(answer.Failure)}
+	for _, record := range answer.Records[:min(len(answer.Records), maxRecordsKept)] {
+		query.Records = append(query.Records, fetch.Clip(record.String()))
+	}
+	name.Queries = append(name.Queries, query)
+}
+
+func (r *dnsRoute) read(name *results.DNSName, recordType uint16, answer resolver.Answer) {
+	question := resolver.Question{Type: recordType}
+	note(name, question, answer)
+	records := answer.Records
+	if recordType == resolver.TypeTXT {
+		records = slices.DeleteFunc(records, func(record resolver.Record) bool { return len(textURLs(record.Text())) == 0 })
+	}
+	if len(records) == 0 {
+		return
+	}
+	records = r.withoutWildcards(name, recordType, records)
+	if recordType != resolver.TypeTXT {
+		for _, e := range r.resolveAlias(name, records) {
+			r.followEndpoint(name, question.TypeName(), e)
+		}
+		return
+	}
+	for _, record := range records {
+		for _, url := range textURLs(record.Text()) {
+			r.point(name, question.TypeName(), record.String(), fetch.Resolve(url, url))
+		}
+	}
+}
+
+// withoutWildcards drops the records that a made-up sibling name gives too, and all of them if we
+// cannot tell.
+func (r *dnsRoute) withoutWildcards(name *results.DNSName, recordType uint16, records []resolver.Record) []resolver.Record {
+	if r.controls == nil {
+		r.controls = map[uint16]resolver.Answer{}
+	}
+	control, asked := r.controls[recordType]
+	if !asked || !control.Failure.Conclusive() {
+		question := resolver.Question{Name: "_" + resolver.MadeUpLabel() + agents + r.visit.Domain, Type: recordType}
+		control = r.session.Ask(question)[0]
+		r.controls[recordType] = control
+		note(name, question, control)
+	}
+	if !control.Failure.Conclusive() {
+		return nil
+	}
+	wild := map[string]bool{}
+	for _, record := range control.Records {
+		wild[record.String()] = true
+	}
+	own := slices.DeleteFunc(slices.Clone(records), func(record resolver.Record) bool { return wild[record.String()] })
+	name.Wildcard = name.Wildcard || len(own) < len(records)
+	return own
+}
+
+// resolveAlias follows one alias. With no record at its target, the target itself is the endpoint.
+func (r *dnsRoute) resolveAlias(name *results.DNSName, records []resolver.Record) []endpoint {
+	found, alias := endpoints(records)
+	if alias == nil {
+		return found
+	}
+	if alias.Target == "" {
+		return nil
+	}
+	if r.Policy.ExcludesName(alias.Target) {
+		return found
+	}
+	question := resolver.Question{Name: alias.Target, Type: resolver.TypeSVCB}
+	answer := r.session.Ask(question)[0]
+	if note(name, question, answer); len(answer.Records) == 0 && answer.Failure.Conclusive() {
+		return found
+	}
+	if found, alias = endpoints(answer.Records); alias != nil {
+		return nil
+	}
+	return found
+}
+
+func (r *dnsRoute) followEndpoint(name *results.DNSName, via string, e endpoint) {
+	switch {
+	case e.origin == "":
+		r.point(name, via, e.record, "")
+	case name.Label == results.LabelSearch:
+		r.point(name, via, e.record, e.origin+"/search")
+	case e.path != "":
+		r.point(name, via, e.record, e.origin+e.path)
+	case r.point(name, via, e.record, e.origin+results.ARDPath) != results.KindManifest:
+		r.point(name, via, e.record, e.origin+results.AICatalogPath)
+	}
+}
+
+// point follows one URL, and returns what it gave.
+func (r *dnsRoute) point(name *results.DNSName, via, record, url string) results.Kind {
+	pointer := results.Pointer{Via: via, Text: fetch.Clip(record)}
+	switch r.followed++; {
+	case r.followed > maxPointers+1:
+		return results.KindUnread
+	case r.followed > maxPointers:
+		pointer.Fetch = results.Unsent(fetch.Clip(url), results.TooManyPointers)
+	case name.Label == results.LabelSearch:
+		pointer.Fetch = r.document(fetch.Request{Method: http.MethodPost, URL: url, JSON: []byte(searchQuery)}, results.ClassifySearch)
+	default:
+		pointer.Fetch = r.manifest(url, false)
+	}
+	name.Pointers = append(name.Pointers, pointer)
+	return pointer.Fetch.Body.Kind
+}

@@ -1,0 +1,169 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	// An unwanted body is read, to keep its connection, only while that is cheaper than a new one.
+	maxDrain      = 256 << 10
+	drainPatience = time.Second
+)
+
+var errWaitedTooLong = errors.New("the site hung up while we waited for memory")
+
+var gunzippers = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
+// bodyReader reads one body into borrowed memory.
+type bodyReader struct {
+	ctx     context.Context
+	memory  *memory
+	clock   *clock
+	request *Request
+
+	wire, decoded loan
+	waited        time.Duration
+	fault         error
+}
+
+func (b *bodyReader) release() {
+	b.wire.repay()
+	b.decoded.repay()
+}
+
+// read returns the decoded body, as far as it came, and why it is not whole.
+func (b *bodyReader) read(response *http.Response) ([]byte, results.Reason) {
+	var zipped bool
+	switch strings.ToLower(strings.TrimSpace(response.Header.Get("Content-Encoding"))) {
+	case "gzip", "x-gzip":
+		zipped = true
+	case "br", "deflate", "zstd", "compress":
+		// We never ask for these. Any other value is a mistake, such as a charset, that browsers ignore.
+		return nil, results.BadEncoding
+	}
+	wire := &wireReader{body: response.Body}
+	b.wire, _ = b.memory.small.borrow(b.ctx)
+	head, _ := fill((*b.wire.buffer)[:0], wire, len(*b.wire.buffer))
+	if whole := errors.Is(wire.err, io.EOF); whole && (len(head) == 0 || !zipped && len(head) <= b.request.Limit) {
+		return head, results.NoReason
+	}
+
+	body, err := b.decode(io.MultiReader(bytes.NewReader(head), wire), zipped)
+	switch {
+	case b.fault != nil:
+		return nil, results.TimeLimit
+	case len(body) > b.request.Limit:
+		return body[:b.request.Limit], results.TooLarge
+	case err == nil || errors.Is(err, io.EOF):
+		return body, results.NoReason
+	case isTimeout(wire.err):
+		return body, results.Timeout
+	case wire.err == nil || errors.Is(wire.err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+		return body, results.BadEncoding
+	}
+	if b.waited > b.clock.timeout {
+		b.fault = errWaitedTooLong
+	}
+	return body, results.CutBody
+}
+
+// decode reads one byte past the limit, to tell a body that fits from one that does not.
+func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
+	body := b.grow(nil, b.memory.medium)
+	if b.fault != nil {
+		return nil, b.fault
+	}
+	if zipped {
+		gunzip := gunzippers.Get().(*gzip.Reader)
+		defer gunzippers.Put(gunzip)
+		if err := gunzip.Reset(source); err != nil {
+			return nil, err
+		}
+		source = gunzip
+	}
+	end := b.request.Limit + 1
+	body, err := fill(body, source, min(end, maxChallengePage))
+	if err == nil && b.request.SkipMarkup && results.IsMarkup(body) {
+		return body, nil
+	}
+	if err == nil {
+		body, err = fill(body, source, min(end, cap(body)))
+	}
+	if err == nil && len(body) < end {
+		if body = b.grow(body, b.memory.large); b.fault == nil {
+			body, err = fill(body, source, end)
+		}
+	}
+	if errors.Is(err, gzip.ErrHeader) {
+		// A whole gzip member came before this, and browsers ignore what follows one.
+		err = io.EOF
+	}
+	return body, err
+}
+
+// grow moves the body to a larger buffer. The wait uses up none of the request's timeout.
+func (b *bodyReader) grow(body []byte, to *buffers) []byte {
+	left, start := b.clock.left(), time.Now()
+	larger, err := to.borrow(b.ctx)
+	if b.fault = err; err != nil {
+		return nil
+	}
+	if waited := time.Since(start); waited > time.Millisecond {
+		b.waited += waited
+		b.clock.resume(left)
+	}
+	body = append((*larger.buffer)[:0], body...)
+	b.decoded.repay()
+	b.decoded = larger
+	return body
+}
+
+// fill reads until the buffer has that length. Unlike io.ReadFull, it keeps a clean end apart from a cut.
+func fill(buffer []byte, source io.Reader, length int) ([]byte, error) {
+	for len(buffer) < length {
+		n, err := source.Read(buffer[len(buffer):length])
+		if buffer = buffer[:len(buffer)+n]; err != nil {
+			return buffer, err
+		}
+	}
+	return buffer, nil
+}
+
+// wireReader repeats the network's first error, so that it can be told from a decoder's.
+type wireReader struct {
+	body io.Reader
+	err  error
+}
+
+func (w *wireReader) Read(p []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.body.Read(p)
+	}
+	return n, w.err
+}
+
+// drain reads what is left of a body, and reports whether it came to its end.
+func drain(response *http.Response, clock *clock) bool {
+	if response.Body == http.NoBody {
+		return true
+	}
+	if response.ContentLength > maxDrain && response.StatusCode != http.StatusOK {
+		return false
+	}
+	if clock.left() > drainPatience {
+		_ = clock.conn.raw.SetDeadline(time.Now().Add(drainPatience))
+	}
+	_, err := io.CopyN(io.Discard, response.Body, maxDrain)
+	return errors.Is(err, io.EOF)
+}

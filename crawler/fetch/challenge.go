@@ -1,0 +1,79 @@
+package fetch
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// maxChallengePage is more than any firewall's challenge takes. A larger page is the site's own.
+const maxChallengePage = 32 << 10
+
+// challengeHeaders are sent only with a challenge or a block. Headers such as CF-Ray, which come
+// with every answer from behind a firewall, prove nothing.
+var challengeHeaders = []string{"Cf-Mitigated", "X-Amzn-Waf-Action", "X-Vercel-Mitigated", "Sg-Captcha", "X-Dd-B"}
+
+// marker is text that only a challenge page of up to that size has in its scripts or attributes.
+type marker struct {
+	text    string
+	maxSize int
+}
+
+var challengeMarkers = []marker{
+	{"_cf_chl_opt", maxChallengePage},            // Cloudflare
+	{"gokuProps", maxChallengePage},              // AWS WAF
+	{"captcha-delivery.com/", 4 << 10},           // DataDome
+	{"px-captcha", maxChallengePage},             // HUMAN
+	{"/_sec/cp_challenge/", 8 << 10},             // Akamai
+	{"bm-verify=", 8 << 10},                      // Akamai
+	{"sec-if-cpt-container", 8 << 10},            // Akamai
+	{"/_Incapsula_Resource?", 1536},              // Imperva, which adds it to ordinary pages too
+	{"sucuri_cloudproxy_js", 8 << 10},            // Sucuri
+	{"/.well-known/sgcaptcha/", 4 << 10},         // SiteGround
+	{"anubis_challenge", maxChallengePage},       // Anubis
+	{"/ddos-guard/js-challenge/", 8 << 10},       // DDoS-Guard
+	{"/_fs-ch-", 4 << 10},                        // Fastly
+	{"captcha.perfdrive.com/", maxChallengePage}, // Radware
+	{"wsidchk", maxChallengePage},                // Imunify360
+}
+
+func challengeInHeader(header http.Header) string {
+	for _, name := range challengeHeaders {
+		if values := header[name]; len(values) > 0 {
+			return Clip(strings.ToLower(name) + ": " + values[0])
+		}
+	}
+	return ""
+}
+
+func challengeInPage(body []byte) string {
+	if len(body) >= maxChallengePage || !results.IsMarkup(body) {
+		return ""
+	}
+	for _, m := range challengeMarkers {
+		if len(body) <= m.maxSize && bytes.Contains(body, []byte(m.text)) && inCode(body, []byte(m.text)) {
+			return m.text
+		}
+	}
+	return ""
+}
+
+// inCode reports whether a tag or a script holds the text, as opposed to prose about firewalls.
+func inCode(page, text []byte) bool {
+	tokens := html.NewTokenizer(bytes.NewReader(page))
+	inScript := false
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		isTag := kind == html.StartTagToken || kind == html.SelfClosingTagToken
+		holds := (isTag || inScript) && bytes.Contains(tokens.Raw(), text)
+		name, _ := tokens.TagName()
+		if holds && string(name) != "a" {
+			return true
+		}
+		inScript = isTag && string(name) == "script"
+	}
+	return false
+}

@@ -1,0 +1,207 @@
+package fetch
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	maxAddresses = 4
+	// The next address is tried when one fails, or after this share of the timeout.
+	staggersPerTimeout = 6
+	// A domain that has not begun gives way at a crowded address. One that has waits longer, since
+	// its work would be lost.
+	firstPatience, laterPatience = 1, 5
+)
+
+// Without the post-quantum key share, a handshake takes less time and fits one packet. What we read
+// is public, so nothing needs protecting from a future computer.
+var curves = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
+
+// attempt is the result of dialling: a connection, the site's failure, or our own fault.
+type attempt struct {
+	address netip.Addr
+	conn    *connection
+	failure results.Reason
+	fault   error
+}
+
+// connect opens a connection to an origin. One that failed is not dialled again in this session, so a
+// host that hangs costs one timeout.
+func (s *Session) connect(o origin) attempt {
+	if earlier, dead := s.dead[o]; dead {
+		return earlier
+	}
+	addresses, failure := s.usableAddresses(o.host)
+	a := attempt{failure: failure}
+	if failure == results.NoReason {
+		if len(s.open) == maxOpenConnections {
+			s.drop(s.open[0])
+		}
+		patience := firstPatience
+		if s.dialled || s.Second {
+			patience = laterPatience
+		}
+		s.dialled = true
+		a = s.race(o, addresses, patience)
+	}
+	if a.conn != nil {
+		s.open = append(s.open, a.conn)
+		return a
+	}
+	if a.fault != nil {
+		s.Abandon(a.fault)
+	}
+	if a.failure == results.Timeout {
+		s.spent += s.policy.Timeout
+	}
+	s.dead[o] = a
+	return a
+}
+
+func (s *Session) drop(c *connection) {
+	c.close()
+	s.open = slices.DeleteFunc(s.open, func(open *connection) bool { return open == c })
+}
+
+func (s *Session) usableAddresses(host string) ([]netip.Addr, results.Reason) {
+	known := s.addressesOf(host)
+	if known.failure != results.NoReason {
+		return nil, known.failure
+	}
+	if slices.ContainsFunc(known.addresses, s.policy.ExcludesAddress) {
+		return nil, results.Excluded
+	}
+	usable := slices.DeleteFunc(slices.Clone(known.addresses), func(a netip.Addr) bool { return !s.client.mayDial(a) })
+	if len(usable) == 0 {
+		return nil, results.ForbiddenAddress
+	}
+	return usable[:min(len(usable), maxAddresses)], results.NoReason
+}
+
+// race tries the addresses, a little apart and all within one timeout, and takes the first that
+// completes its handshake.
+func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
+	if err := s.awaitTurn(s.ctx, addresses[0], patience); err != nil {
+		return attempt{failure: results.TimeLimit, fault: err}
+	}
+	deadline := time.Now().Add(s.policy.Timeout)
+	if len(addresses) == 1 {
+		return s.dial(s.ctx, o, addresses[0], deadline)
+	}
+	ctx, cancel := context.WithCancel(s.ctx)
+	attempts := make(chan attempt, len(addresses))
+	started, ended := 0, 0
+	defer func() {
+		for cancel(); ended < started; ended++ {
+			if loser := <-attempts; loser.conn != nil {
+				loser.conn.close()
+			}
+		}
+	}()
+	var best attempt
+	for ended < len(addresses) {
+		var stagger <-chan time.Time
+		if started < len(addresses) {
+			go func(i int) { attempts <- s.dialInTurn(ctx, o, addresses[i], deadline, i == 0) }(started)
+			started++
+			stagger = time.After(s.policy.Timeout / staggersPerTimeout)
+		}
+		select {
+		case <-stagger:
+		case a := <-attempts:
+			if ended++; a.conn != nil {
+				return a
+			} else if ended == 1 || a.weight() > best.weight() {
+				best = a
+			}
+		}
+	}
+	return best
+}
+
+// weight orders failures by how much they say. A host counts as refusing only if all its addresses
+// do, leaving aside IPv6 on a machine that has none.
+func (a attempt) weight() int {
+	switch {
+	case a.fault != nil:
+		return 3
+	case a.failure == results.Unreachable && a.address.Is6():
+		return 0
+	case a.failure == results.Refused:
+		return 1
+	default:
+		return 2
+	}
+}
+
+func (s *Session) awaitTurn(ctx context.Context, address netip.Addr, patience int) error {
+	wait, err := s.client.addresses.reserve(address, s.policy.addressInterval(), patience)
+	if err != nil {
+		return err
+	}
+	return pace.Sleep(ctx, wait)
+}
+
+func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, deadline time.Time, hasTurn bool) attempt {
+	if left := time.Until(deadline); !hasTurn {
+		if err := s.awaitTurn(ctx, address, laterPatience); err != nil {
+			return attempt{failure: results.TimeLimit, fault: err}
+		}
+		deadline = time.Now().Add(left)
+	}
+	return s.dial(ctx, o, address, deadline)
+}
+
+func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadline time.Time) attempt {
+	start := time.Now()
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	raw, err := s.client.dial(limited, netip.AddrPortFrom(address, o.port))
+	if err != nil {
+		a := attempt{address: address, failure: reasonOf(err, results.Unreachable)}
+		if isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {
+			a.fault = err
+		}
+		return a
+	}
+	stream := raw
+	if o.secure {
+		if stream, err = s.handshake(limited, raw, o.host); err != nil {
+			_ = raw.Close()
+			return attempt{address: address, failure: handshakeReason(err)}
+		}
+		if o.port == httpsPort && s.policy.Verified != nil {
+			s.policy.Verified(o.host, time.Since(start))
+		}
+	}
+	conn, err := newConnection(s.ctx, o, address, raw, stream)
+	if err != nil {
+		return attempt{failure: results.TimeLimit, fault: err}
+	}
+	conn.timeLeft = time.Until(deadline)
+	return attempt{address: address, conn: conn}
+}
+
+func (s *Session) handshake(ctx context.Context, raw net.Conn, host string) (net.Conn, error) {
+	conn := tls.Client(raw, &tls.Config{
+		ServerName: host, CurvePreferences: curves, NextProtos: []string{"http/1.1"},
+		// VerifyConnection makes the whole check in the library's place.
+		InsecureSkipVerify: true,
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if err := s.client.verifier.verify(host, state.PeerCertificates, time.Now()); err != nil {
+				return certificateError{err}
+			}
+			return nil
+		},
+	})
+	return conn, conn.HandshakeContext(ctx)
+}

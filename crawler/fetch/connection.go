@@ -1,0 +1,81 @@
+package fetch
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+	"time"
+)
+
+const maxHeaderBytes = 256 << 10
+
+// connection is one HTTP/1.1 connection. A handful of requests does not repay HTTP/2's set-up.
+type connection struct {
+	origin  origin
+	address netip.Addr
+	raw     net.Conn
+	stream  watchedStream
+	http    *http.ClientConn
+	unwatch func() bool
+	used    bool
+	// timeLeft is what dialling has left of the first request's timeout.
+	timeLeft time.Duration
+}
+
+// watchedStream remembers why a connection broke, which net/http does not always pass on.
+type watchedStream struct {
+	net.Conn
+	broke atomic.Pointer[error]
+}
+
+func (w *watchedStream) Read(p []byte) (int, error)  { return w.note(w.Conn.Read(p)) }
+func (w *watchedStream) Write(p []byte) (int, error) { return w.note(w.Conn.Write(p)) }
+
+func (w *watchedStream) note(n int, err error) (int, error) {
+	if err != nil {
+		first := err
+		w.broke.CompareAndSwap(nil, &first)
+	}
+	return n, err
+}
+
+// cause returns the network's error if there was one, and otherwise err.
+func (w *watchedStream) cause(err error) error {
+	if broke := w.broke.Load(); broke != nil {
+		return *broke
+	}
+	return err
+}
+
+type streamKey struct{}
+
+// httpOverStream speaks HTTP over the stream in its context, which is already checked and encrypted.
+var httpOverStream = &http.Transport{
+	DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return ctx.Value(streamKey{}).(net.Conn), nil
+	},
+	DisableCompression:     true,
+	MaxResponseHeaderBytes: maxHeaderBytes,
+	WriteBufferSize:        1024,
+}
+
+func newConnection(ctx context.Context, o origin, address netip.Addr, raw, stream net.Conn) (*connection, error) {
+	c := &connection{origin: o, address: address, raw: raw, stream: watchedStream{Conn: stream}}
+	var err error
+	c.http, err = httpOverStream.NewClientConn(context.WithValue(context.Background(), streamKey{}, &c.stream), "http", o.String())
+	if err != nil {
+		_ = raw.Close()
+		return nil, err
+	}
+	c.unwatch = context.AfterFunc(ctx, func() { _ = raw.Close() })
+	return c, nil
+}
+
+func (c *connection) close() {
+	c.unwatch()
+	// Closing the socket first spares a TLS farewell that could block.
+	_ = c.raw.Close()
+	_ = c.http.Close()
+}

@@ -1,0 +1,216 @@
+package fetch
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gocolly/colly/v2"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// driver is a synchronous colly collector whose transport is the session that has borrowed it.
+type driver struct {
+	collector *colly.Collector
+	current   *exchange
+}
+
+var drivers = sync.Pool{New: func() any {
+	d := &driver{collector: colly.NewCollector()}
+	// NewCollector obeys COLLY_ variables in the environment, so every limit is set afterwards.
+	c := d.collector
+	c.AllowURLRevisit, c.IgnoreRobotsTxt, c.ParseHTTPErrorResponse = true, true, true
+	c.AllowedDomains, c.DisallowedDomains, c.CacheDir = nil, nil, ""
+	c.MaxBodySize, c.MaxDepth, c.MaxRequests, c.DetectCharset, c.TraceHTTP = 0, 0, 0, false, false
+	c.SetClient(&http.Client{Transport: d})
+	return d
+}}
+
+func (d *driver) release() {
+	d.current = nil
+	drivers.Put(d)
+}
+
+// exchange is one request and its answer.
+type exchange struct {
+	*Session
+	request  *Request
+	hop      *results.Hop
+	sent     bool
+	location string
+	failure  results.Reason
+}
+
+// exchange asks for one URL. It returns where the answer redirects to, or why it failed.
+func (s *Session) exchange(u *url.URL, request *Request, hop *results.Hop) (location string, failure results.Reason) {
+	if s.driver == nil {
+		s.driver = drivers.Get().(*driver)
+	}
+	x := &exchange{Session: s, request: request, hop: hop}
+	s.driver.current = x
+	header := http.Header{
+		"User-Agent":      {s.policy.UserAgent},
+		"Accept":          {cmp.Or(request.Accept, "*/*")},
+		"Accept-Encoding": {"gzip"},
+	}
+	if request.Origin != "" {
+		header.Set("Origin", request.Origin)
+	}
+	var body io.Reader
+	if request.JSON != nil {
+		header.Set("Content-Type", "application/json")
+		body = bytes.NewReader(request.JSON)
+	}
+	if err := s.driver.collector.Request(cmp.Or(request.Method, http.MethodGet), u.String(), body, nil, header); err != nil && !x.sent {
+		return "", results.BadURL
+	}
+	return x.location, x.failure
+}
+
+var errNoAnswer = errors.New("no answer")
+
+// RoundTrip reads the body itself and hands colly none: colly would copy it, gunzip it without a
+// bound and change its charset.
+func (d *driver) RoundTrip(request *http.Request) (*http.Response, error) {
+	x := d.current
+	x.sent = true
+	if !x.roundTrip(request) {
+		return nil, errNoAnswer
+	}
+	return &http.Response{StatusCode: x.hop.Status, Header: http.Header{}, Body: http.NoBody, Uncompressed: true}, nil
+}
+
+func (x *exchange) roundTrip(request *http.Request) (answered bool) {
+	for {
+		conn := x.connection(originOf(request.URL))
+		if conn == nil {
+			return false
+		}
+		reused := conn.used
+		clock := startClock(conn, x.policy.Timeout)
+		response, err := conn.http.RoundTrip(request)
+		if err == nil {
+			if !x.answer(response, clock) {
+				x.drop(conn)
+			}
+			_ = response.Body.Close()
+			x.spent += clock.stop()
+			return true
+		}
+		x.spent += clock.stop()
+		x.failure = reasonOf(conn.stream.cause(err), results.BadResponse)
+		x.drop(conn)
+		// A server may close an idle connection at any moment, without saying so.
+		if !reused || x.failure == results.Timeout || x.Err() != nil {
+			return false
+		}
+		if request.GetBody != nil {
+			request.Body, _ = request.GetBody()
+		}
+	}
+}
+
+func (x *exchange) connection(o origin) *connection {
+	if i := slices.IndexFunc(x.open, func(c *connection) bool { return c.origin == o }); i >= 0 {
+		conn := x.open[i]
+		if conn.http.Err() == nil && !x.policy.ExcludesAddress(conn.address) {
+			x.hop.Address, x.failure = conn.address, results.NoReason
+			return conn
+		}
+		x.drop(conn)
+	}
+	a := x.connect(o)
+	x.hop.Address, x.failure = a.address, a.failure
+	return a.conn
+}
+
+// answer records a response and reads its body. It reports whether the connection can be used again.
+func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool) {
+	const maxContentType = 100
+	contentType := response.Header.Get("Content-Type")
+	x.hop.Status, x.hop.ContentType = response.StatusCode, Clip(contentType[:min(len(contentType), maxContentType)])
+	x.hop.Challenge = challengeInHeader(response.Header)
+	x.hop.RetryAfter = retryAfter(response.Header)
+	if response.StatusCode < http.StatusOK {
+		x.hop.Status, x.failure = 0, results.BadResponse
+		return false
+	}
+	if x.location = redirectTarget(response); x.location != "" {
+		return drain(response, clock)
+	}
+	final := &Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header}
+	if (response.StatusCode == http.StatusOK || x.request.ErrorBodies) && x.hop.Challenge == "" {
+		body := bodyReader{memory: &x.client.memory, clock: clock, ctx: x.ctx, request: x.request}
+		defer body.release()
+		final.Body, final.Failure = body.read(response)
+		if body.fault != nil {
+			x.Abandon(body.fault)
+		}
+		x.failure, x.hop.Challenge = final.Failure, challengeInPage(final.Body)
+	}
+	if x.request.Read != nil && x.hop.Challenge == "" {
+		x.request.Read(final)
+	}
+	return x.failure == results.NoReason && drain(response, clock) && !response.Close
+}
+
+func redirectTarget(response *http.Response) string {
+	switch response.StatusCode {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return response.Header.Get("Location")
+	default:
+		return ""
+	}
+}
+
+// retryAfter reads either form of the header, in seconds.
+func retryAfter(header http.Header) int {
+	value := header.Get("Retry-After")
+	if value == "" {
+		return 0
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return int(max(0, min(math.Ceil(time.Until(date).Seconds()), math.MaxInt32)))
+	}
+	// A number too large to parse comes back as the largest.
+	seconds, _ := strconv.ParseUint(value, 10, 31)
+	return int(seconds)
+}
+
+// clock holds a connection to one request's timeout, and stands still while we wait for memory.
+type clock struct {
+	conn     *connection
+	timeout  time.Duration
+	deadline time.Time
+}
+
+func startClock(conn *connection, timeout time.Duration) *clock {
+	c := &clock{conn: conn, timeout: timeout}
+	if !conn.used {
+		timeout, conn.used = conn.timeLeft, true
+	}
+	c.resume(timeout)
+	return c
+}
+
+func (c *clock) resume(left time.Duration) {
+	c.deadline = time.Now().Add(left)
+	_ = c.conn.raw.SetDeadline(c.deadline)
+}
+
+func (c *clock) left() time.Duration { return time.Until(c.deadline) }
+
+// stop returns the time used.
+func (c *clock) stop() time.Duration {
+	_ = c.conn.raw.SetDeadline(time.Time{})
+	return c.timeout - max(0, c.left())
+}

@@ -1,0 +1,61 @@
+package fetch
+
+import (
+	"context"
+	"sync"
+)
+
+// MaxBody is the largest limit that a request may have.
+const MaxBody = 16 << 20
+
+// memory bounds the bodies in flight, all sessions together. A body climbs through three sizes of
+// buffer as it grows. The first is free, so a site that drips bytes holds up nobody. The others are
+// counted, and whoever holds the largest waits for nothing more, so there is no deadlock.
+type memory struct{ small, medium, large *buffers }
+
+func newMemory() memory {
+	return memory{small: newBuffers(64<<10, 0), medium: newBuffers(1<<20, 64), large: newBuffers(MaxBody+1, 4)}
+}
+
+// buffers lends buffers of one size.
+type buffers struct {
+	pool sync.Pool
+	// permits is nil if any number may be out.
+	permits chan struct{}
+}
+
+func newBuffers(size, count int) *buffers {
+	b := &buffers{pool: sync.Pool{New: func() any { buffer := make([]byte, size); return &buffer }}}
+	if count > 0 {
+		b.permits = make(chan struct{}, count)
+	}
+	return b
+}
+
+// loan is a borrowed buffer. Its zero value is none.
+type loan struct {
+	from   *buffers
+	buffer *[]byte
+}
+
+func (b *buffers) borrow(ctx context.Context) (loan, error) {
+	if b.permits != nil {
+		select {
+		case b.permits <- struct{}{}:
+		case <-ctx.Done():
+			return loan{}, context.Cause(ctx)
+		}
+	}
+	return loan{b, b.pool.Get().(*[]byte)}, nil
+}
+
+func (l *loan) repay() {
+	if l.from == nil {
+		return
+	}
+	l.from.pool.Put(l.buffer)
+	if l.from.permits != nil {
+		<-l.from.permits
+	}
+	*l = loan{}
+}

@@ -1,0 +1,81 @@
+package fetch
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/crawler/robots"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	// Token is the crawler's name in robots.txt.
+	Token      = "ardprobe"
+	robotsPath = "/robots.txt"
+)
+
+// Robots is one origin's robots.txt.
+type Robots struct {
+	robots.File
+	Fetch results.Fetch
+	// hosts are those whose own robots.txt this is: a redirect makes one file serve several.
+	hosts []string
+}
+
+// Robots returns the robots.txt that governs a URL, and fetches it once a session.
+func (s *Session) Robots(u *url.URL) *Robots {
+	if known := s.robots[originOf(u)]; known != nil {
+		return known
+	}
+	r, size := new(Robots), 0
+	r.Fetch = s.Do(Request{
+		URL: u.Scheme + "://" + u.Host + robotsPath, Limit: robots.MaxBytes, forRobots: true,
+		Read: func(response *Response) {
+			text := response.Body
+			if response.Failure == results.TooLarge {
+				text = text[:bytes.LastIndexAny(text, "\r\n")+1]
+			}
+			if response.Failure == results.NoReason || response.Failure == results.TooLarge {
+				r.File, size = robots.Parse(string(text), Token), len(text)
+			}
+		},
+	})
+	if r.Fetch.Body.Size = size; r.Fetch.Failure == results.TooLarge {
+		r.Fetch.Failure = results.NoReason
+	}
+	s.robots[originOf(u)] = r
+	for _, hop := range r.Fetch.Hops {
+		if u := parseWebURL(hop.URL); u != nil && u.RequestURI() == robotsPath {
+			r.hosts = append(r.hosts, originOf(u).host)
+			if hop.Status != 0 && s.robots[originOf(u)] == nil {
+				s.robots[originOf(u)] = r
+			}
+		}
+	}
+	return r
+}
+
+// Invites reports whether an Agentmap line that names the URL is an invitation to fetch it.
+func (r *Robots) Invites(url string) bool { return slices.Contains(r.hosts, results.Host(url)) }
+
+// forbids returns why the URL may not be fetched, and notes on its hop what led to that.
+func (r *Robots) forbids(u *url.URL, hop *results.Hop) results.Reason {
+	last := r.Fetch.Last()
+	switch {
+	case !r.Fetch.Answered():
+		// The host is down, which says more than that its robots.txt is.
+		hop.Address = last.Address
+		return r.Fetch.Failure
+	case r.Fetch.Failure == results.TooManyRedirects:
+		return results.NoReason
+	case r.Fetch.Failure != results.NoReason || last.Status >= http.StatusInternalServerError:
+		hop.RetryAfter = last.RetryAfter
+		return results.RobotsUnreachable
+	case !r.Allows(u.RequestURI()):
+		return results.RobotsDisallow
+	default:
+		return results.NoReason
+	}
+}

@@ -1,0 +1,246 @@
+package fetch
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	maxRedirects = 10
+	// timeoutsPerSession bounds the time that one try may spend on the network.
+	timeoutsPerSession = 10
+	// maxOpenConnections bounds the idle connections of a session.
+	maxOpenConnections = 3
+	// Descriptors is the number of files that a session has open at most, but for moments.
+	Descriptors = maxOpenConnections + 1
+)
+
+// Session makes the requests of one try at one domain, over one connection a host. It is not safe
+// for concurrent use.
+type Session struct {
+	// Second marks a second try. It takes a host's addresses in another order, IPv6 among them, and
+	// waits longer for a crowded one.
+	Second bool
+	// Avoid names hosts that asked not to be tried again soon.
+	Avoid []string
+
+	ctx    context.Context
+	client *Client
+	policy *Policy
+	driver *driver
+
+	hosts   map[string]hostAddresses
+	dead    map[origin]attempt
+	open    []*connection
+	robots  map[origin]*Robots
+	spent   time.Duration
+	dialled bool
+	err     error
+}
+
+// Session starts a session, which the caller must close.
+func (c *Client) Session(ctx context.Context, policy *Policy) *Session {
+	return &Session{
+		ctx: ctx, client: c, policy: policy,
+		hosts: map[string]hostAddresses{}, dead: map[origin]attempt{}, robots: map[origin]*Robots{},
+	}
+}
+
+// Close closes the session's connections.
+func (s *Session) Close() {
+	for _, c := range s.open {
+		c.close()
+	}
+	s.open = nil
+	if s.driver != nil {
+		s.driver.release()
+		s.driver = nil
+	}
+}
+
+// Err returns the fault on our side that ended the session. If there is one, nothing that the
+// session returned may be kept.
+func (s *Session) Err() error {
+	if s.err == nil {
+		s.err = context.Cause(s.ctx)
+	}
+	return s.err
+}
+
+// Abandon ends the session for a fault on our side. Later requests fail without being sent.
+func (s *Session) Abandon(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+// Ask puts questions to the run's resolver, and returns an answer for each.
+func (s *Session) Ask(questions ...resolver.Question) []resolver.Answer {
+	var answers []resolver.Answer
+	if s.Err() == nil && !s.outOfTime() {
+		answers, s.err = s.policy.Resolver.Ask(s.ctx, questions...)
+	}
+	if s.err != nil || answers == nil {
+		answers = slices.Repeat([]resolver.Answer{{Failure: resolver.Timeout}}, len(questions))
+	}
+	if slices.ContainsFunc(answers, func(a resolver.Answer) bool { return a.Failure == resolver.Timeout }) {
+		s.spent += s.policy.Timeout
+	}
+	return answers
+}
+
+func (s *Session) outOfTime() bool { return s.spent > (timeoutsPerSession-1)*s.policy.Timeout }
+
+// Request is one thing to fetch.
+type Request struct {
+	// Method is GET if empty. JSON is the body of a POST.
+	Method string
+	URL    string
+	JSON   []byte
+	// Accept is */* if empty.
+	Accept string
+	// Origin, if set, is sent as that header, to learn a site's CORS policy.
+	Origin string
+	// Limit bounds the decoded body, and is at most MaxBody.
+	Limit int
+	// SkipMarkup stops reading, without a failure, once the body is seen to be HTML.
+	SkipMarkup bool
+	// ErrorBodies reads the body whatever the status, and not only with 200.
+	ErrorBodies bool
+	// Invited says that the host's own robots.txt names the URL, so that its rules do not apply.
+	Invited bool
+	// Read, if set, is given the answer that is no redirect. It must not use the session.
+	Read func(*Response)
+
+	forRobots bool
+}
+
+// Response is a final answer. Its body is valid only until Request.Read returns.
+type Response struct {
+	URL    string
+	Status int
+	Header http.Header
+	Body   []byte
+	// Failure says why the body is not whole.
+	Failure results.Reason
+}
+
+// Do fetches a URL, following redirects, and returns what happened.
+func (s *Session) Do(request Request) results.Fetch {
+	var record results.Fetch
+	var previous *url.URL
+	for {
+		record.Hops = append(record.Hops, results.Hop{URL: Clip(request.URL)})
+		hop := &record.Hops[len(record.Hops)-1]
+		u := parseWebURL(request.URL)
+		switch {
+		case u == nil:
+			record.Failure = results.BadURL
+		case len(record.Hops) > maxRedirects+1:
+			record.Failure = results.TooManyRedirects
+		default:
+			request.Invited = request.Invited && (previous == nil || sameResource(previous, u))
+			record.Failure = s.permit(u, &request, hop)
+		}
+		if record.Failure != results.NoReason {
+			return record
+		}
+		var location string
+		if location, record.Failure = s.exchange(u, &request, hop); location == "" {
+			return record
+		}
+		if request.Method == http.MethodPost && hop.Status < http.StatusTemporaryRedirect {
+			request.Method, request.JSON = http.MethodGet, nil
+		}
+		previous, request.URL = u, Resolve(request.URL, location)
+	}
+}
+
+func sameResource(a, b *url.URL) bool {
+	return a.Hostname() == b.Hostname() && a.RequestURI() == b.RequestURI()
+}
+
+// permit returns why the URL may not be asked for, if there is a reason.
+func (s *Session) permit(u *url.URL, request *Request, hop *results.Hop) results.Reason {
+	host := originOf(u).host
+	switch {
+	case s.policy.ExcludesName(host):
+		return results.Excluded
+	case slices.Contains(s.Avoid, host):
+		return results.RetryAfter
+	}
+	if s.policy.ObeyRobots && !request.forRobots && !request.Invited {
+		if reason := s.Robots(u).forbids(u, hop); reason != results.NoReason {
+			return reason
+		}
+	}
+	if s.Err() != nil || s.outOfTime() {
+		return results.TimeLimit
+	}
+	return results.NoReason
+}
+
+// Reach makes a new TLS connection to a host, which no cache can fake, and returns why it failed.
+func (s *Session) Reach(host string) results.Reason {
+	if s.policy.ExcludesName(host) {
+		return results.Excluded
+	}
+	return s.connect(origin{secure: true, host: host, port: httpsPort}).failure
+}
+
+type hostAddresses struct {
+	addresses []netip.Addr
+	failure   results.Reason
+}
+
+// AddressQuestions returns what to ask for a host's addresses, for a caller that has more to ask at
+// the same time. The answers go to Learn.
+func (s *Session) AddressQuestions(host string) []resolver.Question {
+	questions := []resolver.Question{{Name: host, Type: resolver.TypeA}}
+	if s.Second {
+		questions = append(questions, resolver.Question{Name: host, Type: resolver.TypeAAAA})
+	}
+	return questions
+}
+
+// Learn takes the answers to AddressQuestions, and returns the host's addresses.
+func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
+	known := hostAddresses{addresses: answers[0].Addresses(), failure: DNSReason(answers[0].Failure)}
+	empty := len(known.addresses) == 0 && known.failure == results.NoReason
+	if empty && len(answers) == 1 {
+		answers = append(answers[:1:1], s.Ask(resolver.Question{Name: host, Type: resolver.TypeAAAA})...)
+	}
+	if len(answers) > 1 {
+		slices.Reverse(known.addresses)
+		// IPv6 comes second, so that it gets its turn however many IPv4 addresses hang.
+		ipv6 := answers[1].Addresses()
+		known.addresses = slices.Insert(known.addresses, min(1, len(known.addresses)), ipv6[:min(len(ipv6), 2)]...)
+		if empty && !answers[1].Failure.Conclusive() {
+			known.failure = DNSReason(answers[1].Failure)
+		}
+	}
+	if len(known.addresses) > 0 {
+		known.failure = results.NoReason
+	} else if known.failure == results.NoReason {
+		known.failure = results.NoAddress
+	}
+	s.hosts[host] = known
+	return known.addresses
+}
+
+func (s *Session) addressesOf(host string) hostAddresses {
+	if literal, err := netip.ParseAddr(host); err == nil {
+		return hostAddresses{addresses: []netip.Addr{literal.Unmap()}}
+	}
+	if _, known := s.hosts[host]; !known {
+		s.Learn(host, s.Ask(s.AddressQuestions(host)...))
+	}
+	return s.hosts[host]
+}

@@ -1,0 +1,67 @@
+package crawler
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/page"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// maxBlocks bounds the JSON-LD blocks that are kept. A page may well have one for each entry.
+const maxBlocks = 1024
+
+// home reads the home page, which carries two routes: link and json_ld.
+func (p *probe) home() {
+	var body results.Body
+	var signals page.Signals
+	var headerLinks []page.Link
+	home := p.session.Do(fetch.Request{
+		URL: "https://" + p.visit.Domain + "/", Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes,
+		Read: func(response *fetch.Response) {
+			headerLinks = page.HeaderLinks(response.Header["Link"])
+			contentType := response.Header.Get("Content-Type")
+			body.Size = len(response.Body)
+			if body.Size > 0 && (results.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
+				body.Kind, signals = results.KindMarkup, page.Scan(response.Body, contentType)
+				p.keepBlocks(signals.Blocks)
+				signals.Blocks = nil
+			}
+		},
+	})
+	home.Body = body
+	p.try.Home = &home
+	if len(signals.Links)+len(headerLinks) > 0 {
+		p.followLinks(home.Last().URL, signals, headerLinks)
+	}
+}
+
+func (p *probe) keepBlocks(blocks [][]byte) {
+	for _, block := range blocks {
+		if len(p.try.Blocks) == maxBlocks {
+			p.try.Blocks = append(p.try.Blocks, results.Body{Size: len(block)})
+			return
+		}
+		if body := p.keep(block, results.ClassifyBlock); body.Kind != results.KindOther && !slices.Contains(p.try.Blocks, body) {
+			p.try.Blocks = append(p.try.Blocks, body)
+		}
+	}
+}
+
+func (p *probe) followLinks(pageURL string, signals page.Signals, headerLinks []page.Link) {
+	base := fetch.Resolve(pageURL, signals.Base)
+	if results.Host(base) == "" {
+		base = pageURL
+	}
+	p.try.Links = p.follow(func(yield func(lead) bool) {
+		each := func(links []page.Link, via, base string) bool {
+			return !slices.ContainsFunc(links, func(link page.Link) bool {
+				return !yield(lead{Pointer: results.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: fetch.Resolve(base, link.Href)})
+			})
+		}
+		if each(signals.Links, results.ViaTag, base) {
+			each(headerLinks, results.ViaHeader, pageURL)
+		}
+	})
+}

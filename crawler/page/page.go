@@ -1,0 +1,120 @@
+// Package page finds what matters to ARD in a home page and its headers, without building a DOM.
+package page
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/charset"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// MaxBytes is the largest page that callers should read.
+const MaxBytes = 8 << 20
+
+// Link is a reference to a manifest.
+type Link struct {
+	// Relation is results.RelARD or results.RelAICatalog.
+	Relation string
+	Href     string
+}
+
+// Signals are the parts of a page that may lead to entries.
+type Signals struct {
+	// Base is the href of the page's base element.
+	Base  string
+	Links []Link
+	// Blocks are the JSON-LD scripts that may hold an ARD identifier.
+	Blocks [][]byte
+}
+
+// Scan reads a page as a browser's tokenizer would. The result does not refer to body.
+func Scan(body []byte, contentType string) Signals {
+	if !maySignal(body) {
+		return Signals{}
+	}
+	return tokenize(body, contentType)
+}
+
+func tokenize(body []byte, contentType string) Signals {
+	var signals Signals
+	text, err := charset.NewReader(bytes.NewReader(body), contentType)
+	if err != nil {
+		return signals
+	}
+	tokens := html.NewTokenizer(text)
+	var inBlock, hasBase bool
+	templates := 0
+	for {
+		kind := tokens.Next()
+		if kind == html.ErrorToken {
+			return signals
+		}
+		if kind == html.TextToken && inBlock && mayHoldIdentifier(tokens.Raw()) {
+			signals.Blocks = append(signals.Blocks, bytes.Clone(tokens.Raw()))
+		}
+		inBlock = false
+		name, _ := tokens.TagName()
+		switch opens := kind == html.StartTagToken || kind == html.SelfClosingTagToken; {
+		case string(name) == "template" && opens:
+			templates++
+		case string(name) == "template" && kind == html.EndTagToken:
+			templates = max(0, templates-1)
+		case !opens || templates > 0:
+			// What a template holds is no part of the document.
+		case string(name) == "script":
+			mediaType, _, _ := strings.Cut(readAttributes(tokens).mediaType.value, ";")
+			inBlock = strings.EqualFold(strings.TrimSpace(mediaType), "application/ld+json")
+		case string(name) == "base" && !hasBase:
+			href := readAttributes(tokens).href
+			signals.Base, hasBase = href.value, href.present
+		case string(name) == "link":
+			if a := readAttributes(tokens); a.href.present && relation(a.rel.value) != "" {
+				signals.Links = append(signals.Links, Link{relation(a.rel.value), a.href.value})
+			}
+		}
+	}
+}
+
+type attribute struct {
+	value   string
+	present bool
+}
+
+type attributes struct{ rel, href, mediaType attribute }
+
+// readAttributes keeps the first of a repeated attribute, as browsers do.
+func readAttributes(tokens *html.Tokenizer) (a attributes) {
+	for more := true; more; {
+		var name, value []byte
+		var into *attribute
+		switch name, value, more = tokens.TagAttr(); string(name) {
+		case "rel":
+			into = &a.rel
+		case "href":
+			into = &a.href
+		case "type":
+			into = &a.mediaType
+		}
+		if into != nil && !into.present {
+			*into = attribute{string(value), true}
+		}
+	}
+	return a
+}
+
+// relation returns the ARD relation in a list of them, the current one before the older, or "".
+func relation(list string) string {
+	found := ""
+	for token := range strings.FieldsSeq(list) {
+		if strings.EqualFold(token, results.RelARD) {
+			return results.RelARD
+		}
+		if strings.EqualFold(token, results.RelAICatalog) {
+			found = results.RelAICatalog
+		}
+	}
+	return found
+}

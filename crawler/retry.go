@@ -1,0 +1,56 @@
+package crawler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	// shortestPause lets a passing fault pass.
+	shortestPause = 3 * time.Second
+	// A host that asks for more than longestPause is not asked again.
+	longestPause = time.Minute
+)
+
+type routeSet [results.RouteCount]bool
+
+type secondTry struct {
+	routes routeSet
+	avoid  []string
+	pause  time.Duration
+}
+
+// SecondTry reports whether the visit should get another try, and after what pause.
+func (v *Visit) SecondTry() (pause time.Duration, wanted bool) {
+	if len(v.Tries) != 1 {
+		return 0, false
+	}
+	again := planSecondTry(&v.Tries[0])
+	return again.pause, again.routes != routeSet{}
+}
+
+func planSecondTry(first *results.Try) secondTry {
+	again := secondTry{pause: shortestPause}
+	for _, f := range first.Fetches() {
+		switch asked := time.Duration(f.Last().RetryAfter) * time.Second; {
+		case !f.MayPass():
+		case asked > longestPause:
+			again.avoid = append(again.avoid, results.Host(f.Last().URL))
+		default:
+			again.pause = max(again.pause, asked)
+		}
+	}
+	for route, f := range first.Fetches() {
+		if f.MayPass() && !slices.Contains(again.avoid, results.Host(f.Last().URL)) {
+			again.routes[route] = true
+		}
+	}
+	for _, name := range first.DNS {
+		if slices.ContainsFunc(name.Queries, func(q results.Query) bool { return q.Failure.MayPass() }) {
+			again.routes[results.DNS] = true
+		}
+	}
+	return again
+}

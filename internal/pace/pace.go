@@ -1,0 +1,55 @@
+// Package pace tells when to slow down, and waits.
+package pace
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+const (
+	// fewestFailures keeps a handful of broken domains from looking like overload.
+	fewestFailures = 8
+	tolerance      = 0.03
+	deviations     = 3
+)
+
+// Trend tells a rise in failures, which slowing down may cure, from the steady share that any list
+// and any network bring. The zero value expects no failures.
+type Trend struct {
+	background float64
+	rising     bool
+}
+
+// Rose takes the counts of one interval, and reports whether failures stand out from the background.
+// The caller is expected to slow down when they do.
+func (t *Trend) Rose(attempts, failures int) bool {
+	if attempts == 0 {
+		return false
+	}
+	share := min(1, float64(failures)/float64(attempts))
+	noise := deviations * math.Sqrt(t.background*(1-t.background)/float64(attempts))
+	rose := failures >= fewestFailures && share > t.background+tolerance+noise
+	// Failures that slowing down did not cure are not ours, and join the background quickly.
+	// Otherwise it rises only slowly, so that creeping overload is not taken for normal.
+	weight := 0.02
+	if rose && t.rising || share < t.background {
+		weight = 0.3
+	}
+	t.background += weight * (share - t.background)
+	t.rising = rose
+	return rose
+}
+
+// Sleep waits for d, or returns the cause of the context's end.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,151 @@
+package resolver
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"strings"
+
+	"github.com/miekg/dns"
+)
+
+// The record types that ardprobe asks for.
+const (
+	TypeA     = dns.TypeA
+	TypeAAAA  = dns.TypeAAAA
+	TypeSVCB  = dns.TypeSVCB
+	TypeHTTPS = dns.TypeHTTPS
+	TypeTXT   = dns.TypeTXT
+	TypeSRV   = dns.TypeSRV
+)
+
+// Question is a name and a record type.
+type Question struct {
+	Name string
+	Type uint16
+}
+
+// TypeName returns the type as a zone file writes it.
+func (q Question) TypeName() string { return dns.TypeToString[q.Type] }
+
+// Failure says why an answer is not a plain list of records.
+type Failure uint8
+
+// The failures.
+const (
+	NoFailure Failure = iota
+	NoSuchName
+	ServerFailure
+	Timeout
+	// Refused covers every other error code, and a server that will not recurse.
+	Refused
+	// Filtered says that the server withheld the true answer as a matter of policy.
+	Filtered
+	// Malformed says that some record could not be read. The others are in the answer.
+	Malformed
+)
+
+// Conclusive reports whether the answer tells what the name holds.
+func (f Failure) Conclusive() bool { return f == NoFailure || f == NoSuchName }
+
+// Answer holds the records of the type asked for, after any CNAME.
+type Answer struct {
+	Failure Failure
+	Records []Record
+}
+
+// Addresses returns the addresses among the records.
+func (a Answer) Addresses() []netip.Addr {
+	var addresses []netip.Addr
+	for _, record := range a.Records {
+		if address := record.address(); address.IsValid() {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// reply is a packet read as the answer to a question.
+type reply struct {
+	Answer
+	truncated bool
+}
+
+// readReply returns false for a packet that answers another question.
+func readReply(q Question, packet []byte) (reply, bool) {
+	var msg dns.Msg
+	err := msg.Unpack(packet)
+	refusal := msg.Rcode != dns.RcodeSuccess && msg.Rcode != dns.RcodeNameError
+	// A refusal need not repeat the question.
+	if !msg.Response || !q.echoedBy(&msg) && (!refusal || len(msg.Question) > 0) {
+		return reply{}, false
+	}
+	r := reply{truncated: msg.Truncated}
+	records := msg.Answer
+	if err != nil && len(records) == 0 && msg.Rcode == dns.RcodeSuccess {
+		records, r.Failure = salvage(packet), Malformed
+	}
+	for _, rr := range records {
+		if rr.Header().Rrtype == q.Type {
+			r.Records = append(r.Records, Record{rr})
+		}
+	}
+	switch {
+	case filtered(&msg):
+		r.Answer = Answer{Failure: Filtered}
+	case msg.Rcode == dns.RcodeNameError:
+		r.Answer = Answer{Failure: NoSuchName}
+	case msg.Rcode == dns.RcodeServerFailure:
+		r.Answer = Answer{Failure: ServerFailure}
+	case refusal, len(records) == 0 && !msg.RecursionAvailable && !msg.Authoritative:
+		r.Answer = Answer{Failure: Refused}
+	}
+	return r, true
+}
+
+func (q Question) echoedBy(msg *dns.Msg) bool {
+	return len(msg.Question) == 1 && msg.Question[0].Qtype == q.Type &&
+		strings.EqualFold(strings.TrimSuffix(msg.Question[0].Name, "."), strings.TrimSuffix(q.Name, "."))
+}
+
+func filtered(msg *dns.Msg) bool {
+	edns := msg.IsEdns0()
+	if edns == nil {
+		return false
+	}
+	for _, option := range edns.Option {
+		if extended, ok := option.(*dns.EDNS0_EDE); ok {
+			switch extended.InfoCode {
+			case dns.ExtendedErrorCodeForgedAnswer, dns.ExtendedErrorCodeBlocked,
+				dns.ExtendedErrorCodeCensored, dns.ExtendedErrorCodeFiltered:
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const (
+	headerSize        = 12
+	answerCountOffset = 6
+	typeAndClassSize  = 4
+)
+
+// salvage reads the answers one by one, since Msg.Unpack drops them all over one bad record.
+func salvage(packet []byte) []dns.RR {
+	_, offset, err := dns.UnpackDomainName(packet, headerSize)
+	if err != nil {
+		return nil
+	}
+	offset += typeAndClassSize
+	var records []dns.RR
+	for range binary.BigEndian.Uint16(packet[answerCountOffset:]) {
+		if offset >= len(packet) {
+			break
+		}
+		var rr dns.RR
+		if rr, offset, err = dns.UnpackRR(packet, offset); err == nil {
+			records = append(records, rr)
+		}
+	}
+	return records
+}

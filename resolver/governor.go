@@ -1,0 +1,94 @@
+package resolver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+)
+
+const (
+	interval    = 250 * time.Millisecond
+	slowestRate = 50
+	slowDown    = 0.8
+	speedUp     = 1.08
+)
+
+// governor paces queries. It slows down when losses and SERVFAILs rise, and speeds up again while
+// they stay flat.
+type governor struct {
+	limiter *rate.Limiter
+
+	mu    sync.Mutex
+	trend pace.Trend
+	// cap is the user's limit, and limit the one that failures have led to.
+	cap, limit         rate.Limit
+	since              time.Time
+	attempts, failures int
+	lastOverload       time.Time
+}
+
+func newGovernor() *governor {
+	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), cap: rate.Inf, limit: rate.Inf, since: time.Now()}
+}
+
+func (g *governor) setCap(perSecond float64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.cap = rate.Limit(perSecond); perSecond <= 0 {
+		g.cap = rate.Inf
+	}
+	g.limiter.SetLimit(min(g.cap, g.limit))
+}
+
+func (g *governor) wait(ctx context.Context, queries int) error {
+	now := time.Now()
+	var delay time.Duration
+	for range queries {
+		delay = g.limiter.ReserveN(now, 1).DelayFrom(now)
+	}
+	return pace.Sleep(ctx, delay)
+}
+
+// note counts the fate of a question's first query. Later ones would count a broken domain many times.
+func (g *governor) note(failed bool, now time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.adjust(now)
+	g.attempts++
+	if failed {
+		g.failures++
+	}
+}
+
+// overloadedSince reports whether a failure after that moment may have been our own doing.
+func (g *governor) overloadedSince(moment, now time.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.adjust(now)
+	return g.lastOverload.After(moment)
+}
+
+func (g *governor) adjust(now time.Time) {
+	elapsed := now.Sub(g.since)
+	if elapsed < interval {
+		return
+	}
+	answered := rate.Limit(float64(g.attempts-g.failures) / elapsed.Seconds())
+	switch {
+	case g.trend.Rose(g.attempts, g.failures):
+		// Replies come in bursts, so one interval may at most halve a limit that is in force.
+		target := min(g.limit, answered) * slowDown
+		if g.limit != rate.Inf {
+			target = max(target, min(g.limit/2, 2*answered))
+		}
+		g.limit, g.lastOverload = max(slowestRate, target), now
+	case g.limit/2 < answered:
+		g.limit *= speedUp
+	}
+	g.limiter.SetLimit(min(g.cap, g.limit))
+	g.since, g.attempts, g.failures = now, 0, 0
+}
