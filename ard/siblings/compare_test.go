@@ -93,7 +93,11 @@ func TestCompareRoutesRefusesTooMany(t *testing.T) {
 	servers := strings.Repeat(`{"url":"/"},`, siblings.MaxRoutes/2) + `{"url":"/"}`
 	openAPI := parse(api + `,"servers":[` + servers + `],"paths":{"/a":{"get":` + paid + `,"put":` + paid + `}}}`)
 	if _, err := siblings.CompareRoutes(parse(`{}`), openAPI); !errors.Is(err, siblings.ErrTooManyRoutes) {
-		t.Errorf("got %v", err)
+		t.Errorf("too many servers gave %v", err)
+	}
+	list := parse(`[` + strings.Repeat(`"/a",`, siblings.MaxRoutes) + `"/a"]`)
+	if _, err := siblings.CompareRoutes(list, parse(`{}`)); !errors.Is(err, siblings.ErrTooManyRoutes) {
+		t.Errorf("too long a list gave %v", err)
 	}
 }
 

@@ -72,20 +72,18 @@ func sorted(routes []Route) []Route {
 
 func x402Routes(root jsonview.Value) (map[Route]bool, error) {
 	base := normalPath(root.Get("base_url").Or(root.Get("baseUrl")).Text())
-	routes := map[Route]bool{}
+	routes, total := map[Route]bool{}, 0
 	for _, route := range listedRoutes(root) {
 		if route.Path == "" {
 			continue
 		}
-		if len(base)+len(route.Path) > maxURL {
+		if total++; total > MaxRoutes || len(base)+len(route.Path) > maxURL {
 			return nil, ErrTooManyRoutes
 		}
 		if route.Path[0] == '/' {
 			route.Path = strings.TrimSuffix(base, "/") + route.Path
 		}
-		if routes[Route{route.Method, normalPath(route.Path)}] = true; len(routes) > MaxRoutes {
-			return nil, ErrTooManyRoutes
-		}
+		routes[Route{route.Method, normalPath(route.Path)}] = true
 	}
 	return routes, nil
 }

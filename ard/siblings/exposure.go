@@ -69,8 +69,9 @@ func (c checker) secrets(root jsonview.Value) {
 	root.Walk(func(depth int, nameValue, value jsonview.Value) {
 		name, text := nameValue.Text(), value.Text()
 		if closed := inputs[depth+1]; value.Kind() == jsonview.Object {
+			secret := closed.secret || isSecretName(name)
 			for _, held := range closed.values {
-				if (closed.secret || isSecretName(name)) && looksIssued(held.Text()) {
+				if secret && looksIssued(held.Text()) {
 					report(held)
 				}
 			}
@@ -79,7 +80,7 @@ func (c checker) secrets(root jsonview.Value) {
 		switch open := &inputs[depth]; {
 		case holdsSecret(name, text):
 			report(value)
-		case name == "value" || name == "default":
+		case text != "" && (name == "value" || name == "default"):
 			open.values = append(open.values, value)
 		case name == "name" && isSecretName(text), name == "isSecret" && string(value.Raw) == "true":
 			open.secret = true

@@ -57,7 +57,7 @@ tool, with its schema check on) and ai_catalog (the AI Catalog format).
 The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`,
 		Example: `  ardprobe validate ard.json agent-card.json
   ardprobe validate --domain example.com --json - < ard.json`,
-		RunE: func(cmd *cobra.Command, files []string) error { return o.run(cmd, files) },
+		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON for each file")

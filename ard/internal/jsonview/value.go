@@ -78,7 +78,7 @@ func (v Value) Bytes() []byte {
 // Elements yields the elements of an array, and nothing for any other kind.
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if v.Kind() != Array {
+		if v.Kind() != Array || len(v.Raw) == len("[]") {
 			return
 		}
 		r := enter(v)
@@ -94,7 +94,7 @@ func (v Value) Elements() iter.Seq[Value] {
 // Members yields the names and values of an object, repeated names too, and nothing for any other kind.
 func (v Value) Members() iter.Seq2[[]byte, Value] {
 	return func(yield func([]byte, Value) bool) {
-		if v.Kind() != Object {
+		if v.Kind() != Object || len(v.Raw) == len("{}") {
 			return
 		}
 		r := enter(v)
