@@ -30,11 +30,13 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
   ardprobe report --run 3 --method published-2026-09-04 --format json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			write, ok := map[string]func(io.Writer, *report.Report) error{"text": report.WriteText, "json": report.WriteJSON}[format]
+			write, ok := map[string]func(io.Writer, *report.Report) error{
+				"text": report.WriteText, "json": report.WriteJSON, "html": report.WriteHTML,
+			}[format]
 			if !ok {
-				return fmt.Errorf("no format is called %q: use one of text, json", format)
+				return fmt.Errorf("no format is called %q: use one of text, json, html", format)
 			}
-			var options report.Options
+			options := report.Options{Evidence: format == "html"}
 			if cmd.Flags().Changed("method") {
 				options.Method = new(results.Method)
 				if err := options.Method.UnmarshalText([]byte(method)); err != nil {
@@ -53,7 +55,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 		},
 	}
 	reader.add(cmd)
-	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text or json")
+	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text, json or html")
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
 	addOutFlag(cmd, &out)
 	return cmd

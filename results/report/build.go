@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// Method, if set, has every row judged again from its evidence.
 	Method *results.Method
+	// Evidence keeps each publisher's observation with the report, for WriteHTML to show.
+	Evidence bool
 }
 
 // Build makes the report of a stored run, with the trend over the finished runs before it.
@@ -32,39 +34,28 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 		return nil, err
 	}
 
+	var r *Report
 	var before, after census
 	group, scanning := errgroup.WithContext(ctx)
+	see := func(*results.Row) {}
 	if len(earlier) > 0 {
 		after = make(census, 0, run.List.Size)
+		see = func(row *results.Row) { after = after.with(row) }
 		group.Go(func() (err error) {
 			before, err = takeCensus(scanning, s, &earlier[0], nil)
 			return err
 		})
 	}
-	aggregator := NewAggregator(run.Run, method, s.Bodies)
-	group.Go(func() error {
-		for record, err := range s.Scan(scanning, run) {
-			if err == nil && options.Method != nil {
-				err = recount(s, record, method)
-			}
-			if err == nil {
-				err = aggregator.Add(&record.Row)
-			}
-			if err != nil {
-				return err
-			}
-			if after != nil {
-				after = after.with(&record.Row)
-			}
-		}
+	group.Go(func() (err error) {
+		r, err = aggregate(scanning, s, run, method, options, see)
 		slices.Sort(after)
-		return nil
+		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 
-	var trend []Step
+	// Only two censuses are held at once, however many runs there are.
 	for i, to := 0, run; i < len(earlier); i, to = i+1, &earlier[i] {
 		if i > 0 {
 			spare := after
@@ -73,16 +64,49 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 				return nil, err
 			}
 		}
-		trend = append(trend, compare(&earlier[i], to, before, after, method))
+		r.Trend = append(r.Trend, compare(&earlier[i], to, before, after, method))
 	}
-	slices.Reverse(trend)
+	slices.Reverse(r.Trend)
+	return r, nil
+}
 
+// aggregate reads the run once, and shows each row to see as well.
+func aggregate(ctx context.Context, s *store.Store, run *store.Run, method results.Method, options Options, see func(*results.Row)) (*Report, error) {
+	aggregator := NewAggregator(run.Run, method, s.Bodies)
+	var observations chunker[*results.Observation]
+	add := func(record *store.Record) error {
+		if options.Method != nil {
+			if err := recount(s, record, method); err != nil {
+				return err
+			}
+		}
+		if options.Evidence && record.Status == results.StatusServing {
+			observation, err := record.Observation()
+			if err != nil {
+				return err
+			}
+			observations.add(observation)
+		}
+		see(&record.Row)
+		return aggregator.Add(&record.Row)
+	}
+	for record, err := range s.Scan(ctx, run) {
+		if err == nil {
+			err = add(record)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	r, err := aggregator.Report()
 	if err != nil {
 		return nil, err
 	}
-	r.Trend = trend
-	return r, nil
+	if options.Method != nil && run.Rules != results.Rules {
+		r.RecountRules = results.Rules
+	}
+	r.observations, err = observations.finish()
+	return r, err
 }
 
 // recount replaces the record's row with the verdict on its evidence under method.

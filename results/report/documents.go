@@ -122,7 +122,7 @@ func (s *documentSet) fill(r *Report) {
 	r.Units.Documents, r.Units.Entries = len(s.list), len(s.keys)
 	var normal table[string, int]
 	for raw, count := range s.types {
-		*normal.at(ard.BaseType(ard.NormalType(raw))) += *count
+		*normal.at(ard.BaseType(raw)) += *count
 	}
 	r.Types = Types{Raw: commonest(s.types), Normalised: commonest(normal)}
 }

@@ -38,6 +38,8 @@ type Report struct {
 	Run results.Run `json:"run"`
 	// CountedAs is the run's own method, unless the report is a recount.
 	CountedAs results.Method `json:"counted_as"`
+	// RecountRules is set if a recount used another version of the rules than Run.Rules.
+	RecountRules int `json:"recount_rules,omitzero"`
 	// FirstProbe and LastProbe are zero if there is no row.
 	FirstProbe results.Time `json:"first_probe,omitzero"`
 	LastProbe  results.Time `json:"last_probe,omitzero"`
@@ -65,6 +67,9 @@ type Report struct {
 	// Publishers is in list order, and Documents in the order in which they first refer to them.
 	Publishers []Publisher `json:"publishers"`
 	Documents  []Document  `json:"documents"`
+
+	// observations has a chunk for each chunkSize publishers, if Options.Evidence asked for them.
+	observations []string
 }
 
 // Totals counts domains by what the two well-known paths gave.

@@ -25,7 +25,7 @@ type figure struct {
 	Lines   []line
 	// Empty is said when there are no lines.
 	Empty string
-	// Series says that the lines follow one another in time.
+	// Series says that the lines follow one another in time, and are enough to draw as such.
 	Series bool
 }
 
@@ -35,10 +35,27 @@ type line struct {
 	Share  Share
 	// Missing stands in the place of the numbers, and says why there are none.
 	Missing string
+	Tone    tone
+}
+
+// tone colours a line's bar by what it counts. The zero tone is for publishing.
+type tone string
+
+const (
+	toneUnseen tone = "unseen"
+	toneQuiet  tone = "quiet"
+)
+
+func (l line) in(t tone) line {
+	l.Tone = t
+	return l
 }
 
 // shownLabels is the number of TLDs, types, findings and the like that people are shown. JSON has more.
 const shownLabels = 12
+
+// fewHours read better as a table than as a chart over time.
+const fewHours = 6
 
 func sections(r *Report) []section {
 	return []section{
@@ -71,7 +88,7 @@ func coverageFigures(r *Report) []figure {
 	n := r.AllRoutes.Statuses
 	named := func(shares []Named, label func(string) string) (lines []line) {
 		for _, share := range shares {
-			lines = append(lines, line{Label: label(share.Name), Share: share.Share})
+			lines = append(lines, line{Label: label(share.Name), Share: share.Share, Tone: toneUnseen})
 		}
 		return lines
 	}
@@ -79,13 +96,13 @@ func coverageFigures(r *Report) []figure {
 	const none = "No domain has been probed."
 	return []figure{
 		{ID: "status", Title: "Every domain probed", Label: "Status", Columns: []string{"Domains"}, Lines: []line{
-			countLine("Serving", n.Serving), countLine("Not serving", n.NotServing), countLine("Could not be seen", n.Unknown),
-			countLine("No website", n.NoSite), countLine("Opted out", n.OptedOut),
+			countLine("Serving", n.Serving), countLine("Not serving", n.NotServing).in(toneQuiet), countLine("Could not be seen", n.Unknown).in(toneUnseen),
+			countLine("No website", n.NoSite).in(toneQuiet), countLine("Opted out", n.OptedOut).in(toneQuiet),
 		}},
 		{ID: "unseen-reason", Title: "Not seen, by reason", Label: "Reason", ShareOf: "Not seen, of probed",
 			Lines: named(r.Unseen.ByReason, strings.Clone), Empty: "No domain went unseen."},
-		{ID: "unseen-hour", Title: "Not seen, by hour", Label: "Hour (UTC)", ShareOf: "Not seen, of probed", Series: true,
-			Lines: named(r.Unseen.ByHour, hour), Empty: none},
+		{ID: "unseen-hour", Title: "Not seen, by hour", Label: "Hour (UTC)", ShareOf: "Not seen, of probed",
+			Lines: named(r.Unseen.ByHour, hour), Empty: none, Series: len(r.Unseen.ByHour) > fewHours},
 		{ID: "unseen-worker", Title: "Not seen, by worker", Label: "Worker", ShareOf: "Not seen, of probed",
 			Lines: named(r.Unseen.ByWorker, strings.Clone), Empty: none},
 	}
@@ -111,9 +128,9 @@ func unitFigure(r *Report) figure {
 		Note: "Independent publishers counts each registrable domain once, a redirect as its target, a copy as its original and each template once.",
 		Lines: []line{
 			countLine("Hosts", u.Hosts),
-			countLine("Hosts that only redirect to another site", u.Redirecting),
-			countLine("Hosts that only serve a template", u.Templated),
-			countLine("Hosts that only copy another site", u.Copying),
+			countLine("Hosts that only redirect to another site", u.Redirecting).in(toneQuiet),
+			countLine("Hosts that only serve a template", u.Templated).in(toneQuiet),
+			countLine("Hosts that only copy another site", u.Copying).in(toneQuiet),
 			countLine("Registrable domains", u.RegistrableDomains),
 			countLine("Independent publishers", u.Independent),
 			countLine("Distinct documents", u.Documents),
@@ -246,7 +263,7 @@ func trendFigures(r *Report) []figure {
 			label += ", as " + step.Method.String()
 		}
 		change.Lines = append(change.Lines, line{Label: label, Counts: []int{step.Before.Count, step.Adopted, step.Dropped}, Share: step.After})
-		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared))
+		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared).in(toneUnseen))
 	}
 	return []figure{change, churn}
 }

@@ -86,6 +86,9 @@ func notices(r *Report) []string {
 	if r.CountedAs != r.Run.Settings.Method {
 		all = append(all, fmt.Sprintf("RECOUNT: evidence collected under the method %s, counted under %s.", r.Run.Settings.Method, r.CountedAs))
 	}
+	if r.RecountRules != 0 {
+		all = append(all, fmt.Sprintf("RECOUNT: judged under version %d of the rules; the run used version %d.", r.RecountRules, r.Run.Rules))
+	}
 	return all
 }
 

@@ -1,0 +1,133 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+var (
+	// Stylesheet is the page's CSS. Its first part styles plain elements, and suits other pages too.
+	//
+	//go:embed assets/report.css
+	Stylesheet string
+	//go:embed assets/report.js
+	script string
+	//go:embed assets/report.html
+	pageSource string
+)
+
+// ContentSecurityPolicy allows the page's own style and script, by their hashes, and nothing else.
+// The page carries it too, so a server need only repeat it.
+func ContentSecurityPolicy() string {
+	hash := func(source string) string {
+		sum := sha256.Sum256([]byte(source))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return "default-src 'none'; style-src " + hash(Stylesheet) + "; script-src " + hash(script) +
+		"; img-src data:; base-uri 'none'; form-action 'none'"
+}
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"text": plain.Line, "number": number, "last": func(rows []chartRow) chartRow { return rows[len(rows)-1] },
+	}).Parse(pageSource))
+})
+
+// shownEntries is the number of a publisher's entries that its evidence names.
+const shownEntries = 25
+
+type page struct {
+	*Report
+	Policy           string
+	Style            template.CSS
+	Script           template.JS
+	Notices          []string
+	Adoption, Caveat string
+	Share, Interval  string
+	Sections         []pageSection
+	Facts            []fact
+	Directory        pageDirectory
+}
+
+type pageSection struct {
+	section
+	Charts []chart
+}
+
+// pageDirectory holds the publishers by column, which is shorter than by row.
+type pageDirectory struct {
+	Domains      []string `json:"domains"`
+	Ranks        []uint32 `json:"ranks"`
+	Entries      []int    `json:"entries"`
+	Routes       []string `json:"routes"`
+	Origins      []Origin `json:"origins"`
+	ChunkSize    int      `json:"chunkSize"`
+	Details      []string `json:"details"`
+	Observations []string `json:"observations"`
+}
+
+type pageDetail struct {
+	*Publisher
+	Identifiers []string `json:"identifiers"`
+}
+
+// WriteHTML writes the report as one page that needs no network. Each publisher's evidence names
+// its documents and, if the report was built with Options.Evidence, every request.
+func WriteHTML(w io.Writer, r *Report) error {
+	directory, err := directoryOf(r)
+	if err != nil {
+		return err
+	}
+	p := page{
+		Report: r, Policy: ContentSecurityPolicy(), Style: template.CSS(Stylesheet), Script: template.JS(script),
+		Notices: notices(r), Adoption: adoption(r), Caveat: intervalCaveat,
+		Share: r.AllRoutes.Adoption.percent(), Interval: r.AllRoutes.Adoption.interval(), Facts: facts(r), Directory: directory,
+	}
+	for _, s := range sections(r) {
+		shown := pageSection{section: s}
+		for _, f := range s.Figures {
+			shown.Charts = append(shown.Charts, newChart(f, r))
+		}
+		p.Sections = append(p.Sections, shown)
+	}
+	return pageTemplate().Execute(w, p)
+}
+
+func directoryOf(r *Report) (d pageDirectory, err error) {
+	d = pageDirectory{ChunkSize: chunkSize, Observations: r.observations}
+	documents := make(map[results.Digest][]Entry, len(r.Documents))
+	for _, document := range r.Documents {
+		documents[document.SHA256] = document.Entries
+	}
+	var details chunker[pageDetail]
+	for i := range r.Publishers {
+		p := &r.Publishers[i]
+		d.Domains, d.Ranks, d.Entries = append(d.Domains, p.Domain), append(d.Ranks, p.Rank), append(d.Entries, p.Entries)
+		d.Routes, d.Origins = append(d.Routes, routeList(p.Routes(), " ")), append(d.Origins, p.Origin)
+		details.add(pageDetail{p, identifiers(p, documents)})
+	}
+	d.Details, err = details.finish()
+	return d, err
+}
+
+func identifiers(p *Publisher, documents map[results.Digest][]Entry) (names []string) {
+	for _, source := range p.Sources {
+		for _, entry := range documents[source.SHA256] {
+			if len(names) == shownEntries {
+				return names
+			}
+			if entry.Identifier != "" && !slices.Contains(names, entry.Identifier) {
+				names = append(names, entry.Identifier)
+			}
+		}
+	}
+	return names
+}
