@@ -99,23 +99,12 @@ func TestCheckDigest(t *testing.T) {
 
 func TestNested(t *testing.T) {
 	byURL := `{"identifier":"urn:air:a.test:more","mediaType":"application/ai-catalog+json; v=1","url":"more.json"}`
-	d := ard.Parse([]byte(manifest(entry(sound), inline(manifest(byURL, entry(sound))), inline(`{}`))))
-	for depth, want := range map[int]string{
-		0:                  "1:envelope/2 2:more.json 1:not_manifest/0 cut=false",
-		ard.MaxNesting - 1: "4:envelope/2 4:not_manifest/0 cut=true",
-		ard.MaxNesting:     "cut=true",
-	} {
-		catalogs, cut := d.Nested(depth)
-		got := ""
-		for _, c := range catalogs {
-			if c.Document == nil {
-				got += fmt.Sprintf("%d:%s ", c.Depth, c.URL)
-			} else {
-				got += fmt.Sprintf("%d:%v/%d ", c.Depth, c.Document.Shape, len(c.Document.Entries))
-			}
-		}
-		if got += fmt.Sprintf("cut=%v", cut); got != want {
-			t.Errorf("from depth %d: %s, want %s", depth, got, want)
-		}
+	d := ard.Parse([]byte(manifest(entry(sound), byURL, inline(manifest(byURL)), inline(`{}`))))
+	got := ""
+	for c := range d.Nested() {
+		got += fmt.Sprintf("%s/%d ", c.URL, len(ard.Parse(c.Data).Entries))
+	}
+	if want := "more.json/0 /1 /0 "; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -111,7 +111,7 @@ func FuzzParse(f *testing.F) {
 					t.Errorf("bad entry %q", e.Raw)
 				}
 			}
-			d.Nested(0)
+			_ = slices.Collect(d.Nested())
 			r := ard.Validate(d, ard.Origin{Domain: "a.test"})
 			if !d.IsManifest() && r.Verdicts.Spec == finding.Pass {
 				t.Error("a document that is no manifest passes")

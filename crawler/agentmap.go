@@ -19,7 +19,7 @@ func (p *probe) agentmaps() {
 	}
 	p.try.Agentmaps = p.follow(func(yield func(lead) bool) {
 		for _, line := range file.Agentmaps {
-			target := fetch.Resolve(file.Fetch.Last().URL, line)
+			target := results.Resolve(file.Fetch.Last().URL, line)
 			if !yield(lead{results.Pointer{Via: results.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
 				return
 			}

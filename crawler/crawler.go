@@ -34,6 +34,7 @@ func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
 	p := &probe{Crawler: c, visit: visit, session: c.Web.Session(ctx, c.Policy), try: results.Try{At: results.Now()}}
 	defer p.session.Close()
 	p.run()
+	p.beyond()
 	if err := p.session.Err(); err != nil {
 		return err
 	}

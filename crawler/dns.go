@@ -101,7 +101,7 @@ func (r *dnsRoute) read(name *results.DNSName, recordType uint16, answer resolve
 	}
 	for _, record := range records {
 		for _, url := range textURLs(record.Text()) {
-			r.point(name, question.TypeName(), record.String(), fetch.Resolve(url, url))
+			r.point(name, question.TypeName(), record.String(), results.Resolve(url, url))
 		}
 	}
 }

@@ -50,14 +50,14 @@ func (p *probe) keepBlocks(blocks [][]byte) {
 }
 
 func (p *probe) followLinks(pageURL string, signals page.Signals, headerLinks []page.Link) {
-	base := fetch.Resolve(pageURL, signals.Base)
+	base := results.Resolve(pageURL, signals.Base)
 	if results.Host(base) == "" {
 		base = pageURL
 	}
 	p.try.Links = p.follow(func(yield func(lead) bool) {
 		each := func(links []page.Link, via, base string) bool {
 			return !slices.ContainsFunc(links, func(link page.Link) bool {
-				return !yield(lead{Pointer: results.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: fetch.Resolve(base, link.Href)})
+				return !yield(lead{Pointer: results.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: results.Resolve(base, link.Href)})
 			})
 		}
 		if each(signals.Links, results.ViaTag, base) {

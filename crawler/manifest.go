@@ -25,7 +25,7 @@ func (p *probe) manifest(url string, invited bool) results.Fetch {
 	}
 	f := p.document(fetch.Request{URL: url, Invited: invited}, results.Classify)
 	if f.Body.Kind == results.KindUnmarked && p.Settings.Method != results.Published {
-		madeUp := fetch.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")
+		madeUp := results.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")
 		control := p.document(fetch.Request{URL: madeUp}, results.Classify)
 		f.Control = &control
 	}

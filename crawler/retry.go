@@ -18,6 +18,8 @@ type routeSet [results.RouteCount]bool
 
 type secondTry struct {
 	routes routeSet
+	// beyond says that some request beyond the routes is worth repeating.
+	beyond bool
 	avoid  []string
 	pause  time.Duration
 }
@@ -28,7 +30,7 @@ func (v *Visit) SecondTry() (pause time.Duration, wanted bool) {
 		return 0, false
 	}
 	again := planSecondTry(&v.Tries[0])
-	return again.pause, again.routes != routeSet{}
+	return again.pause, again.beyond || again.routes != routeSet{}
 }
 
 func planSecondTry(first *results.Try) secondTry {
@@ -43,7 +45,11 @@ func planSecondTry(first *results.Try) secondTry {
 		}
 	}
 	for route, f := range first.Fetches() {
-		if f.MayPass() && !slices.Contains(again.avoid, results.Host(f.Last().URL)) {
+		switch {
+		case !f.MayPass() || slices.Contains(again.avoid, results.Host(f.Last().URL)):
+		case route == results.NoRoute:
+			again.beyond = true
+		default:
 			again.routes[route] = true
 		}
 	}

@@ -10,15 +10,32 @@ import (
 // Judge gives the verdict on an observation under a method. It is a pure function, and fails only
 // if bodies lacks one that the observation refers to.
 func Judge(o *Observation, method Method, bodies Bodies) (Row, error) {
+	j, err := newJudge(o, method, bodies)
+	if err != nil {
+		return Row{}, err
+	}
+	row := j.routes()
+	if row.Status == StatusServing {
+		row.Quality = quality(&row, j.manifests(row.Sources, j.recordedCatalogs()))
+	}
+	return row, nil
+}
+
+func newJudge(o *Observation, method Method, bodies Bodies) (*judge, error) {
 	if len(o.Tries) == 0 {
-		return Row{}, fmt.Errorf("the evidence for %s holds no try", o.Domain)
+		return nil, fmt.Errorf("the evidence for %s holds no try", o.Domain)
 	}
 	for digest := range o.Digests() {
 		if _, ok := bodies[digest]; !ok {
-			return Row{}, fmt.Errorf("the evidence for %s lacks the body %s", o.Domain, digest)
+			return nil, fmt.Errorf("the evidence for %s lacks the body %s", o.Domain, digest)
 		}
 	}
-	j := judge{Observation: o, method: method, bodies: bodies}
+	return &judge{Observation: o, method: method, bodies: bodies}, nil
+}
+
+// routes gives the part of the row that rests on the six routes alone.
+func (j *judge) routes() Row {
+	o := j.Observation
 	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
 	noSite := o.noSite()
 	for route := range RouteCount {
@@ -31,7 +48,7 @@ func Judge(o *Observation, method Method, bodies Bodies) (Row, error) {
 	if noSite == NoReason {
 		row.Any200, row.Loose = j.overPaths(any200), j.overPaths(j.looseOutcome)
 	}
-	return row, nil
+	return row
 }
 
 type judge struct {

@@ -31,6 +31,8 @@ type Try struct {
 	Blocks    []Body    `cbor:"9,keyasint,omitempty" json:"json_ld,omitempty"`
 	Agentmaps []Pointer `cbor:"10,keyasint,omitempty" json:"agentmaps,omitempty"`
 	DNS       []DNSName `cbor:"11,keyasint,omitempty" json:"dns,omitempty"`
+	// Nested holds the catalogs that manifests point to. Nothing from here on bears on a route.
+	Nested []Fetch `cbor:"12,keyasint,omitempty" json:"nested,omitempty"`
 }
 
 // Time is a moment, in seconds since 1970.
@@ -78,6 +80,14 @@ type Hop struct {
 
 // Unsent returns the record of a request that was never made.
 func Unsent(url string, why Reason) Fetch { return Fetch{Hops: []Hop{{URL: url}}, Failure: why} }
+
+// URL returns the URL that was asked for.
+func (f *Fetch) URL() string {
+	if len(f.Hops) == 0 {
+		return ""
+	}
+	return f.Hops[0].URL
+}
 
 // Last returns the hop on which the fetch ended.
 func (f *Fetch) Last() Hop {
@@ -156,7 +166,7 @@ type Query struct {
 }
 
 // Fetches yields every fetch of the try, controls included, with the route that it served.
-// The home page goes by Link, and robots.txt by Agentmap.
+// The home page goes by Link, robots.txt by Agentmap, and whatever lies beyond the routes by NoRoute.
 func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 	return func(yield func(Route, *Fetch) bool) {
 		more := true
@@ -178,6 +188,9 @@ func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 		all(Agentmap, t.Agentmaps)
 		for _, name := range t.DNS {
 			all(DNS, name.Pointers)
+		}
+		for i := range t.Nested {
+			one(NoRoute, &t.Nested[i])
 		}
 	}
 }

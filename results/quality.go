@@ -7,6 +7,8 @@ type Quality struct {
 	Findings []FindingCount `cbor:"2,keyasint,omitempty"`
 	// NestedEntries counts the entries of nested catalogs, which Row.Entries leaves out.
 	NestedEntries int `cbor:"3,keyasint,omitempty"`
+	// NestedUnseen counts the nested catalogs that we could not look into.
+	NestedUnseen int `cbor:"4,keyasint,omitempty"`
 }
 
 // FindingCount is how often one finding occurs.

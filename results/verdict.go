@@ -20,6 +20,9 @@ const (
 	RouteCount
 )
 
+// NoRoute stands for the requests beyond the six routes. It is no index into a row.
+const NoRoute = RouteCount
+
 // The two well-known paths.
 const (
 	ARDPath       = "/.well-known/ard.json"

@@ -159,7 +159,7 @@ func (s *Session) Do(request Request) results.Fetch {
 		if request.Method == http.MethodPost && hop.Status < http.StatusTemporaryRedirect {
 			request.Method, request.JSON = http.MethodGet, nil
 		}
-		previous, request.URL = u, Resolve(request.URL, location)
+		previous, request.URL = u, results.Resolve(request.URL, location)
 	}
 }
 

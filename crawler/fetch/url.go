@@ -6,31 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	whatwg "github.com/nlnwa/whatwg-url/url"
+	"github.com/ardprobe/ardprobe/results"
 )
 
-// maxURL bounds the evidence that a site can make us keep.
-const maxURL = 4096
-
-var urlParser = whatwg.NewParser(whatwg.WithPercentEncodeSinglePercentSign())
-
-// Resolve reads a reference as a browser would, and drops its fragment and any password. What is no
-// URL comes back as it is, and fails when it is fetched.
-func Resolve(base, reference string) string {
-	if len(reference) > maxURL {
-		return reference
-	}
-	u, err := urlParser.ParseRef(base, reference)
-	if err != nil {
-		return reference
-	}
-	u.SetUsername("")
-	u.SetPassword("")
-	return u.Href(true)
-}
-
 // Clip cuts a site's text to the length that evidence keeps.
-func Clip(text string) string { return strings.Clone(text[:min(len(text), maxURL)]) }
+func Clip(text string) string { return strings.Clone(text[:min(len(text), results.MaxURL)]) }
 
 const (
 	httpPort  = 80
@@ -64,7 +44,7 @@ func (o origin) String() string { return net.JoinHostPort(o.host, strconv.Itoa(i
 // parseWebURL returns nil for anything that is not an http or https URL.
 func parseWebURL(text string) *url.URL {
 	u, err := url.Parse(text)
-	if err != nil || len(text) > maxURL || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
+	if err != nil || len(text) > results.MaxURL || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
 		return nil
 	}
 	if o := originOf(u); o.host == "" || o.port == 0 {

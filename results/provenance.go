@@ -1,0 +1,121 @@
+package results
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Provenance is what the way to a document shows about who stands behind it.
+type Provenance struct {
+	// Way holds the first URL of each fetch that led to the document, its own last.
+	Way []string
+	// Host is the host that served the document.
+	Host string
+	// Sponsors are the hosts whose owners put the document where it is, or pointed to it.
+	Sponsors []string
+	// Insecure says that some step on the way had no TLS.
+	Insecure bool
+}
+
+// Standing is how close a document's source is to a publisher.
+type Standing uint8
+
+// The standings, from the weakest.
+const (
+	// StandingInsecure is that of a document that anyone on the network could have written.
+	StandingInsecure Standing = iota
+	StandingForeign
+	// StandingUnclaimed is that of a file on the publisher's host to which only a stranger points.
+	// Many publishers host their users' files.
+	StandingUnclaimed
+	StandingHostUnder
+	StandingPublisher
+)
+
+// MaySpeak reports whether a source of this standing may speak for the publisher.
+func (s Standing) MaySpeak() bool { return s >= StandingHostUnder }
+
+// Standing is the rule of who may speak for whom. The publisher is as ard.Publisher returns it.
+func (p *Provenance) Standing(publisher string) Standing {
+	under := func(host string) bool { return Under(host, publisher) }
+	switch {
+	case p.Insecure:
+		return StandingInsecure
+	case slices.Contains(p.Sponsors, publisher):
+		return StandingPublisher
+	case slices.Contains(p.Sponsors, "www."+publisher) && under("www."+publisher):
+		return StandingHostUnder
+	case !under(p.Host):
+		return StandingForeign
+	case !slices.ContainsFunc(p.Sponsors, under):
+		return StandingUnclaimed
+	default:
+		return StandingHostUnder
+	}
+}
+
+// Under reports whether a host is the domain, or lies under it with no public suffix between the two.
+func Under(host, domain string) bool {
+	return host == domain || strings.HasSuffix(host, "."+domain) && Site(host) == Site(domain)
+}
+
+// through returns the provenance of what a further fetch gave.
+func (p Provenance) through(f *Fetch) Provenance {
+	p.Way, p.Host = append(slices.Clip(p.Way), f.URL()), Host(f.Last().URL)
+	for _, hop := range f.Hops {
+		p.Insecure = p.Insecure || !strings.HasPrefix(hop.URL, "https://")
+		if host := ownerOf(hop.URL); host != "" && !slices.Contains(p.Sponsors, host) {
+			p.Sponsors = append(slices.Clip(p.Sponsors), host)
+		}
+	}
+	return p
+}
+
+// ownerOf returns the host of a URL at which only that host's owner can publish, and otherwise "".
+// A query could make it an open redirect.
+func ownerOf(rawURL string) string {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.RawQuery != "" || u.Port() != "" && u.Port() != "443" {
+		return ""
+	}
+	switch u.EscapedPath() {
+	case "", "/", "/robots.txt", ARDPath, AICatalogPath:
+		return Host(rawURL)
+	default:
+		return ""
+	}
+}
+
+// ProvenanceOf traces the way to one of the sources of the observation's row.
+func (o *Observation) ProvenanceOf(source Source) Provenance {
+	p := Provenance{Sponsors: []string{o.Domain}, Insecure: source.PlainHTTP}
+	for _, f := range o.fetchesTo(source) {
+		p = p.through(f)
+	}
+	return p
+}
+
+// fetchesTo returns the fetch that gave a source, after that of the page or file that pointed to it.
+func (o *Observation) fetchesTo(source Source) []*Fetch {
+	for i := range o.Tries {
+		try := &o.Tries[i]
+		if source.Route == JSONLD && try.Home != nil && slices.ContainsFunc(try.Blocks, func(b Body) bool { return b.SHA256 == source.SHA256 }) {
+			return []*Fetch{try.Home}
+		}
+		for route, f := range try.Fetches() {
+			if route != source.Route || f.Body.SHA256 != source.SHA256 || f.Last().URL != source.URL {
+				continue
+			}
+			switch {
+			case route == Link && try.Home != nil:
+				return []*Fetch{try.Home, f}
+			case route == Agentmap && try.Robots != nil:
+				return []*Fetch{try.Robots, f}
+			default:
+				return []*Fetch{f}
+			}
+		}
+	}
+	return nil
+}
