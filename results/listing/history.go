@@ -1,0 +1,133 @@
+package listing
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// history is what is known of a domain that has been seen to publish.
+type history struct {
+	domain    string
+	seen      results.Time
+	documents []*document
+}
+
+// lastSeen returns the documents that no later look has shown to be gone.
+func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document, error) {
+	runs, err := s.Runs()
+	if err != nil {
+		return nil, err
+	}
+	var inOrder []*history
+	byDomain := map[string]*history{}
+	for _, run := range runs {
+		if run.ID > last.ID || run.Simulated != last.Simulated {
+			continue
+		}
+		for record, err := range s.Scan(ctx, &run) {
+			if err != nil {
+				return nil, err
+			}
+			h := byDomain[record.Domain]
+			if h == nil && record.Status == results.StatusServing {
+				// The name is a slice of a whole batch of the list.
+				h = &history{domain: strings.Clone(record.Domain)}
+				byDomain[h.domain], inOrder = h, append(inOrder, h)
+			}
+			if h == nil {
+				continue
+			}
+			if err := h.update(s, record, run.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	var documents []*document
+	for _, h := range inOrder {
+		documents = append(documents, h.documents...)
+	}
+	return documents, nil
+}
+
+// update takes in a row. A run laid over its parent repeats old rows, so time decides which is last.
+func (h *history) update(s *store.Store, record *store.Record, run uint64) error {
+	if record.Status == results.StatusUnknown || record.ProbedAt < h.seen {
+		return nil
+	}
+	h.seen = record.ProbedAt
+	if record.Status == results.StatusOptedOut {
+		h.documents = nil
+		return nil
+	}
+	observation, err := record.Observation()
+	if err != nil {
+		return err
+	}
+	found := documentsOf(&record.Row, observation)
+	for _, d := range found {
+		d.Domain, d.run = h.domain, run
+	}
+	h.documents = append(found, slices.DeleteFunc(h.documents, func(old *document) bool {
+		return slices.ContainsFunc(found, old.samePlace) || !unseen(old, &record.Row, observation)
+	})...)
+	return nil
+}
+
+// unseen reports whether the way to an old document could not be followed this time, although the
+// observation saw enough for a status.
+func unseen(old *document, row *results.Row, o *results.Observation) bool {
+	switch outcome := row.Outcomes[old.Route]; {
+	case row.Reasons[old.Route] == results.NotInMethod:
+		return row.Status != results.StatusNoSite || old.Route == results.DNS
+	case outcome != results.Found:
+		return outcome == results.Unknown
+	case old.Route == results.DNS && unansweredQuery(o):
+		return true
+	default:
+		// One pointer that works makes the route found, whatever came of the others.
+		return slices.ContainsFunc(old.way, func(url string) bool { return unanswered(o, url) })
+	}
+}
+
+// unanswered reports whether a URL was asked for, and no try learnt what is there.
+func unanswered(o *results.Observation, url string) bool {
+	asked := false
+	for i := range o.Tries {
+		for _, f := range o.Tries[i].Fetches() {
+			if f.Hops[0].URL != url {
+				continue
+			}
+			if conclusive(f) {
+				return false
+			}
+			asked = true
+		}
+	}
+	return asked
+}
+
+func conclusive(f *results.Fetch) bool {
+	switch f.Trouble() {
+	case results.NoReason:
+		return f.Body.Kind != results.KindTooDeep
+	case http.StatusNotFound, http.StatusGone, http.StatusNoContent, results.NXDomain, results.NoAddress:
+		return true
+	default:
+		return false
+	}
+}
+
+func unansweredQuery(o *results.Observation) bool {
+	failed := func(q results.Query) bool { return q.Failure != results.NoReason && q.Failure != results.NXDomain }
+	for _, try := range slices.Backward(o.Tries) {
+		if len(try.DNS) > 0 {
+			return slices.ContainsFunc(try.DNS, func(name results.DNSName) bool { return slices.ContainsFunc(name.Queries, failed) })
+		}
+	}
+	return false
+}
