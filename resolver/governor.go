@@ -3,6 +3,7 @@ package resolver
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,6 +22,10 @@ const (
 // they stay flat.
 type governor struct {
 	limiter *rate.Limiter
+	// turnstile lets one asker at a time book its turn. Turns booked far ahead would keep a new limit
+	// from taking effect.
+	turnstile chan struct{}
+	waiting   atomic.Int32
 
 	mu    sync.Mutex
 	trend pace.Trend
@@ -32,7 +37,7 @@ type governor struct {
 }
 
 func newGovernor() *governor {
-	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), cap: rate.Inf, limit: rate.Inf, since: time.Now()}
+	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), turnstile: make(chan struct{}, 1), cap: rate.Inf, limit: rate.Inf, since: time.Now()}
 }
 
 func (g *governor) setCap(perSecond float64) {
@@ -41,10 +46,28 @@ func (g *governor) setCap(perSecond float64) {
 	if g.cap = rate.Limit(perSecond); perSecond <= 0 {
 		g.cap = rate.Inf
 	}
-	g.limiter.SetLimit(min(g.cap, g.limit))
+	g.apply()
+}
+
+// apply allows a burst of a hundredth of a second, which makes up for timers that fire late.
+func (g *governor) apply() {
+	limit := min(g.cap, g.limit)
+	g.limiter.SetLimit(limit)
+	g.limiter.SetBurst(1 + int(min(limit/100, 1000)))
 }
 
 func (g *governor) wait(ctx context.Context, queries int) error {
+	if g.limiter.Limit() == rate.Inf {
+		return context.Cause(ctx)
+	}
+	g.waiting.Add(1)
+	defer g.waiting.Add(-1)
+	select {
+	case g.turnstile <- struct{}{}:
+		defer func() { <-g.turnstile }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	now := time.Now()
 	var delay time.Duration
 	for range queries {
@@ -89,6 +112,6 @@ func (g *governor) adjust(now time.Time) {
 	case g.limit/2 < answered:
 		g.limit *= speedUp
 	}
-	g.limiter.SetLimit(min(g.cap, g.limit))
+	g.apply()
 	g.since, g.attempts, g.failures = now, 0, 0
 }

@@ -37,6 +37,9 @@ func New(servers []netip.AddrPort, timeout time.Duration) *Resolver {
 // SetRate caps the queries sent a second. 0 lifts the cap.
 func (r *Resolver) SetRate(perSecond float64) { r.governor.setCap(perSecond) }
 
+// Waiting returns the number of askers that the rate limit is holding back.
+func (r *Resolver) Waiting() int { return int(r.governor.waiting.Load()) }
+
 // Close closes the resolver's sockets.
 func (r *Resolver) Close() {
 	for _, s := range r.servers {

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/mail"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// machineFlags say how this machine reaches the web. They are never taken from a run.
+type machineFlags struct {
+	resolvers []string
+	allowNet  []string
+	proxy     string
+}
+
+func (f *machineFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.resolvers, "resolver", nil, "ask the DNS server at `IP[:PORT]`; repeat for several (default the system's)")
+	flags.StringSliceVar(&f.allowNet, "allow-net", nil, "allow connections to the private or special range `CIDR`; repeat for several")
+	flags.StringVar(&f.proxy, "proxy", "", "tunnel through the http, https or socks5 proxy at `URL`")
+}
+
+// open returns the way to the web, and the DNS servers, which have not been tried yet.
+func (f *machineFlags) open() (*fetch.Client, []netip.AddrPort, error) {
+	options, err := f.fetchOptions()
+	if err != nil {
+		return nil, nil, err
+	}
+	web, err := fetch.NewClient(options)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--proxy: %w", err)
+	}
+	if len(f.resolvers) == 0 {
+		servers, err := resolver.SystemServers()
+		return web, servers, unfinished(err)
+	}
+	servers := make([]netip.AddrPort, len(f.resolvers))
+	for i, text := range f.resolvers {
+		if servers[i], err = resolver.ParseServer(strings.TrimSpace(text)); err != nil {
+			return nil, nil, fmt.Errorf("--resolver: %w", err)
+		}
+	}
+	return web, servers, nil
+}
+
+func (f *machineFlags) fetchOptions() (options fetch.Options, err error) {
+	for _, text := range f.allowNet {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return options, fmt.Errorf("--allow-net: %q is no range such as 10.0.0.0/8 or 127.0.0.1/32", text)
+		}
+		options.AllowNet = append(options.AllowNet, prefix)
+	}
+	if f.proxy != "" {
+		// The parser's error would repeat the password.
+		if options.Proxy, err = url.Parse(f.proxy); err != nil {
+			return options, errors.New("--proxy: not a URL such as http://proxy.example:3128")
+		}
+	}
+	options.Roots, err = trustedRoots()
+	return options, err
+}
+
+// trustedRoots honours SSL_CERT_FILE on every system, which Go does only on some.
+func trustedRoots() (*x509.CertPool, error) {
+	path := os.Getenv("SSL_CERT_FILE")
+	if path == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no PEM certificate", path)
+	}
+	return roots, nil
+}
+
+const (
+	// product names the crawler to sites. It leaves out the build, so that a run resumes after an upgrade.
+	product           = fetch.Token + "/0.1"
+	defaultTimeout    = 12 * time.Second
+	defaultPerAddress = 25
+	longestTimeout    = 10 * time.Minute
+)
+
+// requestFlags say how sites are asked.
+type requestFlags struct {
+	timeout    time.Duration
+	contact    string
+	userAgent  string
+	perAddress float64
+}
+
+func (f *requestFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.DurationVar(&f.timeout, "timeout", defaultTimeout, "give up on a request after this `DURATION`")
+	flags.StringVar(&f.contact, "contact", "", "tell sites the `URL` or e-mail address at which to reach you")
+	flags.StringVar(&f.userAgent, "user-agent", "", "send this `TEXT` as the User-Agent instead of ardprobe's")
+	flags.Float64Var(&f.perAddress, "per-address", defaultPerAddress, "open at most `N` connections a second to one address")
+}
+
+// settings returns the timeout and the User-Agent.
+func (f *requestFlags) settings() (results.Settings, error) {
+	settings := results.Settings{Timeout: f.timeout, UserAgent: strings.TrimSpace(f.userAgent)}
+	switch {
+	case f.timeout < time.Millisecond || f.timeout > longestTimeout:
+		return settings, fmt.Errorf("--timeout must be between 1ms and %s", longestTimeout)
+	case !(f.perAddress >= slowestRate):
+		return settings, fmt.Errorf("--per-address must be %g or more", slowestRate)
+	case f.contact != "" && !isContact(f.contact):
+		return settings, fmt.Errorf("--contact: %q is neither an http(s) URL nor an e-mail address", f.contact)
+	case settings.UserAgent == "" && f.contact == "":
+		settings.UserAgent = product + " (Agentic Resource Discovery survey)"
+	case settings.UserAgent == "":
+		settings.UserAgent = product
+	}
+	if !strings.Contains(settings.UserAgent, f.contact) {
+		settings.UserAgent += " (+" + f.contact + ")"
+	}
+	if !httpguts.ValidHeaderFieldValue(settings.UserAgent) {
+		return settings, errors.New("--user-agent may not hold control characters")
+	}
+	return settings, nil
+}
+
+// slowestRate keeps the pause between two events within what a duration can hold.
+const slowestRate = 0.001
+
+func isContact(text string) bool {
+	if u, err := url.Parse(text); err == nil && (u.Scheme == "https" || u.Scheme == "http") {
+		return u.Host != "" && u.User == nil
+	}
+	_, err := mail.ParseAddress(strings.TrimPrefix(text, "mailto:"))
+	return err == nil
+}
