@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"os/signal"
 	"syscall"
@@ -27,6 +29,9 @@ func execute() int {
 	defer stop()
 	// The first signal asks for a clean stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)
+
+	// net/http prints a site's stray bytes through this logger.
+	log.SetOutput(io.Discard)
 
 	err := newRoot().ExecuteContext(ctx)
 	if err != nil && !errors.Is(err, errFindings) {

@@ -121,8 +121,8 @@ func (f *requestFlags) settings() (results.Settings, error) {
 	switch {
 	case f.timeout < time.Millisecond || f.timeout > longestTimeout:
 		return settings, fmt.Errorf("--timeout must be between 1ms and %s", longestTimeout)
-	case !(f.perAddress >= slowestRate):
-		return settings, fmt.Errorf("--per-address must be %g or more", slowestRate)
+	case !isRate(f.perAddress):
+		return settings, fmt.Errorf("--per-address must be between %g and %.0f", slowestRate, fastestRate)
 	case f.contact != "" && !isContact(f.contact):
 		return settings, fmt.Errorf("--contact: %q is neither an http(s) URL nor an e-mail address", f.contact)
 	case settings.UserAgent == "" && f.contact == "":
@@ -139,8 +139,10 @@ func (f *requestFlags) settings() (results.Settings, error) {
 	return settings, nil
 }
 
-// slowestRate keeps the pause between two events within what a duration can hold.
-const slowestRate = 0.001
+// These keep the pause between two events within what a duration can hold.
+const slowestRate, fastestRate = 0.001, 1e9
+
+func isRate(perSecond float64) bool { return perSecond >= slowestRate && perSecond <= fastestRate }
 
 func isContact(text string) bool {
 	if u, err := url.Parse(text); err == nil && (u.Scheme == "https" || u.Scheme == "http") {

@@ -17,15 +17,18 @@ func addOutFlag(cmd *cobra.Command, path *string) {
 
 // writeOutput gives write a buffered writer for --out. A file appears only once it is whole.
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
-	buffered := func(w io.Writer) error {
+	if path == "" || path == "-" {
+		return buffered(write)(cmd.OutOrStdout())
+	}
+	return outfile.Replace(path, buffered(write))
+}
+
+func buffered(write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, outputBuffer)
 		if err := write(out); err != nil {
 			return err
 		}
 		return unfinished(out.Flush())
 	}
-	if path == "" || path == "-" {
-		return buffered(cmd.OutOrStdout())
-	}
-	return outfile.Replace(path, buffered)
 }

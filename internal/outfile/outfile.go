@@ -19,8 +19,22 @@ func Replace(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	return viaDraft(path, write, func() error { return nil })
+}
+
+// Create is like Replace, but fails with fs.ErrExist rather than replace anything.
+func Create(path string, write func(io.Writer) error) error {
+	return viaDraft(path, write, func() error {
+		return fill(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(io.Writer) error { return nil })
+	})
+}
+
+func viaDraft(path string, write func(io.Writer) error, claim func() error) error {
 	draft := path + "." + rand.Text()[:8] + ".part"
 	err := fill(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, write)
+	if err == nil {
+		err = claim()
+	}
 	if err == nil {
 		err = os.Rename(draft, path)
 	}

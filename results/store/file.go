@@ -161,7 +161,7 @@ func (s *Store) replace(fill func(*bolt.DB) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(draft)
-		return fmt.Errorf("cannot write the store %s: %w", s.path, err)
+		return s.cannotWrite(err)
 	}
 	return nil
 }

@@ -126,6 +126,9 @@ func (j *Journal) Complete(batch int) bool {
 	return count == j.Run.batchSize(batch)
 }
 
+// Missing returns the number of domains that have no result.
+func (j *Journal) Missing() int { return j.Run.List.Size - j.Run.Statuses.Total() }
+
 // Add holds a result for the next Commit.
 func (j *Journal) Add(result Result) error {
 	if int(result.Ordinal) >= j.Run.List.Size || result.Status >= results.StatusCount || len(result.Row) == 0 || len(result.Evidence) == 0 {
@@ -151,7 +154,7 @@ func (j *Journal) Add(result Result) error {
 // marks the run finished.
 func (j *Journal) Commit() error {
 	j.Run.Updated = time.Now().UTC().Truncate(time.Second)
-	if j.Run.Statuses.Total() == j.Run.List.Size {
+	if j.Missing() == 0 {
 		j.Run.Finished, j.Run.Live = j.Run.Updated, nil
 	}
 	if err := j.writer.update(j.write); err != nil {
@@ -166,8 +169,8 @@ func (j *Journal) Commit() error {
 // ErrWrite is wrapped by every error that says the store could not be written.
 var ErrWrite = errors.New("cannot write to the store")
 
-func (w *Writer) cannotWrite(cause error) error {
-	return fmt.Errorf("%w %s: %w", ErrWrite, w.path, cause)
+func (s *Store) cannotWrite(cause error) error {
+	return fmt.Errorf("%w %s: %w", ErrWrite, s.path, cause)
 }
 
 func (j *Journal) write(tx *bolt.Tx) error {

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/console"
+	"github.com/ardprobe/ardprobe/internal/run"
+	"github.com/ardprobe/ardprobe/internal/simweb"
+	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+func init() { commands = append(commands, newDemoCommand) }
+
+func newDemoCommand() *cobra.Command {
+	var db string
+	sites := simweb.Bulk{Varied: true}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the whole pipeline against a simulated web; needs no network",
+		Long: `Probe generated .test sites in a simulated web on loopback, with the real queue, crawler, store
+and report. The figures are simulated, and say nothing about the real web.`,
+		Example: "  ardprobe demo\n  ardprobe report --db ardprobe-demo/ardprobe.db",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if sites.Size < 1 {
+				return fmt.Errorf("--sites must be 1 or more")
+			}
+			web, err := simweb.Start(simweb.Options{Bulk: sites})
+			if err != nil {
+				return err
+			}
+			defer web.Close()
+			client, err := fetch.NewClient(fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial})
+			if err != nil {
+				return err
+			}
+			if err := os.MkdirAll(filepath.Dir(db), 0o777); err != nil {
+				return err
+			}
+			var list strings.Builder
+			for i, name := range web.Domains() {
+				fmt.Fprintf(&list, "%d,%s\n", i+1, name)
+			}
+			p := probing{
+				db: db, simulated: true, start: run.StartNew, console: console.New(cmd.ErrOrStderr()),
+				sources:  []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
+				settings: results.Settings{Timeout: defaultTimeout, UserAgent: product + " (demo)"},
+				worker:   &worker.Config{Name: "local", Web: client, Resolvers: []netip.AddrPort{web.Resolver()}},
+			}
+			return p.probeAndReport(cmd)
+		},
+	}
+	cmd.Flags().StringVar(&db, "db", filepath.Join("ardprobe-demo", "ardprobe.db"), "the store's `FILE`")
+	cmd.Flags().IntVar(&sites.Size, "sites", 3000, "simulate `N` sites")
+	cmd.Flags().Uint64Var(&sites.Seed, "seed", 1, "generate the sites from this `SEED`")
+	return cmd
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/internal/run"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var (
+		flags                           probeFlags
+		lists                           listFlags
+		method                          string
+		startNew, resume, deep, sibling bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run [LIST...]",
+		Short: "Probe a list of domains, and write the adoption report",
+		Long: `Probe every domain of a list by every publishing route, keep the evidence in the store, and
+write probe-DATE.json and probe-DATE.html beside it.
+
+With no LIST, the built-in fifty are probed; "-" is standard input. 'ardprobe list --help' names
+the formats. Ctrl-C stops cleanly, and the same command resumes.`,
+		Example: `  ardprobe run
+  ardprobe run top-1m.csv.zip --top 10000 --contact https://example.org/crawler
+  ardprobe run zone.txt.gz --nats nats://10.0.0.1 --workers 0 --contact https://example.org/crawler`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, done, err := flags.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer done()
+			if err := p.settings.Method.UnmarshalText([]byte(method)); err != nil {
+				return err
+			}
+			p.settings.Deep, p.settings.Siblings = deep, sibling
+			if p.sources, p.selection, err = lists.open(cmd, args); err != nil {
+				return err
+			}
+			switch {
+			case startNew:
+				p.start = run.StartNew
+			case resume:
+				p.start = run.ResumeOnly
+			}
+			return p.probeAndReport(cmd)
+		},
+	}
+	flags.add(cmd)
+	lists.add(cmd)
+	cmd.Flags().StringVar(&method, "method", "full", "the `METHOD`: full, well-known or published-2026-09-04")
+	cmd.Flags().BoolVar(&deep, "deep", false, "for publishers, also check artifacts, digests and trust")
+	cmd.Flags().BoolVar(&sibling, "siblings", false, "for every domain, also look for agent cards and the other sibling documents")
+	cmd.Flags().BoolVar(&startNew, "new", false, "start a new run, even if one of this list is unfinished")
+	cmd.Flags().BoolVar(&resume, "resume", false, "resume the unfinished run of this list, however long it has been idle")
+	cmd.MarkFlagsMutuallyExclusive("new", "resume")
+	return cmd
+}

@@ -1,0 +1,112 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/version"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// staleAfter is how long a run may lie idle and still be resumed unasked. After that its two parts
+// would describe different webs.
+const staleAfter = 72 * time.Hour
+
+// List is a list that has been read, and belongs to no run yet.
+type List struct {
+	Summary domains.Summary
+	writer  *store.Writer
+	draft   *store.Draft
+	record  results.List
+}
+
+// ReadList streams the sources into the store.
+func ReadList(ctx context.Context, writer *store.Writer, sources []domains.Source, options domains.Options) (*List, error) {
+	l := &List{writer: writer, draft: writer.Draft()}
+	var err error
+	l.Summary, err = domains.Read(ctx, sources, options, func(entry domains.Entry) error { return l.draft.Add(entry.Name, entry.Rank) })
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, read := range l.Summary.Sources {
+		source := results.ListSource{Name: filepath.Base(read.Name)}
+		if strings.Contains(read.Name, ":") && !filepath.IsAbs(read.Name) {
+			source.Name = read.Name
+		}
+		if err := source.SHA256.UnmarshalText([]byte(read.SHA256)); err != nil {
+			return nil, err
+		}
+		l.record.Sources, names = append(l.record.Sources, source), append(names, source.Name)
+	}
+	l.record.Name, l.record.Selection = strings.Join(names, ", "), selection(options)
+	return l, nil
+}
+
+func selection(options domains.Options) string {
+	var words []string
+	if options.Column != "" {
+		words = append(words, "--column "+options.Column)
+	}
+	if options.Top > 0 {
+		words = append(words, fmt.Sprintf("--top %d", options.Top))
+	}
+	if options.Sample > 0 {
+		words = append(words, fmt.Sprintf("--sample %d --seed %d", options.Sample, options.Seed))
+	}
+	if len(options.Subdomains) > 0 {
+		words = append(words, "--subdomains "+strings.Join(options.Subdomains, ","))
+	}
+	return strings.Join(words, " ")
+}
+
+// Size returns the number of domains.
+func (l *List) Size() int { return l.draft.Size() }
+
+// Start says whether an unfinished run is taken up again.
+type Start uint8
+
+// The ways to start.
+const (
+	// ResumeIfRecent resumes a matching run, and refuses one that has long been idle.
+	ResumeIfRecent Start = iota
+	StartNew
+	ResumeOnly
+)
+
+// Unfinished returns the run that this list and these settings resume, or nil if they start a new one.
+func (l *List) Unfinished(settings results.Settings, start Start) (*store.Run, error) {
+	runs, err := l.writer.Runs()
+	if err != nil || start == StartNew {
+		return nil, err
+	}
+	for _, run := range slices.Backward(runs) {
+		if run.List.SHA256 != l.draft.SHA256() || run.Settings != settings || run.Rules != results.Rules {
+			continue
+		}
+		if !run.Partial() {
+			break
+		}
+		if idle := time.Since(run.Updated); idle > staleAfter && start != ResumeOnly {
+			return nil, fmt.Errorf("run %d of this list is unfinished, and has been idle for %d days: add --resume to go on with it, or --new to start again",
+				run.ID, int(idle.Hours()/24))
+		}
+		return &run, l.draft.Discard()
+	}
+	if start == ResumeOnly {
+		return nil, errors.New("--resume: no unfinished run has this list, method, timeout and User-Agent; 'ardprobe status' lists the runs")
+	}
+	return nil, nil
+}
+
+// Begin starts a new run of the list.
+func (l *List) Begin(settings results.Settings, simulated bool) (*store.Run, error) {
+	return l.draft.Begin(results.Run{List: l.record, Settings: settings, Version: version.String(), Rules: results.Rules, Simulated: simulated})
+}

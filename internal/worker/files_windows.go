@@ -1,0 +1,5 @@
+package worker
+
+import "math"
+
+func openFileLimit() int { return math.MaxInt32 }

@@ -1,0 +1,54 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// blobTimeout allows for the largest blob on a slow link.
+const blobTimeout = 2 * time.Minute
+
+// ErrNoBlob says that a blob was never put, or has expired.
+var ErrNoBlob = jetstream.ErrObjectNotFound
+
+func (q *Queue) withBlobs(ctx context.Context, use func(context.Context, jetstream.ObjectStore) error) error {
+	short, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	blobs, err := q.conn.js.ObjectStore(short, q.bucket())
+	if err != nil {
+		return err
+	}
+	long, cancel := context.WithTimeout(ctx, blobTimeout)
+	defer cancel()
+	return use(long, blobs)
+}
+
+// PutBlob stores data for some minutes, unless a blob of that name is there.
+func (q *Queue) PutBlob(ctx context.Context, name string, data []byte) error {
+	return q.withBlobs(ctx, func(ctx context.Context, blobs jetstream.ObjectStore) error {
+		_, err := blobs.GetInfo(ctx, name)
+		if errors.Is(err, ErrNoBlob) {
+			_, err = blobs.PutBytes(ctx, name, data)
+		}
+		return err
+	})
+}
+
+// Blob returns what PutBlob stored.
+func (q *Queue) Blob(ctx context.Context, name string) (data []byte, err error) {
+	err = q.withBlobs(ctx, func(ctx context.Context, blobs jetstream.ObjectStore) error {
+		data, err = blobs.GetBytes(ctx, name)
+		return err
+	})
+	return data, err
+}
+
+// DeleteBlob frees a blob's space. If it fails, the blob expires.
+func (q *Queue) DeleteBlob(ctx context.Context, name string) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	_ = q.withBlobs(ctx, func(ctx context.Context, blobs jetstream.ObjectStore) error { return blobs.Delete(ctx, name) })
+}

@@ -1,0 +1,128 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+)
+
+const (
+	streamBytes = 64 << 20
+	blobBytes   = 128 << 20
+	// blobLife clears away the blob of a sender that died before it could point to it.
+	blobLife = 10 * time.Minute
+	// LeaseTime is how long a message may go without Extend before it is handed out again.
+	LeaseTime = 15 * time.Second
+
+	consumerName = "takers"
+	replicas     = 3
+	// A cluster that has just started, or lost its leader, needs a moment.
+	createPatience  = 30 * time.Second
+	replicaPatience = 8 * time.Second
+	retryPause      = 200 * time.Millisecond
+)
+
+// Queue is the pair of streams of one run, and its place for what is too large for a message.
+type Queue struct {
+	Work, Results *Stream
+
+	conn *Conn
+	name string
+}
+
+// Queue returns a handle, whether the queue exists or not. The name must be letters and digits.
+func (c *Conn) Queue(name string) *Queue {
+	q := &Queue{conn: c, name: name}
+	q.Work, q.Results = &Stream{queue: q, kind: "work"}, &Stream{queue: q, kind: "results"}
+	return q
+}
+
+func (q *Queue) bucket() string { return "ardprobe-" + q.name }
+
+// Create makes whatever part of the queue is missing, on three servers if the cluster has them.
+func (q *Queue) Create(ctx context.Context) error {
+	copies := 1
+	if q.conn.nats.ConnectedClusterName() != "" {
+		copies = replicas
+	}
+	for start := time.Now(); ; {
+		err := q.create(ctx, copies)
+		apiErr, refused := errors.AsType[*jetstream.APIError](err)
+		switch waited := time.Since(start); {
+		case err == nil:
+			return nil
+		case refused && copies > 1 && waited > replicaPatience:
+			q.conn.log.Warn().Str("cause", apiErr.Description).Msg("the cluster cannot keep three copies of the queue; keeping one")
+			copies = 1
+		case errors.Is(err, nats.ErrNoResponders) && copies == 1, errors.Is(err, jetstream.ErrJetStreamNotEnabled),
+			errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+			return errors.New("JetStream is not enabled on this NATS server or account")
+		case waited > createPatience:
+			return fmt.Errorf("cannot create the queue: %w", err)
+		}
+		if err := pace.Sleep(ctx, retryPause); err != nil {
+			return err
+		}
+	}
+}
+
+func (q *Queue) create(ctx context.Context, copies int) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*apiTimeout)
+	defer cancel()
+	storage := jetstream.FileStorage
+	if q.conn.embedded != nil {
+		storage = jetstream.MemoryStorage
+	}
+	for _, s := range []*Stream{q.Work, q.Results} {
+		_, err := q.conn.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: s.name(), Subjects: []string{s.subject()}, Storage: storage, Replicas: copies,
+			// A full stream must refuse new messages, not drop old ones.
+			Retention: jetstream.WorkQueuePolicy, MaxBytes: streamBytes, Discard: jetstream.DiscardNew,
+		})
+		if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			return err
+		}
+		_, err = q.conn.js.CreateOrUpdateConsumer(ctx, s.name(), jetstream.ConsumerConfig{
+			Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: LeaseTime, MaxAckPending: -1, MaxWaiting: 8192,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	_, err := q.conn.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+		Bucket: q.bucket(), Storage: storage, Replicas: copies, MaxBytes: blobBytes, TTL: blobLife,
+	})
+	if errors.Is(err, jetstream.ErrBucketExists) {
+		return nil
+	}
+	return err
+}
+
+// Delete removes the queue from the cluster.
+func (q *Queue) Delete(ctx context.Context) error {
+	for {
+		var failure error
+		for _, err := range []error{
+			q.deleteStream(ctx, q.Work.name()), q.deleteStream(ctx, q.Results.name()), q.deleteStream(ctx, "OBJ_"+q.bucket()),
+		} {
+			if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+				failure = err
+			}
+		}
+		if failure == nil || pace.Sleep(ctx, retryPause) != nil {
+			return failure
+		}
+	}
+}
+
+func (q *Queue) deleteStream(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	return q.conn.js.DeleteStream(ctx, name)
+}
