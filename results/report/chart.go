@@ -18,8 +18,6 @@ type chart struct {
 	Rows []chartRow
 	// Scale labels the far end of the bars, if they show shares.
 	Scale string
-	// Wide says that the figure needs the page's whole width.
-	Wide bool
 	// CSV is a URL that holds the figure's data, and File its name.
 	CSV  template.URL
 	File string
@@ -39,7 +37,8 @@ func (c chart) Span() int {
 }
 
 func newChart(f figure, r *Report) chart {
-	c := chart{figure: f, Wide: f.Series || len(f.Columns) > 1 || f.ShareOf != "" && len(f.Columns) > 0}
+	c := chart{figure: f}
+	c.Wide = f.Wide || f.Series || f.ShareOf != "" && len(f.Columns) > 0
 	top := f.scale()
 	along := func(value float64) float64 { return math.Round(min(value/top, 1)*10_000) / 100 }
 	for _, l := range f.Lines {

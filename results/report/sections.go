@@ -27,6 +27,8 @@ type figure struct {
 	Empty string
 	// Series says that the lines follow one another in time, and are enough to draw as such.
 	Series bool
+	// Wide asks for the page's whole width, and Plain for no bars.
+	Wide, Plain bool
 }
 
 type line struct {
@@ -59,12 +61,6 @@ const fewHours = 6
 
 func sections(r *Report) []section {
 	return []section{
-		{"seen", "What the probe could see",
-			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
-			coverageFigures(r)},
-		{"differ", "Why counts differ",
-			"Published counts disagree because they ask different questions. Here is the same evidence under each rule, and in each unit.",
-			[]figure{ruleFigure(r), unitFigure(r), templateFigure(r)}},
 		{"routes", "How sites publish",
 			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
 			routeFigures(r)},
@@ -72,6 +68,12 @@ func sections(r *Report) []section {
 			groupFigure("rank", "By rank", "Rank", r.Ranks, "The list has no ranks."),
 			groupFigure("tld", "By top-level domain", "TLD", foldGroups(r.TLDs, shownLabels), "No domain has been probed."),
 		}},
+		{"seen", "What the probe could see",
+			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
+			coverageFigures(r)},
+		{"differ", "Why counts differ",
+			"Published counts disagree because they ask different questions. Here is the same evidence under each rule, and in each unit.",
+			[]figure{ruleFigure(r), unitFigure(r), templateFigure(r)}},
 		{"what", "What they publish", "Serving a manifest says nothing of whether it is valid, or can be trusted.", []figure{
 			ladderFigure(r), findingFigure(r),
 			typeFigure("types", "Entry types, normalised", r.Types.Normalised),
@@ -176,7 +178,7 @@ func routeFigures(r *Report) []figure {
 		}
 		routes.Lines = append(routes.Lines, l)
 	}
-	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
+	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers", Wide: true,
 		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
 	for _, o := range shown(r.Overlap) {
 		overlap.Lines = append(overlap.Lines, line{Label: routeList(o.Routes, " + "), Share: o.Share})
@@ -255,7 +257,7 @@ func trendFigures(r *Report) []figure {
 	if len(r.Trend) == 0 {
 		return []figure{change}
 	}
-	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs",
+	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs", Wide: true, Plain: true,
 		Columns: []string{"Joined the list", "Left the list", "Not seen in both"}}
 	for _, step := range r.Trend {
 		label := fmt.Sprintf("%s (run %d) to %s (run %d)", step.From.Date, step.From.ID, step.To.Date, step.To.ID)
@@ -263,7 +265,7 @@ func trendFigures(r *Report) []figure {
 			label += ", as " + step.Method.String()
 		}
 		change.Lines = append(change.Lines, line{Label: label, Counts: []int{step.Before.Count, step.Adopted, step.Dropped}, Share: step.After})
-		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared).in(toneUnseen))
+		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared))
 	}
 	return []figure{change, churn}
 }

@@ -17,7 +17,7 @@ const (
 	noNumber = "–"
 
 	intervalCaveat = "Each share counts only the domains on which every route behind it gave a conclusive answer, " +
-		"above and below the line alike. The range beside it is a 95% Wilson interval, which allows for chance alone. " +
+		"in numerator and denominator alike. The range beside it is a 95% Wilson interval, which allows for chance alone. " +
 		"It does not cover the sites that blocked the probe, which may differ from the rest, and the list is no random " +
 		"sample of the web: the figures describe this list."
 )
@@ -33,7 +33,7 @@ func headline(r *Report) string {
 		if n.NoSite > 0 {
 			unseen += ", and " + number(n.NoSite) + " had no website"
 		}
-		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s %s; %s.",
+		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
 			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), unseen)
 	}
 	if r.Simulated {
@@ -102,16 +102,16 @@ func describeMethod(run *results.Run, method results.Method) string {
 	}
 	if method == results.Full {
 		text += "Also read the home page's links and JSON-LD, Agentmap lines in robots.txt, and DNS records under _agents; " +
-			"totals, serving and not_serving speak of the two paths only. "
+			"the JSON keys totals, serving and not_serving speak of the two paths only. "
 	}
 	if method == results.Published {
-		text += "A path counts as serving when it returns 200 and JSON with an `entries` array, an array of entries or a single entry, " +
+		text += "A path counts as serving when it returns 200 and JSON with an entries array, an array of entries or a single entry, " +
 			"as in the probe that agenticresources.dev published on 2026-09-04. "
 		if !strings.HasPrefix(run.Settings.UserAgent, "agenticresources.dev-probe/") {
 			text += "Our own User-Agent was sent, not that probe's. "
 		}
 	} else {
-		text += "A manifest is JSON whose `entries` array is empty or holds an ARD-like entry, an array with such an entry, or one such entry; " +
+		text += "A manifest is JSON whose entries array is empty or holds an ARD-like entry, an array with such an entry, or one such entry; " +
 			"one with no ARD identifier counts only if a made-up path does not give a manifest too. "
 	}
 	text += "A site that could not be seen is counted as unknown, never as not serving."

@@ -59,7 +59,7 @@ function publisherRow(i) {
     element("td", { className: "number rank" }, data.ranks[i] ? number(data.ranks[i]) : ""),
     element("td", { className: "number" }, number(data.entries[i])),
     element("td", {}, ...data.routes[i].split(" ").map((route) => element("span", { className: "tag" }, route))),
-    element("td", {}, data.origins[i]));
+    element("td", { className: "origin" }, data.origins[i]));
 }
 
 async function unpack(chunks, i) {
