@@ -184,17 +184,17 @@ func routeFigures(r *Report) []figure {
 		overlap.Lines = append(overlap.Lines, line{Label: routeList(o.Routes, " + "), Share: o.Share})
 	}
 	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
-		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json", "ai-catalog.json")}
+		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}
 	relations := figure{ID: "relations", Title: "New link relation and old", Label: "Relation", ShareOf: "Publishers",
 		Note: "Among publishers by link. Of several links to one document, the first counts.", Empty: "Links were " + untried + "."}
 	if r.Relations != nil {
-		relations.Lines = r.Relations.lines(`rel="ard"`, `rel="ai-catalog"`)
+		relations.Lines = r.Relations.lines(`rel="ard"`, "Both, to different documents", `rel="ai-catalog"`)
 	}
 	return []figure{routes, overlap, paths, relations}
 }
 
-func (s *Split) lines(current, older string) []line {
-	return []line{{Label: current + " only", Share: s.NewOnly}, {Label: "Both", Share: s.Both}, {Label: older + " only", Share: s.OldOnly}}
+func (s *Split) lines(current, both, older string) []line {
+	return []line{{Label: current, Share: s.NewOnly}, {Label: both, Share: s.Both}, {Label: older, Share: s.OldOnly}}
 }
 
 func groupFigure(id, title, label string, groups []Group, empty string) figure {
