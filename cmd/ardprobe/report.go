@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,12 @@ import (
 )
 
 func init() { commands = append(commands, newReportCommand) }
+
+// Past largeRun domains, most of the heap is the trend's hashes, which garbage should not double.
+const (
+	largeRun          = 2_000_000
+	largeRunGCPercent = 40
+)
 
 func newReportCommand() *cobra.Command {
 	var (
@@ -46,6 +53,9 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 			s, run, err := reader.open()
 			if err != nil {
 				return err
+			}
+			if run.List.Size > largeRun {
+				defer debug.SetGCPercent(debug.SetGCPercent(largeRunGCPercent))
 			}
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {

@@ -57,6 +57,7 @@ func TestPercentNeverRoundsToNoneOrAll(t *testing.T) {
 	for proportion, want := range map[float64]string{0: "0%", 1: "100%", 0.62: "62.0%", 0.01: "1.0%", 0.0027: "0.27%", 1e-7: "0.000010%", 0.9999: "99.990%"} {
 		equal(t, fmt.Sprint(proportion), percent(proportion), want)
 	}
+	equal(t, "a narrow interval", newShare(13_889, 9_226_099).interval(), "0.148–0.153%")
 }
 
 func shopTemplate(domain, name string) *site {

@@ -160,7 +160,11 @@ func (s Share) interval() string {
 	if s.Estimate == nil {
 		return noNumber
 	}
-	return strings.TrimSuffix(percent(s.Estimate.Low), "%") + "–" + percent(s.Estimate.High)
+	low, high := percent(s.Estimate.Low), percent(s.Estimate.High)
+	for decimals := 2; low == high && decimals <= 8; decimals++ {
+		low, high = fmt.Sprintf("%.*f%%", decimals, 100*s.Estimate.Low), fmt.Sprintf("%.*f%%", decimals, 100*s.Estimate.High)
+	}
+	return strings.TrimSuffix(low, "%") + "–" + high
 }
 
 func (s Share) fraction() string { return number(s.Count) + " of " + number(s.Of) }
