@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/miekg/dns"
 )
@@ -51,6 +52,8 @@ func (f Failure) Conclusive() bool { return f == NoFailure || f == NoSuchName }
 type Answer struct {
 	Failure Failure
 	Records []Record
+	// Took is how long the servers kept us waiting, without our own pauses.
+	Took time.Duration
 }
 
 // Addresses returns the addresses among the records.
@@ -81,8 +84,10 @@ func readReply(q Question, packet []byte) (reply, bool) {
 	}
 	r := reply{truncated: msg.Truncated}
 	records := msg.Answer
-	if err != nil && len(records) == 0 && msg.Rcode == dns.RcodeSuccess {
-		records, r.Failure = salvage(packet), Malformed
+	// Unpack takes a packet that ends early for one with fewer records.
+	promised := int(binary.BigEndian.Uint16(packet[answerCountOffset:]))
+	if (err != nil && len(records) == 0 || len(records) < promised) && msg.Rcode == dns.RcodeSuccess {
+		records, r.Failure = salvage(packet, promised), Malformed
 	}
 	for _, rr := range records {
 		if rr.Header().Rrtype == q.Type {
@@ -131,14 +136,14 @@ const (
 )
 
 // salvage reads the answers one by one, since Msg.Unpack drops them all over one bad record.
-func salvage(packet []byte) []dns.RR {
+func salvage(packet []byte, count int) []dns.RR {
 	_, offset, err := dns.UnpackDomainName(packet, headerSize)
 	if err != nil {
 		return nil
 	}
 	offset += typeAndClassSize
 	var records []dns.RR
-	for range binary.BigEndian.Uint16(packet[answerCountOffset:]) {
+	for range count {
 		if offset >= len(packet) {
 			break
 		}

@@ -19,9 +19,11 @@ const (
 	// firstPatience doubles with each retransmission, up to a sixth of the timeout.
 	firstPatience = time.Second
 	fewestSends   = 6
-	// An error is believed once it has come this often while the server was not overloaded.
-	errorsToBelieve = 3
-	mostSends       = 30
+	fewestErrors  = 3
+	mostSends     = 30
+	// A failure is believed once the chance that all its sends were flukes is below mostDoubt.
+	// No send is taken to be surer than leastFlukeChance.
+	mostDoubt, leastFlukeChance = 1e-5, 0.02
 )
 
 // ErrOverloaded says that no answer could be trusted, which is no fact about the domain.
@@ -42,6 +44,8 @@ type query struct {
 	due    time.Time
 	failed bool
 
+	setback setback
+	doubt   float64
 	errors  int
 	silence time.Duration
 }
@@ -53,7 +57,7 @@ func (r *Resolver) Ask(ctx context.Context, questions ...Question) ([]Answer, er
 	defer x.release()
 	for i, question := range questions {
 		q := &x.queries[i]
-		q.Question, q.answer = question, &answers[i]
+		q.Question, q.answer, q.doubt = question, &answers[i], 1
 		if q.wire = pack(question); q.wire == nil {
 			q.answer.Failure, q.done = NoSuchName, true
 		}
@@ -146,7 +150,7 @@ func (x *exchange) sendDue(ctx context.Context) error {
 	if len(due) == 0 {
 		return nil
 	}
-	if err := x.governor.wait(ctx, len(due)); err != nil {
+	if err := x.governor.wait(ctx, len(due), x.queries[due[0]].sends > 0); err != nil {
 		return err
 	}
 	now = time.Now()
@@ -161,27 +165,25 @@ func (x *exchange) sendDue(ctx context.Context) error {
 // giveUp weighs a send that failed or was lost. It runs a while after the failure, by when the
 // governor knows whether the server was overloaded.
 func (x *exchange) giveUp(q *query, now time.Time) bool {
-	if !q.failed {
-		x.noteFate(q, q.server, true, now)
+	if q.failed {
+		q.setback, q.errors = setback{errored, q.sentAt}, q.errors+1
+	} else {
+		q.noteFate(q.server, true)
+		q.setback, q.silence = setback{lost, q.sentAt}, q.silence+q.due.Sub(q.sentAt)
 	}
-	switch {
-	case x.governor.overloadedSince(q.sentAt, now):
-	case q.failed:
-		q.errors++
-	default:
-		q.silence += q.due.Sub(q.sentAt)
-	}
-	q.done = q.errors >= errorsToBelieve || q.silence >= x.timeout
+	q.doubt *= max(leastFlukeChance, x.governor.flukeChance(q.setback.mishap, now))
+	q.done = q.doubt < mostDoubt && (q.errors >= fewestErrors || q.silence >= x.timeout)
 	if q.done && q.answer.Failure == NoFailure {
 		q.answer.Failure = Timeout
 	}
+	q.answer.Took = max(q.answer.Took, q.silence)
 	return q.done
 }
 
-func (x *exchange) noteFate(q *query, s *server, failed bool, now time.Time) {
+// noteFate tells the server of a first send only. Later ones would count a broken domain many times.
+func (q *query) noteFate(s *server, failed bool) {
 	if q.sends == 1 {
 		s.note(failed)
-		x.governor.note(failed, now)
 	}
 }
 
@@ -216,16 +218,20 @@ func (x *exchange) receive(ctx context.Context, p packet) error {
 	}
 	now := time.Now()
 	q.done = r.Failure != ServerFailure && r.Failure != Refused && r.Failure != Timeout
+	r.Took = max(q.answer.Took, q.silence) + now.Sub(q.sentAt)
 	*q.answer = r.Answer
+	if q.done {
+		x.governor.noteAnswer(q.setback, now)
+	}
 	if !q.failed {
-		x.noteFate(q, p.server, !q.done, now)
+		q.noteFate(p.server, !q.done)
 		q.failed, q.due = true, now.Add(interval+rand.N(interval))
 	}
 	return nil
 }
 
 func (x *exchange) overTCP(ctx context.Context, q *query, s *server) (Answer, error) {
-	limited, cancel := context.WithTimeout(ctx, x.timeout/errorsToBelieve)
+	limited, cancel := context.WithTimeout(ctx, x.timeout/fewestErrors)
 	defer cancel()
 	conn, err := (&dns.Client{Net: "tcp"}).DialContext(limited, s.address.String())
 	if err == nil {

@@ -14,30 +14,57 @@ import (
 const (
 	interval    = 250 * time.Millisecond
 	slowestRate = 50
-	slowDown    = 0.8
-	speedUp     = 1.08
+	slowDown    = 0.85
+	// The limit creeps up while the last slowing is recent, and then climbs.
+	creep, climb   = 1.02, 1.1
+	creepIntervals = 24
+	// burstsPerSecond lets sends catch up after a timer that fired late.
+	burstsPerSecond = 50
+	// A flukes average spans about flukeMemory answers, and fades when none come.
+	flukeMemory, flukeFading = 64, 0.95
 )
 
-// governor paces queries. It slows down when losses and SERVFAILs rise, and speeds up again while
-// they stay flat.
+// mishap is a way in which a send fails.
+type mishap int
+
+const (
+	errored mishap = iota
+	lost
+	mishapCount
+)
+
+// ripeAfter is how many intervals pass before most flukes of an interval have shown themselves.
+var ripeAfter = [mishapCount]int{errored: 4, lost: 7}
+
+// tally counts the answers that came in one interval, and the flukes among its sends.
+type tally struct {
+	answers int
+	flukes  [mishapCount]int
+}
+
+// governor paces queries. It goes by flukes: sends that failed although the next one was answered.
+// A broken domain gives none, so no stretch of them can pass for overload.
 type governor struct {
 	limiter *rate.Limiter
-	// turnstile lets one asker at a time book its turn. Turns booked far ahead would keep a new limit
-	// from taking effect.
+	limited atomic.Bool
+	waiting atomic.Int32
+	// turnstile keeps new questions from booking the limiter far ahead, so that repeats go first and
+	// a new limit holds at once.
 	turnstile chan struct{}
-	waiting   atomic.Int32
+	start     time.Time
 
-	mu    sync.Mutex
-	trend pace.Trend
-	// cap is the user's limit, and limit the one that failures have led to.
-	cap, limit         rate.Limit
-	since              time.Time
-	attempts, failures int
-	lastOverload       time.Time
+	mu sync.Mutex
+	// cap is the user's limit, and limit the one that flukes have led to.
+	cap, limit rate.Limit
+	// current and slowedAt count intervals from the start.
+	current, slowedAt int
+	tallies           [16]tally
+	trends            [mishapCount]pace.Trend
+	flukeShare        [mishapCount]float64
 }
 
 func newGovernor() *governor {
-	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), turnstile: make(chan struct{}, 1), cap: rate.Inf, limit: rate.Inf, since: time.Now()}
+	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), turnstile: make(chan struct{}, 1), start: time.Now(), cap: rate.Inf, limit: rate.Inf}
 }
 
 func (g *governor) setCap(perSecond float64) {
@@ -49,24 +76,27 @@ func (g *governor) setCap(perSecond float64) {
 	g.apply()
 }
 
-// apply allows a burst of a hundredth of a second, which makes up for timers that fire late.
 func (g *governor) apply() {
 	limit := min(g.cap, g.limit)
-	g.limiter.SetLimit(limit)
-	g.limiter.SetBurst(1 + int(min(limit/100, 1000)))
+	if g.limited.Store(limit != rate.Inf); limit != rate.Inf {
+		g.limiter.SetLimit(limit)
+		g.limiter.SetBurst(1 + int(min(limit/burstsPerSecond, queriesPerSocket)))
+	}
 }
 
-func (g *governor) wait(ctx context.Context, queries int) error {
-	if g.limiter.Limit() == rate.Inf {
+func (g *governor) wait(ctx context.Context, queries int, repeats bool) error {
+	if !g.limited.Load() {
 		return context.Cause(ctx)
 	}
 	g.waiting.Add(1)
 	defer g.waiting.Add(-1)
-	select {
-	case g.turnstile <- struct{}{}:
-		defer func() { <-g.turnstile }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if !repeats {
+		select {
+		case g.turnstile <- struct{}{}:
+			defer func() { <-g.turnstile }()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 	now := time.Now()
 	var delay time.Duration
@@ -76,42 +106,76 @@ func (g *governor) wait(ctx context.Context, queries int) error {
 	return pace.Sleep(ctx, delay)
 }
 
-// note counts the fate of a question's first query. Later ones would count a broken domain many times.
-func (g *governor) note(failed bool, now time.Time) {
+// setback is a send that failed. The zero value is none.
+type setback struct {
+	mishap mishap
+	sentAt time.Time
+}
+
+// noteAnswer counts an answer, and as a fluke the setback that came before it.
+func (g *governor) noteAnswer(before setback, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.adjust(now)
-	g.attempts++
-	if failed {
-		g.failures++
+	g.advance(now)
+	g.tally(g.current).answers++
+	for m := range mishapCount {
+		g.flukeShare[m] -= g.flukeShare[m] / flukeMemory
 	}
-}
-
-// overloadedSince reports whether a failure after that moment may have been our own doing.
-func (g *governor) overloadedSince(moment, now time.Time) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.adjust(now)
-	return g.lastOverload.After(moment)
-}
-
-func (g *governor) adjust(now time.Time) {
-	elapsed := now.Sub(g.since)
-	if elapsed < interval {
+	if before.sentAt.IsZero() {
 		return
 	}
-	answered := rate.Limit(float64(g.attempts-g.failures) / elapsed.Seconds())
-	switch {
-	case g.trend.Rose(g.attempts, g.failures):
-		// Replies come in bursts, so one interval may at most halve a limit that is in force.
-		target := min(g.limit, answered) * slowDown
-		if g.limit != rate.Inf {
-			target = max(target, min(g.limit/2, 2*answered))
+	g.flukeShare[before.mishap] += 1.0 / flukeMemory
+	// A fluke that shows too late for its own interval goes to the next that will be weighed.
+	if at := g.intervalOf(before.sentAt); at >= g.slowedAt {
+		g.tally(min(g.current, max(at, g.current-ripeAfter[before.mishap]+1))).flukes[before.mishap]++
+	}
+}
+
+// flukeChance estimates how likely a send is to fail in that way through no fault of its domain.
+func (g *governor) flukeChance(m mishap, now time.Time) float64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.advance(now)
+	return g.flukeShare[m]
+}
+
+func (g *governor) intervalOf(moment time.Time) int { return int(moment.Sub(g.start) / interval) }
+
+func (g *governor) tally(at int) *tally { return &g.tallies[(at+len(g.tallies))%len(g.tallies)] }
+
+func (g *governor) advance(now time.Time) {
+	for target := g.intervalOf(now); g.current < target; {
+		g.current++
+		*g.tally(g.current) = tally{}
+		g.adjust()
+	}
+}
+
+// adjust runs as an interval begins. Sends from before the last slowing say nothing of the new limit.
+func (g *governor) adjust() {
+	overloaded := false
+	for m := range mishapCount {
+		g.flukeShare[m] *= flukeFading
+		if at := g.current - ripeAfter[m]; at >= g.slowedAt {
+			t := g.tally(at)
+			overloaded = g.trends[m].Rose(t.answers+t.flukes[m], t.flukes[m]) || overloaded
 		}
-		g.limit, g.lastOverload = max(slowestRate, target), now
-	case g.limit/2 < answered:
-		g.limit *= speedUp
+	}
+	const span = 3
+	answers := 0
+	for back := range span {
+		answers += g.tally(g.current - 1 - back).answers
+	}
+	answered := rate.Limit(float64(answers) / (span * interval).Seconds())
+	switch {
+	case overloaded:
+		g.limit, g.slowedAt = max(slowestRate, min(g.limit, answered)*slowDown), g.current
+	case g.limit/2 >= answered:
+		return
+	case g.current-g.slowedAt < creepIntervals:
+		g.limit *= creep
+	default:
+		g.limit *= climb
 	}
 	g.apply()
-	g.since, g.attempts, g.failures = now, 0, 0
 }
