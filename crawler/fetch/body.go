@@ -6,11 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
-	"sync"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/ardprobe/ardprobe/results"
 )
@@ -22,8 +18,6 @@ const (
 )
 
 var errWaitedTooLong = errors.New("the site hung up while we waited for memory")
-
-var gunzippers = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 // bodyReader reads one body into borrowed memory.
 type bodyReader struct {
@@ -44,12 +38,8 @@ func (b *bodyReader) release() {
 
 // read returns the decoded body, as far as it came, and why it is not whole.
 func (b *bodyReader) read(response *http.Response) ([]byte, results.Reason) {
-	var zipped bool
-	switch strings.ToLower(strings.TrimSpace(response.Header.Get("Content-Encoding"))) {
-	case "gzip", "x-gzip":
-		zipped = true
-	case "br", "deflate", "zstd", "compress":
-		// We never ask for these. Any other value is a mistake, such as a charset, that browsers ignore.
+	zipped, readable := encodingOf(response.Header)
+	if !readable {
 		return nil, results.BadEncoding
 	}
 	wire := &wireReader{body: response.Body}
@@ -85,9 +75,9 @@ func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
 		return nil, b.fault
 	}
 	if zipped {
-		gunzip := gunzippers.Get().(*gzip.Reader)
-		defer gunzippers.Put(gunzip)
-		if err := gunzip.Reset(source); err != nil {
+		gunzip := gunzippers.Get().(*gunzipper)
+		defer gunzip.release()
+		if err := gunzip.start(source); err != nil {
 			return nil, err
 		}
 		source = gunzip
@@ -104,10 +94,6 @@ func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
 		if body = b.grow(body, b.memory.large); b.fault == nil {
 			body, err = fill(body, source, end)
 		}
-	}
-	if errors.Is(err, gzip.ErrHeader) {
-		// A whole gzip member came before this, and browsers ignore what follows one.
-		err = io.EOF
 	}
 	return body, err
 }

@@ -17,28 +17,38 @@ const maxChallengePage = 32 << 10
 // with every answer from behind a firewall, prove nothing.
 var challengeHeaders = []string{"Cf-Mitigated", "X-Amzn-Waf-Action", "X-Vercel-Mitigated", "Sg-Captcha", "X-Dd-B"}
 
-// marker is text that only a challenge page of up to that size has in its scripts or attributes.
+// marker is text that only a challenge page of up to that size has in its scripts or attributes,
+// or a whole element.
 type marker struct {
 	text    string
 	maxSize int
 }
 
+// Akamai, Imperva, Fastly, HUMAN and Cloudflare add their scripts to ordinary pages too, so the path
+// of such a script is no marker.
 var challengeMarkers = []marker{
-	{"_cf_chl_opt", maxChallengePage},            // Cloudflare
-	{"gokuProps", maxChallengePage},              // AWS WAF
-	{"captcha-delivery.com/", 4 << 10},           // DataDome
-	{"px-captcha", maxChallengePage},             // HUMAN
-	{"/_sec/cp_challenge/", 8 << 10},             // Akamai
-	{"bm-verify=", 8 << 10},                      // Akamai
-	{"sec-if-cpt-container", 8 << 10},            // Akamai
-	{"/_Incapsula_Resource?", 1536},              // Imperva, which adds it to ordinary pages too
-	{"sucuri_cloudproxy_js", 8 << 10},            // Sucuri
-	{"/.well-known/sgcaptcha/", 4 << 10},         // SiteGround
-	{"anubis_challenge", maxChallengePage},       // Anubis
-	{"/ddos-guard/js-challenge/", 8 << 10},       // DDoS-Guard
-	{"/_fs-ch-", 4 << 10},                        // Fastly
-	{"captcha.perfdrive.com/", maxChallengePage}, // Radware
-	{"wsidchk", maxChallengePage},                // Imunify360
+	{"_cf_chl_opt", maxChallengePage},                            // Cloudflare
+	{"/orchestrate/chl_page/", maxChallengePage},                 // Cloudflare
+	{"gokuProps", maxChallengePage},                              // AWS WAF
+	{".captcha-delivery.com/", 4 << 10},                          // DataDome
+	{`content="px-captcha"`, maxChallengePage},                   // HUMAN
+	{`id="px-captcha"`, 4 << 10},                                 // HUMAN
+	{"sec-cpt-if", 8 << 10},                                      // Akamai
+	{"sec-if-cpt-container", 8 << 10},                            // Akamai
+	{"bm-verify=", 8 << 10},                                      // Akamai
+	{"/_Incapsula_Resource?CWUDNSAI=", 4 << 10},                  // Imperva
+	{"/_Incapsula_Resource?SWUDNSAI=", 4 << 10},                  // Imperva
+	{"/_Incapsula_Resource?", 256},                               // Imperva, with no room for anything but the script
+	{"<title>Pardon Our Interruption</title>", maxChallengePage}, // Imperva
+	{"<title>Request Rejected</title>", 1 << 10},                 // F5
+	{"<title>Client Challenge</title>", 4 << 10},                 // Fastly
+	{"sucuri_cloudproxy_js", 8 << 10},                            // Sucuri
+	{"/.well-known/sgcaptcha/", 4 << 10},                         // SiteGround
+	{"anubis_challenge", maxChallengePage},                       // Anubis
+	{"/ddos-guard/js-challenge/", 8 << 10},                       // DDoS-Guard
+	{"captcha.perfdrive.com/", maxChallengePage},                 // Radware
+	{"wsidchk", maxChallengePage},                                // Imunify360
+	{"toHex(slowAES.decrypt(", 4 << 10},                          // nginx's testcookie
 }
 
 func challengeInHeader(header http.Header) string {
@@ -55,7 +65,7 @@ func challengeInPage(body []byte) string {
 		return ""
 	}
 	for _, m := range challengeMarkers {
-		if len(body) <= m.maxSize && bytes.Contains(body, []byte(m.text)) && inCode(body, []byte(m.text)) {
+		if len(body) <= m.maxSize && bytes.Contains(body, []byte(m.text)) && (m.text[0] == '<' || inCode(body, []byte(m.text))) {
 			return m.text
 		}
 	}

@@ -32,6 +32,10 @@ type attempt struct {
 	conn    *connection
 	failure results.Reason
 	fault   error
+	// took is how much of the timeout a failure used.
+	took time.Duration
+	// panicked carries a panic to the session's goroutine, where the caller can recover from it.
+	panicked any
 }
 
 // connect opens a connection to an origin. One that failed is not dialled again in this session, so a
@@ -60,9 +64,7 @@ func (s *Session) connect(o origin) attempt {
 	if a.fault != nil {
 		s.Abandon(a.fault)
 	}
-	if a.failure == results.Timeout {
-		s.spent += s.policy.Timeout
-	}
+	s.spent += a.took
 	s.dead[o] = a
 	return a
 }
@@ -108,6 +110,7 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 		}
 	}()
 	var best attempt
+	var took time.Duration
 	for ended < len(addresses) {
 		var stagger <-chan time.Time
 		if started < len(addresses) {
@@ -118,13 +121,18 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 		select {
 		case <-stagger:
 		case a := <-attempts:
-			if ended++; a.conn != nil {
+			ended++
+			switch took = max(took, a.took); {
+			case a.panicked != nil:
+				panic(a.panicked)
+			case a.conn != nil:
 				return a
-			} else if ended == 1 || a.weight() > best.weight() {
+			case ended == 1 || a.weight() > best.weight():
 				best = a
 			}
 		}
 	}
+	best.took = took
 	return best
 }
 
@@ -151,7 +159,8 @@ func (s *Session) awaitTurn(ctx context.Context, address netip.Addr, patience in
 	return pace.Sleep(ctx, wait)
 }
 
-func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, deadline time.Time, hasTurn bool) attempt {
+func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, deadline time.Time, hasTurn bool) (a attempt) {
+	defer func() { a.panicked = recover() }()
 	if left := time.Until(deadline); !hasTurn {
 		if err := s.awaitTurn(ctx, address, laterPatience); err != nil {
 			return attempt{failure: results.TimeLimit, fault: err}
@@ -161,13 +170,14 @@ func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, 
 	return s.dial(ctx, o, address, deadline)
 }
 
-func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadline time.Time) attempt {
+func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadline time.Time) (a attempt) {
 	start := time.Now()
+	defer func() { a.took = s.policy.Timeout - max(0, time.Until(deadline)) }()
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	raw, err := s.client.dial(limited, netip.AddrPortFrom(address, o.port))
 	if err != nil {
-		a := attempt{address: address, failure: reasonOf(err, results.Unreachable)}
+		a = attempt{address: address, failure: reasonOf(err, results.Unreachable)}
 		if isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {
 			a.fault = err
 		}

@@ -148,7 +148,7 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		return drain(response, clock)
 	}
 	final := &Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header}
-	if (response.StatusCode == http.StatusOK || x.request.ErrorBodies) && x.hop.Challenge == "" {
+	if x.request.wantsBody(response.StatusCode) && x.hop.Challenge == "" {
 		body := bodyReader{memory: &x.client.memory, clock: clock, ctx: x.ctx, request: x.request}
 		defer body.release()
 		final.Body, final.Failure = body.read(response)

@@ -14,6 +14,8 @@ const (
 	// Token is the crawler's name in robots.txt.
 	Token      = "ardprobe"
 	robotsPath = "/robots.txt"
+	// maxRobotsKept bounds the files that a session remembers. Further ones are fetched at each use.
+	maxRobotsKept = 4 * robots.MaxBytes
 )
 
 // Robots is one origin's robots.txt.
@@ -40,21 +42,33 @@ func (s *Session) Robots(u *url.URL) *Robots {
 			if response.Failure == results.NoReason || response.Failure == results.TooLarge {
 				r.File, size = robots.Parse(string(text), Token), len(text)
 			}
+			if len(r.Agentmaps) > 0 && isWholePage(text) {
+				// A site that answers every path with one page may well show the directive as an example.
+				r.Agentmaps = nil
+			}
 		},
 	})
 	if r.Fetch.Body.Size = size; r.Fetch.Failure == results.TooLarge {
 		r.Fetch.Failure = results.NoReason
 	}
-	s.robots[originOf(u)] = r
+	keep := s.robotsBytes+size <= maxRobotsKept
+	if keep {
+		s.robots[originOf(u)], s.robotsBytes = r, s.robotsBytes+size
+	}
 	for _, hop := range r.Fetch.Hops {
 		if u := parseWebURL(hop.URL); u != nil && u.RequestURI() == robotsPath {
 			r.hosts = append(r.hosts, originOf(u).host)
-			if hop.Status != 0 && s.robots[originOf(u)] == nil {
+			if keep && hop.Status != 0 && s.robots[originOf(u)] == nil {
 				s.robots[originOf(u)] = r
 			}
 		}
 	}
 	return r
+}
+
+// isWholePage tells a page from a robots.txt that begins with a stray tag or comment.
+func isWholePage(text []byte) bool {
+	return results.IsMarkup(text) && bytes.Contains(bytes.ToLower(text), []byte("</html>"))
 }
 
 // Invites reports whether an Agentmap line that names the URL is an invitation to fetch it.

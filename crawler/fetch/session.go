@@ -36,13 +36,15 @@ type Session struct {
 	policy *Policy
 	driver *driver
 
-	hosts   map[string]hostAddresses
-	dead    map[origin]attempt
-	open    []*connection
-	robots  map[origin]*Robots
-	spent   time.Duration
-	dialled bool
-	err     error
+	hosts  map[string]hostAddresses
+	dead   map[origin]attempt
+	open   []*connection
+	robots map[origin]*Robots
+	// robotsBytes is the size of the files in robots.
+	robotsBytes int
+	spent       time.Duration
+	dialled     bool
+	err         error
 }
 
 // Session starts a session, which the caller must close.
@@ -90,9 +92,11 @@ func (s *Session) Ask(questions ...resolver.Question) []resolver.Answer {
 	if s.err != nil || answers == nil {
 		answers = slices.Repeat([]resolver.Answer{{Failure: resolver.Timeout}}, len(questions))
 	}
-	if slices.ContainsFunc(answers, func(a resolver.Answer) bool { return a.Failure == resolver.Timeout }) {
-		s.spent += s.policy.Timeout
+	var slowest time.Duration
+	for _, answer := range answers {
+		slowest = max(slowest, answer.Took)
 	}
+	s.spent += min(slowest, s.policy.Timeout)
 	return answers
 }
 
@@ -120,6 +124,11 @@ type Request struct {
 	Read func(*Response)
 
 	forRobots bool
+}
+
+// wantsBody takes any success for robots.txt, whose rules bind us whatever the code.
+func (r *Request) wantsBody(status int) bool {
+	return status == http.StatusOK || r.ErrorBodies || r.forRobots && status < http.StatusMultipleChoices
 }
 
 // Response is a final answer. Its body is valid only until Request.Read returns.

@@ -3,6 +3,7 @@ package fetch
 import (
 	"crypto/sha256"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
 	"runtime"
@@ -50,7 +51,7 @@ func (v *verifier) verify(host string, sent []*x509.Certificate, now time.Time) 
 	v.mu.RLock()
 	issuer, known := v.issuers[key]
 	v.mu.RUnlock()
-	if known && now.After(issuer.from) && now.Before(issuer.until) {
+	if known && now.After(issuer.from) && now.Before(issuer.until) && !setsLimits(sent[0]) {
 		if _, err := sent[0].Verify(x509.VerifyOptions{DNSName: host, Roots: issuer.pool, CurrentTime: now}); err == nil {
 			return nil
 		}
@@ -73,6 +74,12 @@ var (
 	inhibitAnyPolicy  = asn1.ObjectIdentifier{2, 5, 29, 54}
 )
 
+// setsLimits reports whether a certificate makes demands on the others in its chain.
+func setsLimits(c *x509.Certificate) bool {
+	limits := []asn1.ObjectIdentifier{nameConstraints, policyMappings, policyConstraints, inhibitAnyPolicy}
+	return slices.ContainsFunc(c.Extensions, func(e pkix.Extension) bool { return slices.ContainsFunc(limits, e.Id.Equal) })
+}
+
 // remember keeps the issuer of a verified chain, unless the chain limits what it may sign: checking
 // a leaf against the issuer alone would lose that.
 func (v *verifier) remember(key [sha256.Size]byte, authorities []*x509.Certificate) {
@@ -81,12 +88,9 @@ func (v *verifier) remember(key [sha256.Size]byte, authorities []*x509.Certifica
 	}
 	issuer := trustedIssuer{pool: x509.NewCertPool(), from: authorities[0].NotBefore, until: authorities[0].NotAfter}
 	issuer.pool.AddCert(authorities[0])
-	limits := []asn1.ObjectIdentifier{nameConstraints, policyMappings, policyConstraints, inhibitAnyPolicy}
 	for _, authority := range authorities {
-		for _, extension := range authority.Extensions {
-			if slices.ContainsFunc(limits, extension.Id.Equal) {
-				return
-			}
+		if setsLimits(authority) {
+			return
 		}
 		if authority.NotBefore.After(issuer.from) {
 			issuer.from = authority.NotBefore

@@ -14,7 +14,7 @@ func HeaderLinks(values []string) []Link {
 			}
 			var rel string
 			if rel, rest = readParameters(parameters); relation(rel) != "" {
-				links = append(links, Link{relation(rel), href})
+				links = addLink(links, relation(rel), href)
 			}
 		}
 	}

@@ -3,7 +3,10 @@ package page
 
 import (
 	"bytes"
+	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
@@ -14,12 +17,28 @@ import (
 // MaxBytes is the largest page that callers should read.
 const MaxBytes = 8 << 20
 
+// These bound what outlives the page. Both are far more than a caller would follow.
+const (
+	maxLinks = 64
+	maxHref  = 8 << 10
+)
+
 // Link is a reference to a manifest.
 type Link struct {
 	// Relation is results.RelARD or results.RelAICatalog.
 	Relation string
 	Href     string
 }
+
+func addLink(links []Link, relation, href string) []Link {
+	link := Link{relation, clip(href)}
+	if len(links) == maxLinks || slices.Contains(links, link) {
+		return links
+	}
+	return append(links, link)
+}
+
+func clip(href string) string { return strings.Clone(href[:min(len(href), maxHref)]) }
 
 // Signals are the parts of a page that may lead to entries.
 type Signals struct {
@@ -38,13 +57,19 @@ func Scan(body []byte, contentType string) Signals {
 	return tokenize(body, contentType)
 }
 
+// decode takes UTF-8 for what it is, unless the header or a byte-order mark says otherwise. The
+// library guesses from the first KiB alone.
+func decode(body []byte, contentType string) io.Reader {
+	encoding, name, certain := charset.DetermineEncoding(body, contentType)
+	if !certain && name == "windows-1252" && utf8.Valid(body) {
+		return bytes.NewReader(body)
+	}
+	return encoding.NewDecoder().Reader(bytes.NewReader(body))
+}
+
 func tokenize(body []byte, contentType string) Signals {
 	var signals Signals
-	text, err := charset.NewReader(bytes.NewReader(body), contentType)
-	if err != nil {
-		return signals
-	}
-	tokens := html.NewTokenizer(text)
+	tokens := html.NewTokenizer(decode(body, contentType))
 	var inBlock, hasBase bool
 	templates := 0
 	for {
@@ -57,6 +82,10 @@ func tokenize(body []byte, contentType string) Signals {
 		}
 		inBlock = false
 		name, _ := tokens.TagName()
+		if kind == html.SelfClosingTagToken && string(name) != "script" {
+			// An inline SVG's <title/> or <style/> must not swallow the rest of the page.
+			tokens.NextIsNotRawText()
+		}
 		switch opens := kind == html.StartTagToken || kind == html.SelfClosingTagToken; {
 		case string(name) == "template" && opens:
 			templates++
@@ -69,10 +98,10 @@ func tokenize(body []byte, contentType string) Signals {
 			inBlock = strings.EqualFold(strings.TrimSpace(mediaType), "application/ld+json")
 		case string(name) == "base" && !hasBase:
 			href := readAttributes(tokens).href
-			signals.Base, hasBase = href.value, href.present
+			signals.Base, hasBase = clip(href.value), href.present
 		case string(name) == "link":
 			if a := readAttributes(tokens); a.href.present && relation(a.rel.value) != "" {
-				signals.Links = append(signals.Links, Link{relation(a.rel.value), a.href.value})
+				signals.Links = addLink(signals.Links, relation(a.rel.value), a.href.value)
 			}
 		}
 	}
