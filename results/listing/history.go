@@ -94,6 +94,18 @@ func unseen(old *document, row *results.Row, o *results.Observation) bool {
 	}
 }
 
+// PartlySeen reports whether some pointer or record of a route could not be followed to an answer.
+func PartlySeen(o *results.Observation, route results.Route) bool {
+	for i := range o.Tries {
+		for served, f := range o.Tries[i].Fetches() {
+			if served == route && unanswered(o, f.Hops[0].URL) {
+				return true
+			}
+		}
+	}
+	return route == results.DNS && unansweredQuery(o)
+}
+
 // unanswered reports whether a URL was asked for, and no try learnt what is there.
 func unanswered(o *results.Observation, url string) bool {
 	asked := false

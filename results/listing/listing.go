@@ -28,6 +28,8 @@ type Listing struct {
 	documents []*document
 	// best holds the copy of each distinct entry that stands for it.
 	best map[ard.Key]copyRef
+	// publishers counts the entries that Entries yields.
+	publishers map[string]int
 }
 
 type copyRef struct {
@@ -46,12 +48,19 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Listing{store: s, simulated: run.Simulated, options: options, documents: documents, best: map[ard.Key]copyRef{}}
+	l := &Listing{store: s, simulated: run.Simulated, options: options, documents: documents, best: map[ard.Key]copyRef{}, publishers: map[string]int{}}
 	for c, err := range l.copies(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		if other, known := l.best[c.key]; !known || l.outranks(c.copyRef, other) {
+		if !l.admits(c) {
+			continue
+		}
+		other, known := l.best[c.key]
+		if !known {
+			l.publishers[ard.Publisher(c.identifier)]++
+		}
+		if !known || l.outranks(c.copyRef, other) {
 			l.best[c.key] = c.copyRef
 		}
 	}
@@ -67,17 +76,25 @@ func (l *Listing) outranks(a, b copyRef) bool {
 }
 
 // Entries yields each distinct entry that may be exported, in the order in which the domains were
-// first seen to publish. It ends after an error. leftOut, unless nil, is told of each of the others.
+// first seen to publish. It ends after an error. leftOut, unless nil, is told of each of the
+// others, once for each domain that offers it.
 func (l *Listing) Entries(ctx context.Context, leftOut func(Omission) error) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
+		domain, told := "", map[ard.Key]bool{}
 		for c, err := range l.copies(ctx) {
 			switch {
 			case err != nil:
-			case !l.exports(c):
-				if leftOut != nil && c.refused != "" {
+			case !l.admits(c):
+				if c.from.Domain != domain {
+					domain, told = c.from.Domain, map[ard.Key]bool{}
+				}
+				// A domain that also offers the entry by a good route has lost nothing.
+				best, exported := l.best[c.key]
+				if leftOut != nil && !told[c.key] && (!exported || l.documents[best.document].Domain != domain) {
+					told[c.key] = true
 					err = leftOut(Omission{c.identifier, c.refused, c.from.Source})
 				}
-			case !yield(l.entry(c), nil):
+			case l.best[c.key] == c.copyRef && !yield(l.entry(c), nil):
 				return
 			}
 			if err != nil {
@@ -88,8 +105,8 @@ func (l *Listing) Entries(ctx context.Context, leftOut func(Omission) error) ite
 	}
 }
 
-func (l *Listing) exports(c *entryCopy) bool {
-	return l.best[c.key] == c.copyRef && (c.refused == "" || l.options.Unverified && c.refused != NotAnEntry)
+func (l *Listing) admits(c *entryCopy) bool {
+	return c.refused == "" || l.options.Unverified && c.refused != NotAnEntry
 }
 
 // Registries returns the sources that answered a search as a registry does, over HTTPS.

@@ -1,0 +1,169 @@
+package bundle
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
+)
+
+func site(i int) *storetest.Site {
+	domain := fmt.Sprintf("site%d.test", i)
+	s := storetest.Plain(domain)
+	switch i % 100 {
+	case 0:
+		s = storetest.Publisher(domain, storetest.Manifest(domain, "one", "two"))
+		s.Tries[0].ARDJSON.Hops[0].URL += "?\xff"
+	case 1:
+		s = storetest.Failing(domain, results.Timeout)
+	}
+	s.Rank = uint32(i)
+	return s
+}
+
+func writer(tb testing.TB, size int) func() []byte {
+	path := filepath.Join(tb.TempDir(), "test.db")
+	run := storetest.Write(tb, path, results.Run{}, size, site)
+	s, err := store.Open(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return func() []byte {
+		var out bytes.Buffer
+		if sum, err := Write(tb.Context(), &out, s, run); err != nil || sum != sha256.Sum256(out.Bytes()) {
+			tb.Fatal(sum, err)
+		}
+		return out.Bytes()
+	}
+}
+
+func verify(tb testing.TB, file []byte) *Result {
+	tb.Helper()
+	r, err := Verify(tb.Context(), bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return r
+}
+
+// forge replaces text in the members whose names start with prefix, and makes every checksum fit.
+func forge(t *testing.T, file []byte, prefix, old, replacement string) []byte {
+	t.Helper()
+	original, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out bytes.Buffer
+	a := newArchive(&out, time.Now())
+	for _, member := range original.File[:len(original.File)-1] {
+		a.add(member.Name, func(w io.Writer) error {
+			content, err := members{member.Name: member}.read(member.Name)
+			if strings.HasPrefix(member.Name, prefix) {
+				content = bytes.Replace(content, []byte(old), []byte(replacement), 1)
+			}
+			_, _ = w.Write(content)
+			return err
+		})
+	}
+	if _, err := a.seal(); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestBundleVerifies(t *testing.T) {
+	write := writer(t, 300)
+	file := write()
+	if r := verify(t, file); r.Verdict != Verified || r.SHA256 != sha256.Sum256(file) || !strings.Contains(r.Headline, "3 of 300") {
+		t.Errorf("got %+v", r)
+	}
+	if !bytes.Equal(file, write()) {
+		t.Error("one run gave two bundles")
+	}
+}
+
+func TestAnyChangedByteIsFound(t *testing.T) {
+	file := writer(t, 3)()
+	for at := 0; at < len(file); at += 7 {
+		file[at] ^= 1
+		if r := verify(t, file); r.Verdict != Changed {
+			t.Fatalf("byte %d: %+v", at, r)
+		}
+		file[at] ^= 1
+	}
+	for _, other := range [][]byte{file[:len(file)/2], append(file, 0)} {
+		if r := verify(t, other); r.Verdict != Changed {
+			t.Errorf("%d bytes: %+v", len(other), r)
+		}
+	}
+}
+
+func TestForgeryWithGoodChecksumsIsFound(t *testing.T) {
+	file := writer(t, 3)()
+	for _, c := range []struct{ member, old, replacement, want string }{
+		{reportName, `"serving_any_path": 1`, `"serving_any_path": 2`, "report.json has 2 at /totals/serving_any_path, and the evidence gives 1"},
+		{reportName, `"site2.test"`, `"site2.test", "extra.test"`, "report.json has extra.test"},
+		{rowsName, `"not_serving"`, `"serving"`, "the row of site2.test has serving at /status"},
+		{evidenceName, `"status":404`, `"status":403`, "the row of site0.test"},
+		{evidenceName, `"rank":2`, `"rank":3`, "not the run's list"},
+		{evidenceName, `"hops":[`, `"hops":[],"x":[`, "a request has no URL"},
+		{bodiesFolder, "one", "uno", "is not the body that its name says"},
+		{recordName, `"full"`, `"well-known"`, "the evidence gives skipped"},
+	} {
+		r := verify(t, forge(t, file, c.member, c.old, c.replacement))
+		if r.Verdict != Changed || !strings.Contains(strings.Join(r.Problems, "\n"), c.want) {
+			t.Errorf("%s in %s: %s, %q", c.replacement, c.member, r.Verdict, r.Problems)
+		}
+	}
+}
+
+func TestOtherRulesAreNoTampering(t *testing.T) {
+	file := forge(t, writer(t, 3)(), recordName, fmt.Sprintf(`"rules": %d`, results.Rules), `"rules": 999`)
+	if r := verify(t, file); r.Verdict != OtherRules || len(r.Problems) > 0 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestOtherFiles(t *testing.T) {
+	for _, text := range []string{"", "{}"} {
+		if _, err := Verify(t.Context(), strings.NewReader(text), int64(len(text))); !errors.Is(err, ErrNotBundle) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func FuzzVerify(f *testing.F) {
+	file := writer(f, 3)()
+	f.Add(file)
+	f.Fuzz(func(t *testing.T, other []byte) {
+		r, err := Verify(t.Context(), bytes.NewReader(other), int64(len(other)))
+		if err == nil && (r.Verdict == Changed) != (len(r.Problems) > 0) {
+			t.Errorf("got %+v", r)
+		}
+	})
+}
+
+func BenchmarkBundle(b *testing.B) {
+	const size = 20_000
+	write := writer(b, size)
+	file := write()
+	for name, step := range map[string]func(){"write": func() { write() }, "verify": func() { verify(b, file) }} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				step()
+			}
+			b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "rows/s")
+		})
+	}
+}

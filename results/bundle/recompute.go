@@ -1,0 +1,175 @@
+package bundle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/export"
+	"github.com/ardprobe/ardprobe/results/report"
+)
+
+// recompute judges the evidence, and compares what follows from it with what the bundle says.
+func (r *Result) recompute(ctx context.Context, files members) error {
+	run := &r.Record.Run
+	aggregator := report.NewAggregator(*run, run.Settings.Method, files.bodies)
+	if err := r.judgeAll(ctx, files, aggregator); err != nil {
+		return err
+	}
+	recomputed, err := aggregator.Report()
+	if err != nil {
+		return err
+	}
+	r.Headline = recomputed.Headline
+	var ours bytes.Buffer
+	if err := report.WriteJSON(&ours, recomputed); err != nil {
+		return err
+	}
+	theirs, err := files.open(reportName)
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	return named(reportName, r.compare(reportName, theirs, &ours))
+}
+
+func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report.Aggregator) error {
+	observations, closeObservations, err := files.lines(evidenceName)
+	if err != nil {
+		return err
+	}
+	defer closeObservations()
+	rows, closeRows, err := files.lines(rowsName)
+	if err != nil {
+		return err
+	}
+	defer closeRows()
+
+	run, list := &r.Record.Run, sha256.New()
+	var tally results.Tally
+	var line []byte
+	for ordinal := uint32(0); ctx.Err() == nil && observations.Scan(); ordinal++ {
+		row, err := judge(observations.Bytes(), run.Settings.Method, files)
+		if err != nil {
+			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, err)
+		}
+		row.Ordinal = ordinal
+		tally[row.Status]++
+		if row.Rank == 0 {
+			fmt.Fprintf(list, "%s\n", row.Domain)
+		} else {
+			fmt.Fprintf(list, "%s,%d\n", row.Domain, row.Rank)
+		}
+		if line, err = export.AppendJSON(line[:0], &row, run.Simulated); err != nil {
+			return err
+		}
+		if !rows.Scan() {
+			return named(rowsName, cmp.Or(rows.Err(), errors.New("it has fewer rows than the evidence")))
+		}
+		if !bytes.Equal(rows.Bytes(), line) {
+			err = named(rowsName, r.compare("the row of "+row.Domain, bytes.NewReader(rows.Bytes()), bytes.NewReader(line)))
+		}
+		if err := cmp.Or(err, aggregator.Add(&row)); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(named(evidenceName, observations.Err()), ctx.Err()); err != nil {
+		return err
+	}
+	if rows.Scan() {
+		r.problem("%s has more rows than the evidence", rowsName)
+	}
+	if tally.Total() != run.List.Size || results.Digest(list.Sum(nil)) != run.List.SHA256 {
+		r.problem("the evidence covers %d domains, which are not the run's list of %d", tally.Total(), run.List.Size)
+	}
+	if tally != run.Statuses {
+		r.problem("%s counts the statuses as %v, and the evidence gives %v", recordName, run.Statuses, tally)
+	}
+	return nil
+}
+
+func judge(line []byte, method results.Method, files members) (results.Row, error) {
+	e := evidence{Observation: new(results.Observation)}
+	if err := json.Unmarshal(line, &e, coding); err != nil {
+		return results.Row{}, err
+	}
+	for i := range e.Tries {
+		for _, f := range e.Tries[i].Fetches() {
+			if len(f.Hops) == 0 {
+				return results.Row{}, errors.New("a request has no URL")
+			}
+		}
+	}
+	bodies, err := files.bodies(e.Digests())
+	if err != nil {
+		return results.Row{}, err
+	}
+	row, err := results.Judge(e.Observation, method, bodies)
+	row.Rank = e.Rank
+	return row, err
+}
+
+func (m members) bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
+	bodies := results.Bodies{}
+	for digest := range digests {
+		if _, read := bodies[digest]; read {
+			continue
+		}
+		name := bodiesFolder + digest.String()
+		body, err := m.read(name)
+		if err != nil {
+			return nil, err
+		}
+		if sha256.Sum256(body) != digest {
+			return nil, fmt.Errorf("%s is not the body that its name says", name)
+		}
+		bodies[digest] = body
+	}
+	return bodies, nil
+}
+
+// compare names each value in which two JSON texts differ, until they differ in shape.
+func (r *Result) compare(what string, claimed, recomputed io.Reader) error {
+	theirs, ours := jsontext.NewDecoder(claimed), jsontext.NewDecoder(recomputed)
+	for {
+		want, err := ours.ReadToken()
+		got, theirErr := theirs.ReadToken()
+		switch {
+		case errors.Is(err, io.EOF) && theirErr == nil:
+			return errors.New("something follows its end")
+		case errors.Is(err, io.EOF) && errors.Is(theirErr, io.EOF):
+			return nil
+		case err != nil || theirErr != nil:
+			return cmp.Or(theirErr, err)
+		case sameToken(got, want):
+			continue
+		}
+		r.problem("%s has %.200s at %s, and the evidence gives %.200s", what, got, ours.StackPointer(), want)
+		if ours.StackPointer() != theirs.StackPointer() || ours.StackDepth() != theirs.StackDepth() {
+			return nil
+		}
+	}
+}
+
+// rounding allows for processors that round an interval's last digit in different ways.
+const rounding = 1e-12
+
+func sameToken(a, b jsontext.Token) bool {
+	if a.Kind() == '0' && b.Kind() == '0' {
+		x, _ := strconv.ParseFloat(a.String(), 64)
+		y, _ := strconv.ParseFloat(b.String(), 64)
+		return math.Abs(x-y) <= rounding
+	}
+	return a.Kind() == b.Kind() && a.String() == b.String()
+}

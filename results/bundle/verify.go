@@ -1,0 +1,220 @@
+package bundle
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/zip"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Verdict is the result of checking a bundle.
+type Verdict string
+
+// The verdicts.
+const (
+	// Verified says that no byte changed, and that the evidence gives the rows and the report.
+	Verified Verdict = "verified"
+	Changed  Verdict = "changed"
+	// OtherRules says that no byte changed, and that this program cannot repeat the judging.
+	OtherRules Verdict = "other_rules"
+)
+
+const (
+	maxProblems = 20
+	// maxMember bounds what is read into memory at once: the record, one body or one line.
+	maxMember = 64 << 20
+)
+
+// Result is what Verify found.
+type Result struct {
+	Verdict Verdict `json:"verdict"`
+	// SHA256 is that of the whole file.
+	SHA256 results.Digest `json:"sha256"`
+	// Record is nil if it could not be read.
+	Record *Record `json:"record,omitempty"`
+	// Headline is that of the recomputed report, if there is one.
+	Headline string `json:"headline,omitempty"`
+	// Problems are the first few, and More counts the rest.
+	Problems []string `json:"problems"`
+	More     int      `json:"more_problems"`
+}
+
+func (r *Result) problem(format string, args ...any) {
+	if len(r.Problems) == maxProblems {
+		r.More++
+		return
+	}
+	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
+}
+
+// ErrNotBundle says that a file is not a bundle, changed or otherwise.
+var ErrNotBundle = errors.New("this is no bundle: 'ardprobe export --format bundle' writes one")
+
+// Verify checks every byte of a bundle, judges its evidence again, and compares the rows and the
+// report with the bundle's own. What is wrong with a bundle is in the result, and is no error.
+func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) {
+	r := &Result{Verdict: Changed, Problems: []string{}}
+	if err := r.checkSeal(file, size); err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		if !looksLikeBundle(file, size) {
+			return nil, ErrNotBundle
+		}
+		r.problem("the archive cannot be opened: %v", err)
+		return r, nil
+	}
+	files := members{}
+	for _, member := range archive.File {
+		if files[member.Name] != nil {
+			r.problem("%s is in the archive twice", member.Name)
+		}
+		files[member.Name] = member
+	}
+	if files[recordName] == nil && !looksLikeBundle(file, size) {
+		return nil, ErrNotBundle
+	}
+	if err := r.checkSums(ctx, archive.File, files); err != nil {
+		r.problem("%v", err)
+	}
+	if r.Record, err = readRecord(files); err != nil {
+		r.problem("%v", err)
+		return r, ctx.Err()
+	}
+	switch intact := len(r.Problems) == 0; {
+	case intact && r.Record.Format != Format:
+		return nil, fmt.Errorf("the bundle has format %d, and this ardprobe reads format %d: use ardprobe %s", r.Record.Format, Format, r.Record.WrittenBy)
+	case r.Record.Run.Rules == results.Rules:
+		if err := r.recompute(ctx, files); err != nil {
+			r.problem("%v", err)
+		}
+		if len(r.Problems) == 0 {
+			r.Verdict = Verified
+		}
+	case intact:
+		r.Verdict = OtherRules
+	}
+	return r, ctx.Err()
+}
+
+// looksLikeBundle tells a damaged bundle from another file, by its first member's name or its seal.
+func looksLikeBundle(file io.ReaderAt, size int64) bool {
+	const window = 128
+	ends, _ := io.ReadAll(io.MultiReader(io.NewSectionReader(file, 0, window), io.NewSectionReader(file, max(0, size-window), window)))
+	return strings.HasPrefix(string(ends), "PK") && strings.Contains(string(ends), recordName) || strings.Contains(string(ends), sealLead)
+}
+
+func (r *Result) checkSeal(file io.ReaderAt, size int64) error {
+	sum, whole := sha256.New(), io.NewSectionReader(file, 0, size)
+	if _, err := io.CopyN(sum, whole, max(0, size-sealSize)); err != nil {
+		return err
+	}
+	want := hex.EncodeToString(sum.Sum(nil))
+	seal, err := io.ReadAll(io.TeeReader(whole, sum))
+	r.SHA256 = results.Digest(sum.Sum(nil))
+	if string(seal) != want {
+		r.problem("the archive does not match the checksum at its end: it was changed, cut short or packed again")
+	}
+	return err
+}
+
+func (r *Result) checkSums(ctx context.Context, inOrder []*zip.File, files members) error {
+	sums, closeSums, err := files.lines(sumsName)
+	if err != nil {
+		return err
+	}
+	defer closeSums()
+	listed := map[string]bool{sumsName: true}
+	for ctx.Err() == nil && sums.Scan() {
+		want, name, _ := strings.Cut(sums.Text(), "  ")
+		if listed[name] {
+			return fmt.Errorf("%s names %s twice", sumsName, name)
+		}
+		sum := sha256.New()
+		if err := files.copy(sum, name); err != nil {
+			r.problem("%v", err)
+		} else if hex.EncodeToString(sum.Sum(nil)) != want {
+			r.problem("%s does not match its checksum", name)
+		}
+		if files[name] != nil {
+			listed[name] = true
+		}
+	}
+	for _, member := range inOrder {
+		if !listed[member.Name] {
+			r.problem("%s has no checksum", member.Name)
+		}
+	}
+	return named(sumsName, sums.Err())
+}
+
+func readRecord(files members) (*Record, error) {
+	text, err := files.read(recordName)
+	if err != nil {
+		return nil, err
+	}
+	record := new(Record)
+	if err := json.Unmarshal(text, record, coding); err != nil {
+		return nil, named(recordName, err)
+	}
+	return record, nil
+}
+
+// members are an archive's files by name.
+type members map[string]*zip.File
+
+func (m members) open(name string) (io.ReadCloser, error) {
+	if m[name] == nil {
+		return nil, fmt.Errorf("%s is missing", name)
+	}
+	member, err := m[name].Open()
+	return member, named(name, err)
+}
+
+func (m members) copy(w io.Writer, name string) error {
+	member, err := m.open(name)
+	if err != nil {
+		return err
+	}
+	defer member.Close()
+	_, err = io.Copy(w, member)
+	return named(name, err)
+}
+
+func (m members) read(name string) ([]byte, error) {
+	// The zip reader fails a member that is longer than it says.
+	if m[name] != nil && m[name].UncompressedSize64 > maxMember {
+		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxMember>>20)
+	}
+	var content bytes.Buffer
+	err := m.copy(&content, name)
+	return content.Bytes(), err
+}
+
+func (m members) lines(name string) (*bufio.Scanner, func() error, error) {
+	member, err := m.open(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	lines := bufio.NewScanner(member)
+	lines.Buffer(make([]byte, 64<<10), maxMember)
+	return lines, member.Close, nil
+}
+
+func named(member string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", member, err)
+}

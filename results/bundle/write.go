@@ -1,0 +1,177 @@
+// Package bundle writes a run as one archive, and checks such an archive with no store and no network.
+package bundle
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/klauspost/compress/zip"
+
+	"github.com/ardprobe/ardprobe/internal/version"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/export"
+	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// Format is the version of the archive's layout.
+const Format = 1
+
+// The archive's members.
+const (
+	recordName   = "run.json"
+	evidenceName = "evidence.jsonl"
+	rowsName     = "rows.jsonl"
+	reportName   = "report.json"
+	bodiesFolder = "bodies/"
+	sumsName     = "SHA256SUMS"
+)
+
+// The archive's comment is sealLead and the SHA-256 of every byte before that sum, zip's own included.
+const (
+	sealLead = "ardprobe bundle, sha256 "
+	sealSize = 2 * sha256.Size
+)
+
+// Record is the member run.json.
+type Record struct {
+	Format int `json:"bundle_format"`
+	// WrittenBy is the version of the program that wrote the archive and its report.
+	WrittenBy string      `json:"written_by"`
+	Run       results.Run `json:"run"`
+}
+
+// evidence is a line of evidence.jsonl.
+type evidence struct {
+	Rank uint32 `json:"rank,omitzero"`
+	*results.Observation
+}
+
+var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), json.Deterministic(true))
+
+// Write writes a finished run as a zip archive, and returns the archive's SHA-256.
+func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (results.Digest, error) {
+	if run.Partial() {
+		return results.Digest{}, fmt.Errorf("run %d is unfinished: finish it with 'ardprobe run', or name an earlier run with --run", run.ID)
+	}
+	a := newArchive(w, run.Finished)
+	a.add(recordName, func(w io.Writer) error {
+		return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), coding), Record{Format, version.String(), run.Run}, coding)
+	})
+	aggregator := report.NewAggregator(run.Run, run.Settings.Method, s.Bodies)
+	var digests []results.Digest
+	a.add(evidenceName, func(w io.Writer) (err error) {
+		digests, err = writeEvidence(ctx, w, s, run, aggregator)
+		return err
+	})
+	a.add(rowsName, func(w io.Writer) error {
+		_, err := export.Rows(ctx, w, s, run, export.Options{})
+		return err
+	})
+	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })
+	for _, digest := range digests {
+		a.add(bodiesFolder+digest.String(), func(w io.Writer) error {
+			bodies, err := s.Bodies(slices.Values([]results.Digest{digest}))
+			if err == nil {
+				_, err = w.Write(bodies[digest])
+			}
+			return cmp.Or(err, ctx.Err())
+		})
+	}
+	return a.seal()
+}
+
+// writeEvidence returns the digests of the bodies that the evidence refers to.
+func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]results.Digest, error) {
+	var digests []results.Digest
+	known := map[results.Digest]bool{}
+	lines := jsontext.NewEncoder(w, coding)
+	for record, err := range s.Scan(ctx, run) {
+		if err != nil {
+			return nil, err
+		}
+		observation, err := record.Observation()
+		if err != nil {
+			return nil, err
+		}
+		for digest := range observation.Digests() {
+			if !known[digest] {
+				known[digest], digests = true, append(digests, digest)
+			}
+		}
+		if err := cmp.Or(json.MarshalEncode(lines, &evidence{record.Rank, observation}, coding), aggregator.Add(&record.Row)); err != nil {
+			return nil, err
+		}
+	}
+	return digests, nil
+}
+
+func writeReport(w io.Writer, aggregator *report.Aggregator) error {
+	r, err := aggregator.Report()
+	if err != nil {
+		return err
+	}
+	return report.WriteJSON(w, r)
+}
+
+// archive keeps its first error for seal to return.
+type archive struct {
+	zip *zip.Writer
+	// out is where zip's bytes go: to the file and its sum until seal holds back the last ones.
+	out      struct{ io.Writer }
+	sum      hash.Hash
+	buffer   *bufio.Writer
+	modified time.Time
+	sums     []byte
+	err      error
+}
+
+func newArchive(w io.Writer, modified time.Time) *archive {
+	a := &archive{sum: sha256.New(), buffer: bufio.NewWriterSize(nil, 64<<10), modified: modified}
+	a.out.Writer = io.MultiWriter(w, a.sum)
+	a.zip = zip.NewWriter(&a.out)
+	return a
+}
+
+func (a *archive) add(name string, write func(io.Writer) error) {
+	if a.err != nil {
+		return
+	}
+	var member io.Writer
+	if member, a.err = a.zip.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: a.modified}); a.err != nil {
+		return
+	}
+	sum := sha256.New()
+	a.buffer.Reset(io.MultiWriter(member, sum))
+	a.err = cmp.Or(write(a.buffer), a.buffer.Flush())
+	a.sums = fmt.Appendf(a.sums, "%x  %s\n", sum.Sum(nil), name)
+}
+
+func (a *archive) seal() (results.Digest, error) {
+	a.add(sumsName, func(w io.Writer) error {
+		_, err := w.Write(a.sums)
+		return err
+	})
+	var tail bytes.Buffer
+	file := a.out.Writer
+	a.out.Writer = &tail
+	if err := cmp.Or(a.err, a.zip.SetComment(sealLead+results.Digest{}.String()), a.zip.Close()); err != nil {
+		return results.Digest{}, err
+	}
+	_, err := file.Write(tail.Bytes()[:tail.Len()-sealSize])
+	if err == nil {
+		_, err = fmt.Fprintf(file, "%x", a.sum.Sum(nil))
+	}
+	return results.Digest(a.sum.Sum(nil)), err
+}
