@@ -35,7 +35,7 @@ type cell struct {
 
 func text(s string) cell { return cell{text: s, filled: s != ""} }
 
-func number[T ~int | ~int64 | ~uint32 | ~uint64](n T) cell {
+func number[T ~int | ~int64](n T) cell {
 	return cell{number: int64(n), filled: true}
 }
 
@@ -68,6 +68,7 @@ func columns(run *results.Run) []column {
 	}
 	return append(all,
 		qualityColumn("nested_entries", integer, func(q *results.Quality) cell { return number(q.NestedEntries) }),
+		qualityColumn("nested_unseen", integer, func(q *results.Quality) cell { return number(q.NestedUnseen) }),
 		qualityColumn("findings", ownText, findings),
 		column{"siblings", ownText, siblings},
 		column{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},

@@ -98,6 +98,7 @@ type quality struct {
 	Ladder        map[results.Rung]results.Grade `json:"ladder"`
 	Findings      []results.FindingCount         `json:"findings"`
 	NestedEntries int                            `json:"nested_entries"`
+	NestedUnseen  int                            `json:"nested_unseen"`
 }
 
 func qualityOf(q *results.Quality) *quality {
@@ -108,5 +109,5 @@ func qualityOf(q *results.Quality) *quality {
 	for rung := range results.RungCount {
 		ladder[rung] = q.Ladder[rung]
 	}
-	return &quality{ladder, append([]results.FindingCount{}, q.Findings...), q.NestedEntries}
+	return &quality{ladder, append([]results.FindingCount{}, q.Findings...), q.NestedEntries, q.NestedUnseen}
 }

@@ -22,6 +22,13 @@ type parquetWriter struct {
 	columns []column
 	values  [][]parquet.Value
 	rows    int
+	// last spares making a value anew, since most cells are like the one above.
+	last []converted
+}
+
+type converted struct {
+	cell  cell
+	value parquet.Value
 }
 
 func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
@@ -29,6 +36,7 @@ func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
 		w:       parquet.NewWriter(w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
 		columns: columns,
 		values:  make([][]parquet.Value, len(columns)),
+		last: make([]converted, len(columns)),
 	}
 }
 
@@ -57,11 +65,14 @@ func schemaOf(columns []column) *parquet.Schema {
 
 func (p *parquetWriter) write(row *results.Row) error {
 	for i := range p.columns {
-		value := parquet.NullValue().Level(0, 0, i)
-		if c := p.columns[i].read(row); c.filled {
-			value = valueOf(p.columns[i].kind, c).Level(0, 1, i)
+		last := &p.last[i]
+		if c := p.columns[i].read(row); c != last.cell {
+			last.cell, last.value = c, parquet.NullValue()
+			if c.filled {
+				last.value = valueOf(p.columns[i].kind, c).Level(0, 1, i)
+			}
 		}
-		p.values[i] = append(p.values[i], value)
+		p.values[i] = append(p.values[i], last.value)
 	}
 	if p.rows++; p.rows%handOver != 0 {
 		return nil
@@ -91,10 +102,8 @@ func (p *parquetWriter) finish() error {
 
 func valueOf(kind kind, c cell) parquet.Value {
 	switch kind {
-	case ownText:
-		return parquet.ValueOf(c.text)
-	case foreignText:
-		return parquet.ValueOf(strings.ToValidUTF8(c.text, "\ufffd"))
+	case ownText, foreignText:
+		return parquet.ByteArrayValue([]byte(strings.ToValidUTF8(c.text, "\ufffd")))
 	case boolean:
 		return parquet.BooleanValue(c.number != 0)
 	case moment:

@@ -2,8 +2,6 @@ package listing
 
 import (
 	"bytes"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,56 +31,21 @@ type Omission struct {
 	Source
 }
 
-// standing is how close a source is to an entry's publisher.
-type standing uint8
-
-const (
-	none standing = iota
-	hostUnder
-	publisherItself
-)
-
-func (d *document) speaksFor(entry ard.Entry, identifier string) (standing, Reason) {
-	publisher := ard.Publisher(identifier)
-	under := func(host string) bool {
-		// Sites differ where a public suffix lies between the two.
-		return host == publisher || strings.HasSuffix(host, "."+publisher) && results.Site(host) == results.Site(publisher)
-	}
-	switch {
-	case jsontext.Value(entry.Raw).Kind() != '{':
-		return none, NotAnEntry
-	case publisher == "":
-		return none, NoPublisher
-	case identifiers(entry) > 1:
-		return none, Ambiguous
-	case d.plainHTTP:
-		return none, PlainHTTP
-	case slices.Contains(d.sponsors, publisher):
-		return publisherItself, ""
-	case slices.Contains(d.sponsors, "www."+publisher) && under("www."+publisher):
-		return hostUnder, ""
-	case !under(results.Host(d.URL)):
-		return none, Foreign
-	case !slices.ContainsFunc(d.sponsors, under):
-		// Many publishers host their users' files, and a stranger may point to one of those.
-		return none, Unclaimed
-	default:
-		return hostUnder, ""
-	}
+var refusals = map[results.Standing]Reason{
+	results.StandingInsecure: PlainHTTP, results.StandingForeign: Foreign, results.StandingUnclaimed: Unclaimed,
 }
 
-// ownerOf returns the host of a URL at which only that host's owner can publish, and otherwise "".
-// A query could make it an open redirect.
-func ownerOf(rawURL string) string {
-	u, err := url.Parse(rawURL)
-	if err != nil || u.RawQuery != "" || u.Port() != "" && u.Port() != "443" {
-		return ""
-	}
-	switch u.EscapedPath() {
-	case "", "/", "/robots.txt", results.ARDPath, results.AICatalogPath:
-		return results.Host(rawURL)
+func (d *document) speaksFor(entry ard.Entry, identifier string) (results.Standing, Reason) {
+	switch publisher := ard.Publisher(identifier); {
+	case jsontext.Value(entry.Raw).Kind() != '{':
+		return results.StandingForeign, NotAnEntry
+	case publisher == "":
+		return results.StandingForeign, NoPublisher
+	case identifiers(entry) > 1:
+		return results.StandingForeign, Ambiguous
 	default:
-		return ""
+		standing := d.Standing(publisher)
+		return standing, refusals[standing]
 	}
 }
 

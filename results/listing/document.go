@@ -2,10 +2,10 @@ package listing
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // Source says where, when and how a document was fetched.
@@ -22,67 +22,67 @@ type Source struct {
 // document is a stored body, and what the way to it shows.
 type document struct {
 	Source
+	results.Provenance
 	run uint64
 	// depth is 0 unless the document is a nested catalog.
-	depth               int
-	plainHTTP, registry bool
-	// way holds the first URL of each fetch that led to the document, its own last.
-	way []string
-	// sponsors are the hosts whose owners put the document where it is, or pointed to it.
-	sponsors []string
+	depth    int
+	registry bool
+	// root is the digest of the outermost manifest.
+	root results.Digest
 }
 
 func (d *document) samePlace(other *document) bool {
-	return d.Route == other.Route && slices.Equal(d.way, other.way)
+	return d.Route == other.Route && slices.Equal(d.Way, other.Way)
 }
 
-func documentsOf(row *results.Row, o *results.Observation) []*document {
-	documents := make([]*document, len(row.Sources))
-	for i, source := range row.Sources {
-		d := &document{
-			Source:    Source{Route: source.Route, URL: source.URL, SHA256: source.SHA256, LastSeen: row.ProbedAt},
-			plainHTTP: source.PlainHTTP, registry: source.Registry, sponsors: []string{o.Domain},
-		}
-		for _, f := range fetchesTo(source, o) {
-			d.follow(f)
-		}
-		documents[i] = d
+// look is what one conclusive observation showed.
+type look struct {
+	*results.Observation
+	row       *results.Row
+	documents []*document
+	// unseenCatalogs are the URLs of nested catalogs that could not be looked into.
+	unseenCatalogs []string
+}
+
+func lookAt(s *store.Store, run *store.Run, record *store.Record) (*look, error) {
+	o, err := record.Observation()
+	if err != nil {
+		return nil, err
 	}
-	return documents
-}
-
-func (d *document) follow(f *results.Fetch) {
-	d.way = append(d.way, f.Hops[0].URL)
-	for _, hop := range f.Hops {
-		d.plainHTTP = d.plainHTTP || !strings.HasPrefix(hop.URL, "https://")
-		if host := ownerOf(hop.URL); host != "" && !slices.Contains(d.sponsors, host) {
-			d.sponsors = append(d.sponsors, host)
-		}
+	l := &look{Observation: o, row: &record.Row}
+	add := func(source results.Source, provenance results.Provenance, depth int, root results.Digest) {
+		l.documents = append(l.documents, &document{
+			Source{o.Domain, source.Route, source.URL, source.SHA256, record.ProbedAt}, provenance, run.ID, depth, source.Registry, root,
+		})
 	}
-}
-
-// fetchesTo returns the fetch that gave a source, after that of the page or file that pointed to it.
-func fetchesTo(source results.Source, o *results.Observation) []*results.Fetch {
-	for i := range o.Tries {
-		try := &o.Tries[i]
-		if source.Route == results.JSONLD && slices.ContainsFunc(try.Blocks, func(b results.Body) bool { return b.SHA256 == source.SHA256 }) {
-			return []*results.Fetch{try.Home}
-		}
-		for route, f := range try.Fetches() {
-			if route != source.Route || f.Body.SHA256 != source.SHA256 || f.Last().URL != source.URL {
-				continue
+	for _, source := range record.Sources {
+		add(source, o.ProvenanceOf(source), 0, source.SHA256)
+	}
+	// Most domains nest nothing by URL, and their bodies need not be read for every run.
+	fetchedCatalogs := slices.ContainsFunc(o.Tries, func(try results.Try) bool { return len(try.Nested) > 0 })
+	if record.Quality == nil || record.Quality.NestedUnseen == 0 && !fetchedCatalogs {
+		return l, nil
+	}
+	bodies, err := s.Bodies(o.Digests())
+	if err != nil {
+		return nil, err
+	}
+	manifests, err := results.Manifests(o, run.Settings.Method, bodies)
+	for _, m := range manifests {
+		if m.Depth > 0 && !m.Inline {
+			root := m
+			for root.Parent != nil {
+				root = root.Parent
 			}
-			switch {
-			case route == results.Link && try.Home != nil:
-				return []*results.Fetch{try.Home, f}
-			case route == results.Agentmap && try.Robots != nil:
-				return []*results.Fetch{try.Robots, f}
-			default:
-				return []*results.Fetch{f}
+			add(m.Source, m.Provenance, m.Depth, root.SHA256)
+		}
+		for _, end := range m.DeadEnds {
+			if end.Outcome == results.Unknown {
+				l.unseenCatalogs = append(l.unseenCatalogs, end.URL)
 			}
 		}
 	}
-	return nil
+	return l, err
 }
 
 // entryCopy is one occurrence of an entry.
@@ -124,7 +124,7 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 		// An importer would take whatever is inside on this entry's word.
 		smuggles := depth >= ard.MaxNesting || slices.ContainsFunc(copies[at+1:], func(inner entryCopy) bool { return inner.refused != "" })
 		if smuggles && c.refused == "" {
-			copies[at].standing, copies[at].refused = none, HoldsRefused
+			copies[at].standing, copies[at].refused = results.StandingForeign, HoldsRefused
 		}
 	}
 	return copies

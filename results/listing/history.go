@@ -12,7 +12,6 @@ import (
 
 // history is what is known of a domain that has been seen to publish.
 type history struct {
-	domain    string
 	seen      results.Time
 	documents []*document
 }
@@ -35,14 +34,14 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 			}
 			h := byDomain[record.Domain]
 			if h == nil && record.Status == results.StatusServing {
+				h = new(history)
 				// The name is a slice of a whole batch of the list.
-				h = &history{domain: strings.Clone(record.Domain)}
-				byDomain[h.domain], inOrder = h, append(inOrder, h)
+				byDomain[strings.Clone(record.Domain)], inOrder = h, append(inOrder, h)
 			}
 			if h == nil {
 				continue
 			}
-			if err := h.update(s, record, run.ID); err != nil {
+			if err := h.update(s, &run, record); err != nil {
 				return nil, err
 			}
 		}
@@ -55,7 +54,7 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 }
 
 // update takes in a row. A run laid over its parent repeats old rows, so time decides which is last.
-func (h *history) update(s *store.Store, record *store.Record, run uint64) error {
+func (h *history) update(s *store.Store, run *store.Run, record *store.Record) error {
 	if record.Status == results.StatusUnknown || record.ProbedAt < h.seen {
 		return nil
 	}
@@ -64,33 +63,44 @@ func (h *history) update(s *store.Store, record *store.Record, run uint64) error
 		h.documents = nil
 		return nil
 	}
-	observation, err := record.Observation()
+	now, err := lookAt(s, run, record)
 	if err != nil {
 		return err
 	}
-	found := documentsOf(&record.Row, observation)
-	for _, d := range found {
-		d.Domain, d.run = h.domain, run
+	// A manifest that several routes serve has its nested catalogs under just one of them.
+	unseenRoots := map[results.Digest]bool{}
+	var kept []*document
+	slices.SortStableFunc(h.documents, func(a, b *document) int { return a.depth - b.depth })
+	for _, old := range h.documents {
+		switch {
+		case slices.ContainsFunc(now.documents, old.samePlace):
+		case now.misses(old), old.depth > 0 && unseenRoots[old.root]:
+			kept = append(kept, old)
+			unseenRoots[old.root] = unseenRoots[old.root] || old.depth == 0 && !now.found(old.root)
+		}
 	}
-	h.documents = append(found, slices.DeleteFunc(h.documents, func(old *document) bool {
-		return slices.ContainsFunc(found, old.samePlace) || !unseen(old, &record.Row, observation)
-	})...)
+	h.documents = slices.Concat(now.documents, kept)
 	return nil
 }
 
-// unseen reports whether the way to an old document could not be followed this time, although the
-// observation saw enough for a status.
-func unseen(old *document, row *results.Row, o *results.Observation) bool {
-	switch outcome := row.Outcomes[old.Route]; {
-	case row.Reasons[old.Route] == results.NotInMethod:
-		return row.Status != results.StatusNoSite || old.Route == results.DNS
+func (l *look) found(digest results.Digest) bool {
+	return slices.ContainsFunc(l.row.Sources, func(source results.Source) bool { return source.SHA256 == digest })
+}
+
+// misses reports whether the way to an old document could not be followed this time.
+func (l *look) misses(old *document) bool {
+	switch outcome := l.row.Outcomes[old.Route]; {
+	case l.row.Reasons[old.Route] == results.NotInMethod:
+		return l.row.Status != results.StatusNoSite || old.Route == results.DNS
 	case outcome != results.Found:
 		return outcome == results.Unknown
-	case old.Route == results.DNS && unansweredQuery(o):
+	case old.Route == results.DNS && unansweredQuery(l.Observation):
 		return true
 	default:
 		// One pointer that works makes the route found, whatever came of the others.
-		return slices.ContainsFunc(old.way, func(url string) bool { return unanswered(o, url) })
+		return slices.ContainsFunc(old.Way, func(url string) bool {
+			return unanswered(l.Observation, url) || slices.Contains(l.unseenCatalogs, url)
+		})
 	}
 }
 
@@ -98,7 +108,7 @@ func unseen(old *document, row *results.Row, o *results.Observation) bool {
 func PartlySeen(o *results.Observation, route results.Route) bool {
 	for i := range o.Tries {
 		for served, f := range o.Tries[i].Fetches() {
-			if served == route && unanswered(o, f.Hops[0].URL) {
+			if served == route && unanswered(o, f.URL()) {
 				return true
 			}
 		}
@@ -111,7 +121,7 @@ func unanswered(o *results.Observation, url string) bool {
 	asked := false
 	for i := range o.Tries {
 		for _, f := range o.Tries[i].Fetches() {
-			if f.Hops[0].URL != url {
+			if f.URL() != url {
 				continue
 			}
 			if conclusive(f) {

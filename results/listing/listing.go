@@ -34,7 +34,7 @@ type Listing struct {
 
 type copyRef struct {
 	document, entry int32
-	standing        standing
+	standing        results.Standing
 }
 
 // Open reads the store's runs up to and including run, which must be finished. Simulated runs and
@@ -112,7 +112,7 @@ func (l *Listing) admits(c *entryCopy) bool {
 // Registries returns the sources that answered a search as a registry does, over HTTPS.
 func (l *Listing) Registries() (sources []Source) {
 	for _, d := range l.documents {
-		if d.registry && !d.plainHTTP {
+		if d.registry && !d.Insecure {
 			sources = append(sources, d.Source)
 		}
 	}

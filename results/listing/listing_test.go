@@ -191,6 +191,35 @@ func TestSince(t *testing.T) {
 	}
 }
 
+func TestCatalogNestedByURL(t *testing.T) {
+	const url = "https://cdn.test/more.json"
+	outer := `{"identifier":"urn:air:a.test:box","type":"` + ard.CatalogType + `","url":"` + url + `"}`
+	nesting := func(status int) *storetest.Site {
+		site := linking(storetest.Publisher("a.test", outer), outer, "https://a.test/copy.json")
+		site.Tries[0].Nested = []results.Fetch{*site.Answer(url, status, storetest.Manifest("a.test", "x"))}
+		return site
+	}
+	// The path now gives another manifest, and the link to the old one cannot be followed.
+	moved := linking(storetest.Publisher("a.test", `{"identifier":"urn:air:a.test:box"}`), "", "https://a.test/copy.json")
+	moved.Tries[0].Links[0].Fetch.Failure = results.Timeout
+	n := newNights(t)
+	for _, night := range []struct {
+		method results.Method
+		site   *storetest.Site
+		want   string
+	}{
+		{results.Full, nesting(http.StatusOK), ":box :x"},
+		{results.Full, nesting(http.StatusBadGateway), ":box :x"},
+		{results.Published, storetest.Publisher("a.test", outer), ":box :x"},
+		{results.Full, moved, ":box :x"},
+		{results.Full, nesting(http.StatusNotFound), ":box"},
+	} {
+		if got := n.run(results.Run{Settings: results.Settings{Method: night.method}}, night.site).describe(t); got != night.want {
+			t.Errorf("day %d: got %q, want %q", n.day, got, night.want)
+		}
+	}
+}
+
 func TestLastSeen(t *testing.T) {
 	n := newNights(t)
 	n.run(results.Run{}, storetest.Publisher("a.test", storetest.Manifest("a.test", "real")))
@@ -243,7 +272,7 @@ func oddEntries() *rapid.Generator[string] {
 }
 
 func TestAnyEntryGivesOneLine(t *testing.T) {
-	d := &document{Source: Source{Domain: "a.test", URL: "https://a.test/"}, sponsors: []string{"a.test"}}
+	d := &document{Source: Source{Domain: "a.test", URL: "https://a.test/"}, Provenance: results.Provenance{Sponsors: []string{"a.test"}}}
 	rapid.Check(t, func(t *rapid.T) {
 		c := d.copies([]byte(oddEntries().Draw(t, "entry")))[0]
 		e := new(Listing).entry(&c)
