@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -60,10 +61,13 @@ type evidence struct {
 
 var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), json.Deterministic(true))
 
+// ErrUnfinished refuses a run whose rows may still change.
+var ErrUnfinished = errors.New("an unfinished run cannot be bundled: finish it with 'ardprobe run', or name an earlier run with --run")
+
 // Write writes a finished run as a zip archive, and returns the archive's SHA-256.
 func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (results.Digest, error) {
 	if run.Partial() {
-		return results.Digest{}, fmt.Errorf("run %d is unfinished: finish it with 'ardprobe run', or name an earlier run with --run", run.ID)
+		return results.Digest{}, fmt.Errorf("run %d: %w", run.ID, ErrUnfinished)
 	}
 	a := newArchive(w, run.Finished)
 	a.add(recordName, func(w io.Writer) error {

@@ -1,0 +1,194 @@
+// Package diff says what changed between two counts, each a stored run or a report. It never takes
+// a site or a route that was not seen for one that stopped publishing.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Kind is one way in which a domain differs.
+type Kind string
+
+// The kinds. docs/reproducing.md explains each.
+const (
+	Adopted        Kind = "adopted"
+	Dropped        Kind = "dropped"
+	Moved          Kind = "moved"
+	EntriesChanged Kind = "entries_changed"
+	Unseen         Kind = "unseen"
+	PartlyUnseen   Kind = "partly_unseen"
+	FirstSeen      Kind = "first_seen"
+	OptedOut       Kind = "opted_out"
+	Joined         Kind = "joined_list"
+	Left           Kind = "left_list"
+	Undetermined   Kind = "undetermined"
+)
+
+var kinds = []Kind{Adopted, Dropped, Moved, EntriesChanged, Unseen, PartlyUnseen, FirstSeen, OptedOut, Joined, Left, Undetermined}
+
+// Diff is the comparison of two counts.
+type Diff struct {
+	Old Count `json:"old"`
+	New Count `json:"new"`
+	// Method is the narrower of the two, and only its routes are compared.
+	Method results.Method `json:"compared_as"`
+	// Cautions point out where the two counts do not measure the same thing.
+	Cautions []string     `json:"cautions"`
+	Totals   map[Kind]int `json:"totals"`
+	// Changes are in the order of their kinds, and then by name. A domain may have several.
+	Changes []Change `json:"changes"`
+}
+
+// Count sums up one side, over the routes compared.
+type Count struct {
+	Name      string         `json:"name"`
+	Date      string         `json:"date"`
+	Method    results.Method `json:"method"`
+	Simulated bool           `json:"simulated"`
+	Domains   int            `json:"domains"`
+	Serving   int            `json:"serving"`
+	// ARDJSON and AICatalogJSON count the domains that serve at each well-known path.
+	ARDJSON       int `json:"serving_ard_json"`
+	AICatalogJSON int `json:"serving_ai_catalog_json"`
+	Unknown       int `json:"unknown"`
+}
+
+// Change is one difference at one domain.
+type Change struct {
+	Domain string `json:"domain"`
+	Kind   Kind   `json:"kind"`
+	// Old and New are nil for a side that does not name the domain.
+	Old *State `json:"old"`
+	New *State `json:"new"`
+	// Entries is nil if a side gives only their number.
+	Entries *Entries `json:"entries,omitempty"`
+}
+
+// State is what one side says of a domain.
+type State struct {
+	Status results.Status `json:"status"`
+	// Reason says why the domain, or a route of it, was not seen. A report does not keep it.
+	Reason  results.Reason  `json:"reason,omitzero"`
+	Routes  []results.Route `json:"routes,omitempty"`
+	Unseen  []results.Route `json:"unseen_routes,omitempty"`
+	Entries int             `json:"entries"`
+
+	// sources is nil if the side gives only the number of entries.
+	sources []results.Source
+}
+
+func (s *State) is(status results.Status) bool { return s != nil && s.Status == status }
+
+// Options change what is compared.
+type Options struct {
+	// Repeat says that the new count repeats the old on the same domains. Then a domain that did not
+	// serve and cannot be seen now is a difference too.
+	Repeat bool
+}
+
+// Compare says what changed from old to now. Its memory grows with the publishers, not the lists.
+func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error) {
+	a, b := old.about(), now.about()
+	d := &Diff{Old: a.Count, New: b.Count, Method: max(a.Method, b.Method), Totals: map[Kind]int{}, Changes: []Change{}}
+	d.Cautions = cautions(a, b, options)
+	before, after, err := d.states(ctx, old, now, options)
+	if err != nil {
+		return nil, err
+	}
+	d.Old.Unknown += a.unnamedUnknown(d.Method)
+	d.New.Unknown += b.unnamedUnknown(d.Method)
+	domains := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(domains)
+	for _, domain := range slices.Compact(domains) {
+		c := Change{Domain: domain, Old: before[domain], New: after[domain]}
+		if c.Old.is(results.StatusServing) && c.New.is(results.StatusServing) {
+			err = d.comparePublisher(c, old, now)
+		} else if c.Kind = c.kind(a, b); c.Kind != "" {
+			d.add(c)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(d.Changes, func(x, y Change) int { return slices.Index(kinds, x.Kind) - slices.Index(kinds, y.Kind) })
+	return d, nil
+}
+
+func (d *Diff) add(c Change) {
+	d.Changes = append(d.Changes, c)
+	d.Totals[c.Kind]++
+}
+
+// states returns what each side says of the domains that matter on either.
+func (d *Diff) states(ctx context.Context, old, now Side, options Options) (before, after map[string]*State, err error) {
+	before, after = map[string]*State{}, map[string]*State{}
+	err = old.read(ctx, d.Method, func(_ string, status results.Status) bool {
+		d.Old.see(status)
+		return status == results.StatusServing
+	}, before)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = now.read(ctx, d.Method, func(domain string, status results.Status) bool {
+		d.New.see(status)
+		hidden := status == results.StatusUnknown || status == results.StatusOptedOut
+		return status == results.StatusServing || options.Repeat && hidden || before[domain] != nil
+	}, after)
+	if err != nil {
+		return nil, nil, err
+	}
+	d.Old.countPaths(before)
+	d.New.countPaths(after)
+	err = old.read(ctx, d.Method, func(domain string, _ results.Status) bool { return after[domain] != nil && before[domain] == nil }, before)
+	return before, after, err
+}
+
+func (c *Count) see(status results.Status) {
+	switch status {
+	case results.StatusServing:
+		c.Serving++
+	case results.StatusUnknown:
+		c.Unknown++
+	}
+}
+
+func (c *Count) countPaths(states map[string]*State) {
+	for _, s := range states {
+		if slices.Contains(s.Routes, results.ARDJSON) {
+			c.ARDJSON++
+		}
+		if slices.Contains(s.Routes, results.AICatalogJSON) {
+			c.AICatalogJSON++
+		}
+	}
+}
+
+// kind is for a domain that does not serve on both sides. It is empty if there is nothing to say.
+func (c *Change) kind(old, now about) Kind {
+	served, serves := c.Old.is(results.StatusServing), c.New.is(results.StatusServing)
+	switch {
+	case !served && !serves && (c.Old == nil || c.Old.Status == c.New.Status):
+		return ""
+	case c.Old == nil && old.namesAll:
+		return Joined
+	case c.New == nil && now.namesAll:
+		return Left
+	case c.Old == nil || c.New == nil:
+		return Undetermined
+	case c.New.is(results.StatusUnknown):
+		return Unseen
+	case c.New.is(results.StatusOptedOut):
+		return OptedOut
+	case served:
+		return Dropped
+	case c.Old.is(results.StatusUnknown) || c.Old.is(results.StatusOptedOut):
+		return FirstSeen
+	default:
+		return Adopted
+	}
+}

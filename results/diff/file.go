@@ -1,0 +1,168 @@
+package diff
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/report"
+)
+
+// Report is a count on file: a JSON report of ours, or one in the form of agenticresources.dev's.
+type Report struct {
+	name      string
+	report    report.Report
+	documents map[results.Digest]*report.Document
+}
+
+// ReadReport reads a report, and refuses one whose lists do not add up to its totals.
+func ReadReport(name string, r io.Reader) (*Report, error) {
+	f := &Report{name: name, documents: map[results.Digest]*report.Document{}}
+	// A file that names no method is in the form of that probe.
+	f.report.CountedAs = results.Published
+	err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f.report)
+	if err == nil {
+		err = f.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a JSON report such as 'ardprobe report --format json' writes: %w", name, err)
+	}
+	for i := range f.report.Documents {
+		f.documents[f.report.Documents[i].SHA256] = &f.report.Documents[i]
+	}
+	return f, nil
+}
+
+// check also brings the names into the form that a run would give them.
+func (f *Report) check() error {
+	r := &f.report
+	var names []*string
+	for i := range r.Serving {
+		names = append(names, &r.Serving[i].Domain)
+	}
+	for _, list := range [][]string{r.NotServing, r.Unknown, r.NoSite, r.OptedOut} {
+		for i := range list {
+			names = append(names, &list[i])
+		}
+	}
+	known := make(map[string]bool, len(names))
+	for _, name := range names {
+		normal, err := domains.Normalize(*name)
+		if err != nil {
+			return fmt.Errorf("it names %.80q: %w", *name, err)
+		}
+		if known[normal] {
+			return fmt.Errorf("it names %s twice", normal)
+		}
+		*name, known[normal] = normal, true
+	}
+	switch {
+	case r.Totals.Domains == 0 && r.Run.ID == 0:
+		return errors.New(`it has no "totals" with a number of "domains"`)
+	case len(r.Serving) != r.Totals.ServingAnyPath:
+		return fmt.Errorf("its totals say that %d domains serve, and it names %d", r.Totals.ServingAnyPath, len(r.Serving))
+	case !r.NamesOmitted && len(names) != r.Totals.Domains:
+		return fmt.Errorf("its totals count %d domains, and it names %d", r.Totals.Domains, len(names))
+	}
+	return nil
+}
+
+// Run returns the record of the run behind the report, or nil if the report is not ours.
+func (f *Report) Run() *results.Run {
+	if f.report.Run.ID == 0 {
+		return nil
+	}
+	return &f.report.Run
+}
+
+// Method returns the method under which the report counts.
+func (f *Report) Method() results.Method { return f.report.CountedAs }
+
+// Domains returns every domain that the report counts, or nil if it is too long to name them.
+func (f *Report) Domains() []string {
+	r := &f.report
+	if r.NamesOmitted {
+		return nil
+	}
+	names := make([]string, len(r.Serving))
+	for i, serving := range r.Serving {
+		names[i] = serving.Domain
+	}
+	return slices.Concat(names, r.NotServing, r.Unknown, r.NoSite, r.OptedOut)
+}
+
+func (f *Report) about() about {
+	r := &f.report
+	a := about{
+		Count: Count{Name: f.name, Date: r.Date, Method: r.CountedAs, Simulated: r.Simulated, Domains: max(r.Totals.Domains, r.Run.List.Size)},
+		run:   f.Run(), partial: r.Partial, namesAll: !r.Partial && !r.NamesOmitted,
+	}
+	if r.NamesOmitted {
+		a.unnamed, a.unnamedByPaths = r.AllRoutes.Statuses.Unknown, r.WellKnown.Unknown
+	}
+	return a
+}
+
+func (f *Report) read(_ context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
+	for domain, s := range f.states(method) {
+		if wanted(domain, s.Status) {
+			states[domain] = s
+		}
+	}
+	return nil
+}
+
+// states starts from what the report says of the two paths, and adds the other routes.
+func (f *Report) states(method results.Method) map[string]*State {
+	r, all := &f.report, map[string]*State{}
+	name := func(status results.Status, names []string) {
+		for _, domain := range names {
+			all[domain] = &State{Status: status}
+		}
+	}
+	name(results.StatusNotServing, r.NotServing)
+	name(results.StatusUnknown, r.Unknown)
+	name(results.StatusNoSite, r.NoSite)
+	name(results.StatusOptedOut, r.OptedOut)
+	if method == results.Full {
+		name(results.StatusUnknown, r.AllRoutes.Unknown)
+	}
+	for _, serving := range r.Serving {
+		s := &State{Status: results.StatusServing, Entries: serving.Entries}
+		if serving.ARDJSON {
+			s.Routes = append(s.Routes, results.ARDJSON)
+		}
+		if serving.AICatalogJSON {
+			s.Routes = append(s.Routes, results.AICatalogJSON)
+		}
+		all[serving.Domain] = s
+	}
+	for _, p := range r.Publishers {
+		s := &State{Status: results.StatusServing, Entries: p.Entries}
+		if s.take(p.Sources, method); s.sources == nil {
+			continue
+		}
+		if byPaths := all[p.Domain]; method != results.Full && byPaths != nil {
+			s.Entries = byPaths.Entries
+		}
+		s.Unseen = slices.DeleteFunc(slices.Clone(p.UnknownRoutes), func(route results.Route) bool { return !method.Tries(route) })
+		all[p.Domain] = s
+	}
+	return all
+}
+
+func (f *Report) entries(source results.Source) ([]report.Entry, bool, error) {
+	doc := f.documents[source.SHA256]
+	if doc == nil {
+		return nil, false, nil
+	}
+	return doc.Entries, len(doc.Entries) == source.Entries, nil
+}

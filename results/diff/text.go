@@ -1,0 +1,113 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+var headings = map[Kind]string{
+	Adopted:        "Adopted: newly serving",
+	Dropped:        "Dropped: seen, and gone",
+	Moved:          "Moved: other paths or routes",
+	EntriesChanged: "Entries changed",
+	Unseen:         "Blocked or unreachable now: may or may not serve",
+	PartlyUnseen:   "Serving, with a route blocked or unreachable now",
+	FirstSeen:      "Serving, and not seen before",
+	OptedOut:       "Opted out",
+	Joined:         "Serving, and new to the list",
+	Left:           "Served, and no longer on the list",
+	Undetermined:   "Undetermined: one side does not say",
+}
+
+// shownEntries is the number of entries that the text names in each list. JSON has them all.
+const shownEntries = 5
+
+// WriteText writes the comparison for a terminal.
+func (d *Diff) WriteText(w io.Writer) error { return d.writeText(w, "Old", "New") }
+
+func (d *Diff) writeText(w io.Writer, oldLabel, newLabel string) error {
+	var out strings.Builder
+	width := max(len(oldLabel), len(newLabel)) + len(":")
+	fmt.Fprintf(&out, "%-*s %s\n%-*s %s\n", width, oldLabel+":", d.Old, width, newLabel+":", d.New)
+	for _, caution := range d.Cautions {
+		fmt.Fprintln(&out, "Note:", plain.Line(caution))
+	}
+	if len(d.Changes) == 0 {
+		out.WriteString("\nNo difference.\n")
+	}
+	for i, c := range d.Changes {
+		if i == 0 || c.Kind != d.Changes[i-1].Kind {
+			fmt.Fprintf(&out, "\n%s (%d)\n", headings[c.Kind], d.Totals[c.Kind])
+		}
+		fmt.Fprintf(&out, "  %s: %s\n", plain.Line(c.Domain), c.explain())
+		if c.Entries != nil {
+			writeEntries(&out, "added", c.Entries.Added)
+			writeEntries(&out, "changed", c.Entries.Changed)
+			writeEntries(&out, "removed", c.Entries.Removed)
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (c Count) String() string {
+	return plain.Line(fmt.Sprintf("%d of %d serve (ard.json %d, ai-catalog.json %d), %d not seen; %s, %s, method %s",
+		c.Serving, c.Domains, c.ARDJSON, c.AICatalogJSON, c.Unknown, c.Name, c.Date, c.Method))
+}
+
+func (c *Change) explain() string {
+	switch c.Kind {
+	case Moved:
+		return "was " + routeList(c.Old.Routes) + "; now " + routeList(c.New.Routes)
+	case EntriesChanged:
+		return fmt.Sprintf("had %d, now %d", c.Old.Entries, c.New.Entries)
+	case PartlyUnseen:
+		return routeList(c.New.Unseen) + because(c.New.Reason)
+	default:
+		return "was " + c.Old.String() + "; now " + c.New.String()
+	}
+}
+
+func (s *State) String() string {
+	switch {
+	case s == nil:
+		return "not named"
+	case s.Status == results.StatusServing && s.Entries == 1:
+		return "serving 1 entry by " + routeList(s.Routes)
+	case s.Status == results.StatusServing:
+		return fmt.Sprintf("serving %d entries by %s", s.Entries, routeList(s.Routes))
+	case s.Status == results.StatusUnknown:
+		return "not seen" + because(s.Reason)
+	default:
+		return strings.ReplaceAll(s.Status.String(), "_", " ")
+	}
+}
+
+func because(reason results.Reason) string {
+	if reason == results.NoReason {
+		return ""
+	}
+	return " (" + reason.String() + ")"
+}
+
+func routeList(routes []results.Route) string {
+	names := make([]string, len(routes))
+	for i, route := range routes {
+		names[i] = route.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+func writeEntries(out *strings.Builder, verb string, entries []Entry) {
+	for _, e := range entries[:min(len(entries), shownEntries)] {
+		fmt.Fprintf(out, "    %s %s\n", verb, plain.Line(strings.TrimSpace(cmp.Or(e.Identifier, "an entry with no identifier")+" "+e.Version)))
+	}
+	if more := len(entries) - shownEntries; more > 0 {
+		fmt.Fprintf(out, "    %s %d more\n", verb, more)
+	}
+}
