@@ -38,7 +38,6 @@ func (c chart) Span() int {
 
 func newChart(f figure, r *Report) chart {
 	c := chart{figure: f}
-	c.Wide = f.Wide || f.Series || f.ShareOf != "" && len(f.Columns) > 0
 	top := f.scale()
 	along := func(value float64) float64 { return math.Round(min(value/top, 1)*10_000) / 100 }
 	for _, l := range f.Lines {

@@ -27,8 +27,8 @@ type figure struct {
 	Empty string
 	// Series says that the lines follow one another in time, and are enough to draw as such.
 	Series bool
-	// Wide asks for the page's whole width, and Plain for no bars.
-	Wide, Plain bool
+	// Plain asks for no bars.
+	Plain bool
 }
 
 type line struct {
@@ -178,7 +178,7 @@ func routeFigures(r *Report) []figure {
 		}
 		routes.Lines = append(routes.Lines, l)
 	}
-	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers", Wide: true,
+	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
 		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
 	for _, o := range shown(r.Overlap) {
 		overlap.Lines = append(overlap.Lines, line{Label: routeList(o.Routes, " + "), Share: o.Share})
@@ -257,7 +257,7 @@ func trendFigures(r *Report) []figure {
 	if len(r.Trend) == 0 {
 		return []figure{change}
 	}
-	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs", Wide: true, Plain: true,
+	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs", Plain: true,
 		Columns: []string{"Joined the list", "Left the list", "Not seen in both"}}
 	for _, step := range r.Trend {
 		label := fmt.Sprintf("%s (run %d) to %s (run %d)", step.From.Date, step.From.ID, step.To.Date, step.To.ID)
