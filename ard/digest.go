@@ -28,6 +28,21 @@ var digestSyntax = regexp.MustCompile(`^[a-z0-9-]+:[0-9a-f]+$`)
 // CheckDigest checks the entry's digest against the RFC 8785 form of its data or, if it has
 // none, against the exact bytes served at its URL.
 func (f Fields) CheckDigest(served []byte) DigestResult {
+	if f.Digest == "" {
+		return DigestAbsent
+	}
+	if f.Data != nil {
+		data := jsontext.Value(bytes.Clone(f.Data))
+		if err := data.Canonicalize(); err != nil && f.CheckSum([sha256.Size]byte{}) != DigestMalformed {
+			return DigestUnverifiable
+		}
+		served = data
+	}
+	return f.CheckSum(sha256.Sum256(served))
+}
+
+// CheckSum checks the entry's digest against the SHA-256 sum of its artifact.
+func (f Fields) CheckSum(sum [sha256.Size]byte) DigestResult {
 	want, isSHA256 := strings.CutPrefix(f.Digest, "sha256:")
 	switch {
 	case f.Digest == "":
@@ -36,16 +51,9 @@ func (f Fields) CheckDigest(served []byte) DigestResult {
 		return DigestMalformed
 	case !isSHA256:
 		return DigestUnverifiable
-	}
-	if f.Data != nil {
-		data := jsontext.Value(bytes.Clone(f.Data))
-		if err := data.Canonicalize(); err != nil {
-			return DigestUnverifiable
-		}
-		served = data
-	}
-	if sum := sha256.Sum256(served); hex.EncodeToString(sum[:]) != want {
+	case hex.EncodeToString(sum[:]) != want:
 		return DigestMismatch
+	default:
+		return DigestMatch
 	}
-	return DigestMatch
 }

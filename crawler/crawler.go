@@ -15,6 +15,8 @@ type Crawler struct {
 	Web      *fetch.Client
 	Policy   *fetch.Policy
 	Settings results.Settings
+	// Headers also tries each sibling document with HEAD and from another origin. No row shows that.
+	Headers bool
 }
 
 // probe is one try under way.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 )
@@ -13,7 +14,6 @@ const (
 	agents = "._agents."
 	// maxRecordsKept bounds the evidence of one answer.
 	maxRecordsKept = 16
-	searchQuery    = `{"query":{"text":"agent"},"federation":"none","pageSize":1}`
 )
 
 var labels = []string{results.LabelEntries, results.LabelCatalog, results.LabelIndex, results.LabelSearch}
@@ -176,7 +176,7 @@ func (r *dnsRoute) point(name *results.DNSName, via, record, url string) results
 	case r.followed > maxPointers:
 		pointer.Fetch = results.Unsent(fetch.Clip(url), results.TooManyPointers)
 	case name.Label == results.LabelSearch:
-		pointer.Fetch = r.document(fetch.Request{Method: http.MethodPost, URL: url, JSON: []byte(searchQuery)}, results.ClassifySearch)
+		pointer.Fetch = r.document(fetch.Request{Method: http.MethodPost, URL: url, JSON: []byte(inspect.SearchQuery)}, results.ClassifySearch)
 	default:
 		pointer.Fetch = r.manifest(url, false)
 	}

@@ -53,7 +53,8 @@ const (
 	KindMarkup
 	KindOther
 	KindTooDeep
-	// KindMalformed holds an ARD identifier, and is no manifest.
+	// KindMalformed holds an ARD identifier, and is no manifest. Where a sibling document should be,
+	// it starts as an object and is not JSON.
 	KindMalformed
 	// KindLoose has an entries array with nothing ARD-like in it; only the method Published counts it.
 	KindLoose
@@ -61,10 +62,17 @@ const (
 	KindUnmarked
 	KindManifest
 	KindRegistry
+	// KindSibling bears the marks of some kind of sibling document. KindUnmarkedSibling only has the
+	// shape of one, which a catch-all API could also give.
+	KindSibling
+	KindUnmarkedSibling
+	// KindIdentity is a DID document.
+	KindIdentity
 )
 
 var kindNames = []string{
 	"unread", "empty", "markup", "other", "too_deep", "malformed", "loose", "unmarked_manifest", "manifest", "registry",
+	"sibling", "unmarked_sibling", "identity",
 }
 
 func (k Kind) String() string { return nameOf(kindNames, k) }
@@ -77,6 +85,10 @@ func (k *Kind) UnmarshalText(text []byte) error { return parseName("kind", kindN
 
 // Stored reports whether a body of this kind is kept as evidence.
 func (k Kind) Stored() bool { return k >= KindMalformed }
+
+// NeedsControl reports whether a sibling document of this kind counts only if a made-up path gives
+// nothing like it.
+func (k Kind) NeedsControl() bool { return k == KindUnmarkedSibling || k == KindMalformed }
 
 // IsMarkup reports whether a body, or its beginning, is HTML or XML.
 func IsMarkup(body []byte) bool { return bytes.HasPrefix(trimLead(body), []byte("<")) }

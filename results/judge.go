@@ -10,15 +10,8 @@ import (
 // Judge gives the verdict on an observation under a method. It is a pure function, and fails only
 // if bodies lacks one that the observation refers to.
 func Judge(o *Observation, method Method, bodies Bodies) (Row, error) {
-	j, err := newJudge(o, method, bodies)
-	if err != nil {
-		return Row{}, err
-	}
-	row := j.routes()
-	if row.Status == StatusServing {
-		row.Quality = quality(&row, j.manifests(row.Sources, j.recordedCatalogs()))
-	}
-	return row, nil
+	in, err := Inspect(o, method, bodies)
+	return in.Row, err
 }
 
 func newJudge(o *Observation, method Method, bodies Bodies) (*judge, error) {

@@ -8,8 +8,16 @@ import (
 	"github.com/ardprobe/ardprobe/ard/finding"
 )
 
-// codeNested is the validator's code for a fault in a nested catalog.
-const codeNested = "nested"
+// The codes of faults that take a request to find. CodeNested is the validator's too.
+const (
+	CodeNested          finding.Code = "nested"
+	CodeArtifactMissing finding.Code = "artifact-missing"
+	CodeArtifactDigest  finding.Code = "artifact-digest"
+	CodeTrustUnresolved finding.Code = "trust-unresolved"
+	CodeTrustKey        finding.Code = "trust-key"
+	CodeTrustSignature  finding.Code = "trust-signature"
+	CodeTrustHost       finding.Code = "trust-host"
+)
 
 // Validate judges a manifest that is not inline, as it is served for the row's domain.
 func (m *Manifest) Validate(row *Row) finding.Report {
@@ -17,8 +25,9 @@ func (m *Manifest) Validate(row *Row) finding.Report {
 	return ard.Validate(m.Document, ard.Origin{Domain: row.Domain, LegacyPathOnly: legacyOnly})
 }
 
-// quality grades what can be told from the manifests alone. A registry by itself has none.
-func quality(row *Row, manifests []*Manifest) *Quality {
+// quality grades a serving domain. A registry by itself has no manifest, and stays on the first rung.
+func (in *Inspection) quality(deep bool) *Quality {
+	row, manifests := &in.Row, in.Manifests
 	q := &Quality{NestedEntries: countNested(manifests)}
 	q.Ladder[RungServing] = Passed
 	if len(manifests) == 0 {
@@ -31,7 +40,7 @@ func quality(row *Row, manifests []*Manifest) *Quality {
 			if end.Outcome == Unknown {
 				q.NestedUnseen++
 			} else if end.URL != "" {
-				counts[codeNested]++
+				counts[CodeNested]++
 			}
 		}
 		if m.Inline || m.Repeats != nil {
@@ -39,13 +48,16 @@ func quality(row *Row, manifests []*Manifest) *Quality {
 		}
 		report := m.Validate(row)
 		if m.Depth > 0 {
-			counts[codeNested] += report.Errors + report.Warnings
+			counts[CodeNested] += report.Errors + report.Warnings
 			continue
 		}
 		valid = valid && report.Verdicts.Spec == finding.Pass
 		for code, n := range report.Counts {
 			counts[code] += n
 		}
+	}
+	if deep {
+		q.Ladder[RungArtifacts], q.Ladder[RungSignature] = in.gradeArtifacts(q, counts), in.gradeSignatures(q, counts)
 	}
 	for _, code := range slices.Sorted(maps.Keys(counts)) {
 		if counts[code] > 0 {
@@ -54,6 +66,46 @@ func quality(row *Row, manifests []*Manifest) *Quality {
 	}
 	q.Ladder[RungNotEmpty], q.Ladder[RungValid], q.Ladder[RungOwnDomain] = gradeOf(row.Entries > 0), gradeOf(valid), gradeOf(own)
 	return q
+}
+
+// gradeArtifacts passes if there are artifacts, and every one passes.
+func (in *Inspection) gradeArtifacts(q *Quality, counts map[finding.Code]int) Grade {
+	var grades [GradeCount]int
+	for i := range in.Artifacts {
+		a := &in.Artifacts[i]
+		grades[a.Grade()]++
+		// The validator has counted what needs no request.
+		if a.Lookup != nil && a.Outcome == Broken {
+			counts[CodeArtifactMissing]++
+		}
+		if a.Lookup != nil && a.Digest == ard.DigestMismatch {
+			counts[CodeArtifactDigest]++
+		}
+		for _, disagreement := range a.Disagreements {
+			counts[disagreement.Code]++
+		}
+	}
+	if grades[Failed] == 0 && grades[Unverifiable]+q.NestedUnseen > 0 {
+		return Unverifiable
+	}
+	return gradeOf(grades[Failed] == 0 && grades[Passed] > 0)
+}
+
+// gradeSignatures passes if any signature of the domain's own verifies.
+func (in *Inspection) gradeSignatures(q *Quality, counts map[finding.Code]int) Grade {
+	verified, open := false, q.NestedUnseen > 0
+	for i := range in.Trust {
+		t := &in.Trust[i]
+		if code := t.Code(); code != "" {
+			counts[code]++
+		}
+		verified = verified || t.own && t.Stop == StepCount
+		open = open || t.own && t.Grade == Unverifiable && t.Signed()
+	}
+	if open && !verified {
+		return Unverifiable
+	}
+	return gradeOf(verified)
 }
 
 func gradeOf(passed bool) Grade {

@@ -33,6 +33,11 @@ type Try struct {
 	DNS       []DNSName `cbor:"11,keyasint,omitempty" json:"dns,omitempty"`
 	// Nested holds the catalogs that manifests point to. Nothing from here on bears on a route.
 	Nested []Fetch `cbor:"12,keyasint,omitempty" json:"nested,omitempty"`
+	// Deep says that Lookups covers artifacts and DID documents, and Siblings that it covers the usual
+	// paths of sibling documents.
+	Deep     bool     `cbor:"13,keyasint,omitempty" json:"deep,omitempty"`
+	Siblings bool     `cbor:"14,keyasint,omitempty" json:"siblings,omitempty"`
+	Lookups  []Lookup `cbor:"15,keyasint,omitempty" json:"lookups,omitempty"`
 }
 
 // Time is a moment, in seconds since 1970.
@@ -62,7 +67,7 @@ type Fetch struct {
 	Failure Reason `cbor:"2,keyasint,omitempty" json:"failure,omitempty"`
 	// Body is what came with status 200.
 	Body Body `cbor:"3,keyasint,omitzero" json:"body,omitzero"`
-	// Control asks for a made-up path beside a manifest that holds no ARD identifier.
+	// Control asks for a made-up path beside a document that a catch-all site could also give.
 	Control *Fetch `cbor:"4,keyasint,omitempty" json:"control,omitempty"`
 }
 
@@ -191,6 +196,11 @@ func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 		}
 		for i := range t.Nested {
 			one(NoRoute, &t.Nested[i])
+		}
+		for i := range t.Lookups {
+			one(NoRoute, &t.Lookups[i].Fetch)
+			one(NoRoute, t.Lookups[i].Head)
+			one(NoRoute, t.Lookups[i].CrossOrigin)
 		}
 	}
 }

@@ -56,6 +56,8 @@ const (
 	NoDirective
 	NotRegistry
 	Panic
+	OtherDocument
+	OtherScheme
 )
 
 const (
@@ -71,7 +73,7 @@ var reasonNames = []string{
 	"cut_body", "too_large", "too_deep", "too_many_redirects", "too_many_pointers", "time_limit",
 	"retry_after", "robots_disallow", "robots_unreachable", "challenge",
 	"html_page", "empty_body", "not_manifest", "malformed", "catch_all",
-	"no_tag", "no_block", "no_directive", "not_registry", "panic",
+	"no_tag", "no_block", "no_directive", "not_registry", "panic", "other_document", "other_scheme",
 }
 
 // HTTPStatus returns the reason for an answer with that status.

@@ -70,7 +70,7 @@ func (j *judge) path(route Route, f *Fetch) verdict {
 		}
 	}
 	if kind == KindUnmarked {
-		if doubt := j.control(f.Control); doubt.outcome != Skipped {
+		if doubt := j.control(f.Control, j.isManifest); doubt.outcome != Skipped {
 			return doubt
 		}
 	}
@@ -97,9 +97,9 @@ func notManifest(kind Kind) verdict {
 	}
 }
 
-// control returns the verdict that a made-up path forces on an unmarked manifest, or Skipped if
-// the manifest stands.
-func (j *judge) control(f *Fetch) verdict {
+// control returns the verdict that a made-up path forces on an unmarked document, or Skipped if
+// the document stands.
+func (j *judge) control(f *Fetch, alike func(Body) bool) verdict {
 	if f == nil {
 		return verdict{outcome: Unknown, reason: CatchAll}
 	}
@@ -107,10 +107,15 @@ func (j *judge) control(f *Fetch) verdict {
 	if trouble.MayPass() || trouble != NoReason && trouble < firstHTTPStatus {
 		return verdict{outcome: Unknown, reason: trouble}
 	}
-	if kind, _ := j.classify(f.Body, false); kind == KindUnmarked || kind == KindManifest {
+	if alike(f.Body) {
 		return verdict{outcome: Absent, reason: CatchAll}
 	}
 	return verdict{}
+}
+
+func (j *judge) isManifest(body Body) bool {
+	kind, _ := j.classify(body, false)
+	return kind == KindUnmarked || kind == KindManifest
 }
 
 func (j *judge) found(route Route, f *Fetch, body Body, entries int) verdict {

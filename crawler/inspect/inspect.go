@@ -1,0 +1,161 @@
+// Package inspect makes the requests that look past a manifest: for sibling documents, artifacts
+// and DID documents, and those that test a registry. It sends nothing but GET, HEAD and a registry's
+// own queries, so it never pays and never calls a tool.
+package inspect
+
+import (
+	"crypto/sha256"
+	"iter"
+	"net/http"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+const (
+	// MaxRequests is the number of requests for artifacts and DID documents after which a domain gets
+	// no more. Redirects count, and so does each new host's robots.txt.
+	MaxRequests = 100
+	// maxBytes likewise bounds what they download.
+	maxBytes = 64 << 20
+	// SearchQuery is the search that shows whether a registry is there.
+	SearchQuery = `{"query":{"text":"agent"},"federation":"none","pageSize":1}`
+
+	foreignOrigin = "https://ardprobe.invalid"
+	allowOrigin   = "Access-Control-Allow-Origin"
+)
+
+// Inspector makes the lookups of one try.
+type Inspector struct {
+	Session *fetch.Session
+	// Keep records a body, and stores it if it is evidence.
+	Keep func([]byte, results.Classifier) results.Body
+	// Earlier holds the first try's lookups, if this is the second.
+	Earlier []results.Lookup
+	// Lookups holds those of this try.
+	Lookups []results.Lookup
+}
+
+// Siblings looks up the usual paths of the sibling documents.
+func (in *Inspector) Siblings(targets []results.Target) {
+	for _, target := range targets {
+		if settled(in.Earlier, target.Request) {
+			continue
+		}
+		l := in.lookup(target, true)
+		if l.Fetch.Body.Kind.NeedsControl() {
+			target.URL = results.Resolve(target.URL, resolver.MadeUpLabel()+".json")
+			control := in.lookup(target, true)
+			l.Fetch.Control = &control.Fetch
+		}
+		in.Lookups = append(in.Lookups, l)
+	}
+}
+
+// Deep looks up artifacts and DID documents, as far as the limits for both tries together allow.
+func (in *Inspector) Deep(targets iter.Seq[results.Target]) {
+	requests, bytes, hosts, seen := 0, 0, map[string]bool{}, map[results.Request]bool{}
+	charge := func(l *results.Lookup) {
+		for _, hop := range l.Fetch.Hops {
+			if requests++; !hosts[results.Host(hop.URL)] {
+				hosts[results.Host(hop.URL)] = true
+				requests++
+			}
+		}
+		bytes += l.Fetch.Body.Size
+	}
+	for i := range in.Lookups {
+		seen[in.Lookups[i].Request()] = true
+	}
+	for target := range targets {
+		if seen[target.Request] {
+			continue
+		}
+		if requests >= MaxRequests || bytes >= maxBytes {
+			return
+		}
+		seen[target.Request] = true
+		if earlier := find(in.Earlier, target.Request); earlier != nil {
+			if charge(earlier); Settled(&earlier.Fetch) {
+				continue
+			}
+		}
+		l := in.lookup(target, false)
+		charge(&l)
+		in.Lookups = append(in.Lookups, l)
+	}
+}
+
+// Headers asks again for each sibling document that was found, to learn what a browser or a link
+// checker would get.
+func (in *Inspector) Headers() {
+	for i := range in.Lookups {
+		l := &in.Lookups[i]
+		if kind := l.Fetch.Body.Kind; kind != results.KindSibling && kind != results.KindUnmarkedSibling {
+			continue
+		}
+		head := in.do(fetch.Request{Method: http.MethodHead, URL: l.Fetch.URL()})
+		if l.Head = &head; l.AllowOrigin == "*" {
+			continue
+		}
+		// Many servers send the header only to a request that has an Origin.
+		again := in.do(fetch.Request{URL: l.Fetch.URL(), Origin: foreignOrigin, Limit: ard.MaxBytes, Read: func(response *fetch.Response) {
+			l.AllowOrigin = fetch.Clip(response.Header.Get(allowOrigin))
+		}})
+		l.CrossOrigin = &again
+	}
+}
+
+func (in *Inspector) lookup(target results.Target, skipMarkup bool) results.Lookup {
+	l := results.Lookup{Search: target.Search}
+	var body results.Body
+	request := fetch.Request{URL: target.URL, Limit: ard.MaxBytes, SkipMarkup: skipMarkup, Read: func(response *fetch.Response) {
+		if body.Size = len(response.Body); response.Status != http.StatusOK || response.Failure != results.NoReason {
+			return
+		}
+		body = in.Keep(response.Body, target.Classify)
+		if !skipMarkup || body.Kind != results.KindMarkup {
+			l.Sum, l.AllowOrigin = sha256.Sum256(response.Body), fetch.Clip(response.Header.Get(allowOrigin))
+		}
+	}}
+	if target.Search {
+		request.Method, request.JSON = http.MethodPost, []byte(SearchQuery)
+	}
+	l.Fetch = in.do(request)
+	l.Fetch.Body = body
+	return l
+}
+
+func (in *Inspector) do(request fetch.Request) results.Fetch {
+	f := in.Session.Do(request)
+	Heed(in.Session, &f)
+	return f
+}
+
+// Heed keeps the session away from a host that has asked for fewer requests.
+func Heed(session *fetch.Session, f *results.Fetch) {
+	if last := f.Last(); last.Status == http.StatusTooManyRequests || last.RetryAfter > 0 && f.MayPass() {
+		session.Avoid = append(session.Avoid, results.Host(last.URL))
+	}
+}
+
+// Settled reports whether a second try has no reason to repeat a fetch.
+func Settled(f *results.Fetch) bool {
+	open := f.MayPass() || f.Failure == results.RetryAfter || f.Failure == results.TimeLimit
+	return !open && (f.Control == nil || Settled(f.Control))
+}
+
+func settled(lookups []results.Lookup, request results.Request) bool {
+	l := find(lookups, request)
+	return l != nil && Settled(&l.Fetch)
+}
+
+func find(lookups []results.Lookup, request results.Request) *results.Lookup {
+	if i := slices.IndexFunc(lookups, func(l results.Lookup) bool { return l.Request() == request }); i >= 0 {
+		return &lookups[i]
+	}
+	return nil
+}
