@@ -1,6 +1,10 @@
 package results
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Run is the record of one probe of one list.
 type Run struct {
@@ -8,6 +12,8 @@ type Run struct {
 	ID       uint64   `json:"id"`
 	List     List     `json:"list"`
 	Settings Settings `json:"settings"`
+	// Refresh is nil unless the run probes again some of an earlier run's domains.
+	Refresh *Refresh `json:"refresh,omitempty"`
 	// Version is that of the program that began the run, and Rules that of its verdicts.
 	Version string `json:"version"`
 	Rules   int    `json:"rules"`
@@ -25,6 +31,33 @@ type Run struct {
 
 // Partial reports whether some listed domain has no row yet.
 func (r *Run) Partial() bool { return r.Finished.IsZero() }
+
+// Refresh says which part of its list a run probed. Its other rows are its parent's.
+type Refresh struct {
+	Parent   uint64   `json:"parent"`
+	Statuses []Status `json:"statuses"`
+	Domains  int      `json:"domains"`
+}
+
+func (r *Refresh) String() string {
+	names := make([]string, len(r.Statuses))
+	for i, status := range r.Statuses {
+		names[i] = status.String()
+	}
+	return fmt.Sprintf("refresh of run %d: %d probed again as %s", r.Parent, r.Domains, strings.Join(names, " or "))
+}
+
+// ListNote returns what narrowed or widened the run's sources, and "" if nothing did.
+func (r *Run) ListNote() string {
+	switch {
+	case r.Refresh == nil:
+		return r.List.Selection
+	case r.List.Selection == "":
+		return r.Refresh.String()
+	default:
+		return r.List.Selection + "; " + r.Refresh.String()
+	}
+}
 
 // Tally counts rows by Status.
 type Tally [StatusCount]int

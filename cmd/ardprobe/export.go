@@ -143,12 +143,11 @@ func (e *exporter) write(write func(io.Writer) error) error {
 }
 
 func (e *exporter) rows() error {
-	options := export.Options{Format: export.Format(e.format), Statuses: make([]results.Status, len(e.statuses))}
-	for i, name := range e.statuses {
-		if err := options.Statuses[i].UnmarshalText([]byte(strings.ToLower(strings.TrimSpace(name)))); err != nil {
-			return err
-		}
+	statuses, err := parseStatuses(e.statuses)
+	if err != nil {
+		return err
 	}
+	options := export.Options{Format: export.Format(e.format), Statuses: statuses}
 	if e.run.Partial() {
 		e.cmd.PrintErrf("Run %d is partial: %d of its %d domains have a row.\n", e.run.ID, e.run.Statuses.Total(), e.run.List.Size)
 	}

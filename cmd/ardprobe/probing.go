@@ -31,6 +31,8 @@ type probing struct {
 	db        string
 	sources   []domains.Source
 	selection domains.Options
+	// from, if set, takes the place of a list.
+	from      *run.From
 	settings  results.Settings
 	start     run.Start
 	contact   bool
@@ -65,14 +67,31 @@ func (p *probing) probe(ctx context.Context) (*store.Store, *store.Run, error) {
 	return writer.Store, record, nil
 }
 
-func (p *probing) begin(ctx context.Context, writer *store.Writer) (*store.Run, error) {
-	previous := debug.SetGCPercent(listGCPercent)
+func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, error) {
+	if p.from != nil {
+		refresh, err := p.from.Choose(ctx, writer)
+		if err != nil {
+			return nil, err
+		}
+		// One report covers the rows of both runs, so they must have looked for the same things.
+		parent := refresh.Parent.Settings
+		p.settings.Method, p.settings.Deep, p.settings.Siblings = parent.Method, parent.Deep, parent.Siblings
+		return refresh, nil
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(listGCPercent))
 	list, err := run.ReadList(ctx, writer, p.sources, p.selection)
-	debug.SetGCPercent(previous)
 	if err != nil {
 		return nil, err
 	}
 	fmt.Fprint(p.console, list.Summary)
+	return list, nil
+}
+
+func (p *probing) begin(ctx context.Context, writer *store.Writer) (*store.Run, error) {
+	list, err := p.input(ctx, writer)
+	if err != nil {
+		return nil, err
+	}
 	if list.Size() > anonymousLimit && !p.contact {
 		return nil, fmt.Errorf("a run of over %d domains needs --contact URL, so that a site can find out who is asking and opt out", anonymousLimit)
 	}
@@ -91,7 +110,7 @@ func (p *probing) begin(ctx context.Context, writer *store.Writer) (*store.Run, 
 		return record, nil
 	}
 	if record, err = list.Begin(p.settings, p.simulated); err == nil {
-		p.console.Log.Info().Msgf("starting run %d: %d domains, method %s", record.ID, record.List.Size, p.settings.Method)
+		p.console.Log.Info().Msgf("starting run %d: %d domains, method %s", record.ID, list.Size(), p.settings.Method)
 	}
 	return record, err
 }
@@ -120,6 +139,7 @@ func (p *probing) probeAndReport(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	defer tuneGCForReport(record)()
 	r, err := report.Build(cmd.Context(), s, record, report.Options{Evidence: true})
 	var stem string
 	if err == nil {

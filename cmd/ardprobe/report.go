@@ -9,6 +9,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -54,9 +55,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 			if err != nil {
 				return err
 			}
-			if run.List.Size > largeRun {
-				defer debug.SetGCPercent(debug.SetGCPercent(largeRunGCPercent))
-			}
+			defer tuneGCForReport(run)()
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err
@@ -69,4 +68,12 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
 	addOutFlag(cmd, &out)
 	return cmd
+}
+
+func tuneGCForReport(run *store.Run) (restore func()) {
+	if run.List.Size <= largeRun {
+		return func() {}
+	}
+	previous := debug.SetGCPercent(largeRunGCPercent)
+	return func() { debug.SetGCPercent(previous) }
 }

@@ -12,6 +12,7 @@ func newRunCommand() *cobra.Command {
 	var (
 		flags                           probeFlags
 		lists                           listFlags
+		refresh                         refreshFlags
 		method                          string
 		startNew, resume, deep, sibling bool
 	)
@@ -25,6 +26,7 @@ With no LIST, the built-in fifty are probed; "-" is standard input. 'ardprobe li
 the formats. Ctrl-C stops cleanly, and the same command resumes.`,
 		Example: `  ardprobe run
   ardprobe run top-1m.csv.zip --top 10000 --contact https://example.org/crawler
+  ardprobe run --from latest --status serving
   ardprobe run zone.txt.gz --nats nats://10.0.0.1 --workers 0 --contact https://example.org/crawler`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, done, err := flags.open(cmd)
@@ -36,7 +38,10 @@ the formats. Ctrl-C stops cleanly, and the same command resumes.`,
 				return err
 			}
 			p.settings.Deep, p.settings.Siblings = deep, sibling
-			if p.sources, p.selection, err = lists.open(cmd, args); err != nil {
+			if p.from, err = refresh.open(args); err == nil && p.from == nil {
+				p.sources, p.selection, err = lists.open(cmd, args)
+			}
+			if err != nil {
 				return err
 			}
 			switch {
@@ -56,5 +61,6 @@ the formats. Ctrl-C stops cleanly, and the same command resumes.`,
 	cmd.Flags().BoolVar(&startNew, "new", false, "start a new run, even if one of this list is unfinished")
 	cmd.Flags().BoolVar(&resume, "resume", false, "resume the unfinished run of this list, however long it has been idle")
 	cmd.MarkFlagsMutuallyExclusive("new", "resume")
+	refresh.add(cmd)
 	return cmd
 }

@@ -82,7 +82,7 @@ func writeStatus(w io.Writer, runs []store.Run) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RUN\tSTARTED (UTC)\tSTATE\tDONE\tSERVING\tUNKNOWN\tMETHOD\tLIST")
 	for _, run := range runs {
-		list := strings.TrimSpace(run.List.Name + " " + run.List.Selection)
+		list := strings.TrimSpace(run.List.Name + " " + run.ListNote())
 		if run.Simulated {
 			list += " (simulated)"
 		}

@@ -19,6 +19,15 @@ import (
 // would describe different webs.
 const staleAfter = 72 * time.Hour
 
+// Input is the domains that a run is asked to probe.
+type Input interface {
+	// Size returns the number of domains to probe.
+	Size() int
+	// Unfinished returns the run to resume, or nil if a new one is to begin.
+	Unfinished(results.Settings, Start) (*store.Run, error)
+	Begin(settings results.Settings, simulated bool) (*store.Run, error)
+}
+
 // List is a list that has been read, and belongs to no run yet.
 type List struct {
 	Summary domains.Summary
@@ -83,12 +92,22 @@ const (
 
 // Unfinished returns the run that this list and these settings resume, or nil if they start a new one.
 func (l *List) Unfinished(settings results.Settings, start Start) (*store.Run, error) {
-	runs, err := l.writer.Runs()
+	run, err := unfinished(l.writer, settings, start, func(run *store.Run) bool {
+		return run.Refresh == nil && run.List.SHA256 == l.draft.SHA256()
+	})
+	if run != nil {
+		err = l.draft.Discard()
+	}
+	return run, err
+}
+
+func unfinished(writer *store.Writer, settings results.Settings, start Start, sameList func(*store.Run) bool) (*store.Run, error) {
+	runs, err := writer.Runs()
 	if err != nil || start == StartNew {
 		return nil, err
 	}
 	for _, run := range slices.Backward(runs) {
-		if run.List.SHA256 != l.draft.SHA256() || run.Settings != settings || run.Rules != results.Rules {
+		if !sameList(&run) || run.Settings != settings || run.Rules != results.Rules {
 			continue
 		}
 		if !run.Partial() {
@@ -98,7 +117,7 @@ func (l *List) Unfinished(settings results.Settings, start Start) (*store.Run, e
 			return nil, fmt.Errorf("run %d of this list is unfinished, and has been idle for %d days: add --resume to go on with it, or --new to start again",
 				run.ID, int(idle.Hours()/24))
 		}
-		return &run, l.draft.Discard()
+		return &run, nil
 	}
 	if start == ResumeOnly {
 		return nil, errors.New("--resume: no unfinished run has this list, method, timeout and User-Agent; 'ardprobe status' lists the runs")
@@ -108,5 +127,11 @@ func (l *List) Unfinished(settings results.Settings, start Start) (*store.Run, e
 
 // Begin starts a new run of the list.
 func (l *List) Begin(settings results.Settings, simulated bool) (*store.Run, error) {
-	return l.draft.Begin(results.Run{List: l.record, Settings: settings, Version: version.String(), Rules: results.Rules, Simulated: simulated})
+	record := newRecord(settings, simulated)
+	record.List = l.record
+	return l.draft.Begin(record)
+}
+
+func newRecord(settings results.Settings, simulated bool) results.Run {
+	return results.Run{Settings: settings, Version: version.String(), Rules: results.Rules, Simulated: simulated}
 }

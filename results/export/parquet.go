@@ -36,7 +36,7 @@ func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
 		w:       parquet.NewWriter(w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
 		columns: columns,
 		values:  make([][]parquet.Value, len(columns)),
-		last: make([]converted, len(columns)),
+		last:    make([]converted, len(columns)),
 	}
 }
 

@@ -282,7 +282,7 @@ func facts(r *Report) []fact {
 	all := []fact{
 		{"Run", fmt.Sprint(run.ID)},
 		{"Method", run.Settings.Method.String()},
-		{"List", strings.TrimSpace(run.List.Name+" "+run.List.Selection) + ", " + counted(run.List.Size, "domain", "domains")},
+		{"List", strings.TrimSpace(run.List.Name+" "+run.ListNote()) + ", " + counted(run.List.Size, "domain", "domains")},
 		{"List SHA-256", run.List.SHA256.String()},
 	}
 	for _, source := range run.List.Sources {

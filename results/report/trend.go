@@ -64,12 +64,14 @@ func sightIn(mark uint64, method results.Method) sight {
 }
 
 // earlierRuns returns the finished runs before this one, newest first. A partial run has no trend,
-// because what it has yet to probe would look like churn.
+// because what it has yet to probe would look like churn. A refresh has no part in one, because
+// it does not look at the domains that might have adopted.
 func earlierRuns(s *store.Store, run *store.Run) ([]store.Run, error) {
 	runs, err := s.Runs()
 	slices.Reverse(runs)
 	return slices.DeleteFunc(runs, func(other store.Run) bool {
-		return run.Partial() || other.Partial() || other.ID >= run.ID || other.Simulated != run.Simulated
+		return run.Partial() || other.Partial() || run.Refresh != nil || other.Refresh != nil ||
+			other.ID >= run.ID || other.Simulated != run.Simulated
 	}), err
 }
 

@@ -44,8 +44,8 @@ func headline(r *Report) string {
 
 func selection(r *Report) string {
 	var aside string
-	if r.Run.List.Selection != "" {
-		aside = " (" + r.Run.List.Selection + ")"
+	if r.Run.ListNote() != "" {
+		aside = " (" + r.Run.ListNote() + ")"
 	}
 	if r.Partial {
 		aside += ","

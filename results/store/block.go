@@ -57,8 +57,25 @@ func (b *block) pack() []byte {
 	return packer().EncodeAll(records, mask[:])
 }
 
-// unpack fills the slots that a packed block holds.
-func (b *block) unpack(packed []byte) error {
+func (b *block) drop(slots *Mask) {
+	for slot := range b {
+		if slots.Has(slot) {
+			b[slot] = nil
+		}
+	}
+}
+
+// unpack fills the slots that the packed blocks hold.
+func (b *block) unpack(pieces ...[]byte) error {
+	for _, piece := range pieces {
+		if err := b.unpackPiece(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *block) unpackPiece(packed []byte) error {
 	mask, err := maskOf(packed)
 	if err != nil {
 		return err
@@ -94,10 +111,5 @@ func maskOf(packed []byte) (mask Mask, err error) {
 
 func unpackAll(pieces [][]byte) (*block, error) {
 	b := new(block)
-	for _, piece := range pieces {
-		if err := b.unpack(piece); err != nil {
-			return nil, err
-		}
-	}
-	return b, nil
+	return b, b.unpack(pieces...)
 }

@@ -35,6 +35,7 @@ var (
 	rowsBucket     = []byte("rows")
 	evidenceBucket = []byte("evidence")
 	usedBucket     = []byte("bodies")
+	choicesBucket  = []byte("choices")
 )
 
 // ErrDamaged is wrapped by every error that says the file's contents cannot be read.

@@ -80,12 +80,31 @@ func (w *Writer) Journal(run *Run) (*Journal, error) {
 		Run: run, writer: w, done: make([]Mask, run.Batches()),
 		pending: map[int]*pendingBatch{}, bodies: map[results.Digest][]byte{},
 	}
+	if run.Base != 0 {
+		if err := w.view(j.skipUnchosen); err != nil {
+			return nil, err
+		}
+	}
 	for from := []byte{}; from != nil; {
 		if err := w.view(func(tx *bolt.Tx) (err error) { from, err = j.readMasks(tx, from); return err }); err != nil {
 			return nil, err
 		}
 	}
 	return j, nil
+}
+
+// skipUnchosen marks as done the domains that a refresh leaves alone.
+func (j *Journal) skipUnchosen(tx *bolt.Tx) error {
+	bucket, err := runBucket(tx, j.Run.ID)
+	for batch := 0; batch < len(j.done) && err == nil; batch++ {
+		chosen := choiceOf(bucket, batch).chosen
+		for slot := range j.Run.batchSize(batch) {
+			if !chosen.Has(slot) {
+				j.done[batch].Set(slot)
+			}
+		}
+	}
+	return err
 }
 
 // masksPerRead bounds how much of the file is mapped into memory at once.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
@@ -130,11 +128,9 @@ func (d *Draft) Begin(record results.Run) (*Run, error) {
 		return nil, errors.New("the list holds no domain")
 	}
 	d.seal()
-	run := &Run{Run: record, Queue: strings.ToLower(rand.Text()[:16])}
+	run := newRun(record)
 	run.List.Size, run.List.SHA256 = d.size, d.SHA256()
 	run.Order = newOrder(run.Batches())
-	run.Started = time.Now().UTC().Truncate(time.Second)
-	run.Updated = run.Started
 	return run, d.flush(func(tx *bolt.Tx, id uint64) error {
 		run.ID = id
 		return errors.Join(tx.Bucket(runsBucket).SetSequence(id), putRun(tx, run))
@@ -156,7 +152,7 @@ func (d *Draft) Discard() error {
 func (s *Store) List(run *Run, batches []int) ([][]Entry, error) {
 	packed := make([][]byte, len(batches))
 	err := s.view(func(tx *bolt.Tx) error {
-		bucket, err := runBucket(tx, run.ID)
+		bucket, err := runBucket(tx, run.listRun())
 		if err != nil {
 			return err
 		}

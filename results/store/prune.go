@@ -21,6 +21,9 @@ func (w *Writer) Prune(ids []uint64) error {
 			return err
 		}
 	}
+	if err := w.checkBases(ids); err != nil {
+		return err
+	}
 	if err := w.update(func(tx *bolt.Tx) error { return deleteRuns(tx, ids) }); err != nil {
 		return w.cannotWrite(err)
 	}

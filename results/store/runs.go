@@ -1,11 +1,13 @@
 package store
 
 import (
+	cryptorand "crypto/rand"
 	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -17,12 +19,20 @@ import (
 type Run struct {
 	results.Run
 	Order Order `json:"order"`
+	// Base is the run whose list and rows a refresh is laid over, and 0 for any other run.
+	Base uint64 `json:"base,omitempty"`
 	// Queue names the run's streams.
 	Queue string `json:"queue"`
 	// Witnesses are hosts that have answered, and can show whether the network is up.
 	Witnesses []string `json:"witnesses,omitempty"`
 	// Live is nil once the run has stopped cleanly.
 	Live *Live `json:"live,omitempty"`
+}
+
+func newRun(record results.Run) *Run {
+	record.Started = time.Now().UTC().Truncate(time.Second)
+	record.Updated = record.Started
+	return &Run{Run: record, Queue: strings.ToLower(cryptorand.Text()[:16])}
 }
 
 // Live describes a run under way, as of its last write.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -26,7 +27,8 @@ type storedBatch struct {
 	run      *Run
 	number   int
 	list     []byte
-	rows     [][]byte
+	rows     layers
+	choice   choice
 	evidence *block
 }
 
@@ -84,18 +86,16 @@ func (s *Store) Record(run *Run, ordinal uint32) (*Record, error) {
 
 func (s *Store) readBatches(run *Run, first, end int) (batches []*storedBatch, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		bucket, err := runBucket(tx, run.ID)
-		if err != nil {
-			return err
+		own, err := runBucket(tx, run.ID)
+		base, baseErr := runBucket(tx, run.listRun())
+		err = cmp.Or(err, baseErr)
+		for number := first; number < end && err == nil; number++ {
+			b := &storedBatch{store: s, run: run, number: number, choice: choiceOf(own, number)}
+			b.list = bytes.Clone(base.Bucket(listBucket).Get(key(uint64(number))))
+			b.rows, err = readLayers(tx, run, rowsBucket, number)
+			batches = append(batches, b)
 		}
-		list, rows := bucket.Bucket(listBucket), bucket.Bucket(rowsBucket)
-		for number := first; number < end; number++ {
-			batches = append(batches, &storedBatch{
-				store: s, run: run, number: number,
-				list: bytes.Clone(list.Get(key(uint64(number)))), rows: copyPieces(rows, run.Order.turn(number)),
-			})
-		}
-		return nil
+		return err
 	})
 	return batches, err
 }
@@ -118,14 +118,14 @@ func copyPieces(bucket *bolt.Bucket, turn uint64) (copies [][]byte) {
 }
 
 func (b *storedBatch) records() ([]Record, error) {
-	if len(b.rows) == 0 && b.run.Partial() {
+	if len(b.rows.base)+len(b.rows.own) == 0 && b.run.Partial() {
 		return nil, nil
 	}
 	entries, err := b.store.unpackList(b.run, b.number, b.list)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := unpackAll(b.rows)
+	rows, err := b.rows.unpack(&b.choice.chosen)
 	if err != nil {
 		return nil, b.store.damaged(err)
 	}
@@ -148,20 +148,19 @@ func (b *storedBatch) records() ([]Record, error) {
 func (r *Record) Observation() (*results.Observation, error) {
 	b := r.batch
 	if b.evidence == nil {
-		var packed [][]byte
-		err := b.store.view(func(tx *bolt.Tx) error {
-			bucket, err := runBucket(tx, b.run.ID)
-			if err == nil {
-				packed = copyPieces(bucket.Bucket(evidenceBucket), b.run.Order.turn(b.number))
-			}
+		var packed layers
+		err := b.store.view(func(tx *bolt.Tx) (err error) {
+			packed, err = readLayers(tx, b.run, evidenceBucket, b.number)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		if b.evidence, err = unpackAll(packed); err != nil {
+		evidence, err := packed.unpack(&b.choice.chosen)
+		if err != nil {
 			return nil, b.store.damaged(err)
 		}
+		b.evidence = evidence
 	}
 	observation := new(results.Observation)
 	if err := results.Decode(b.evidence[r.Ordinal%BatchSize], observation); err != nil {

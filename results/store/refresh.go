@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// A refresh is laid over a base, the nearest run before it that is no refresh. It shares the base's
+// list, and holds the rows that differ from the base's, so a read never goes more than one run deep.
+
+// choice is what a refresh knows of one batch.
+type choice struct {
+	// chosen are the domains that it probes.
+	chosen Mask
+	// publishing are those whose last conclusive row, up to its parent's, was serving.
+	publishing Mask
+}
+
+func choiceOf(run *bolt.Bucket, batch int) (c choice) {
+	if choices := run.Bucket(choicesBucket); choices != nil {
+		stored := choices.Get(key(uint64(batch)))
+		copy(c.publishing[:], stored[copy(c.chosen[:], stored):])
+	}
+	return c
+}
+
+// Refresh is a run over a finished one, that has not begun.
+type Refresh struct {
+	writer  *Writer
+	parent  *Run
+	record  results.Refresh
+	choices []choice
+	kept    results.Tally
+}
+
+// Choose picks the parent's domains that have one of the statuses. A publisher that could not be seen
+// stays among the serving until it is seen again.
+func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Status) (*Refresh, error) {
+	r := &Refresh{writer: w, parent: parent, record: results.Refresh{Parent: parent.ID, Statuses: statuses}, choices: make([]choice, parent.Batches())}
+	for record, err := range w.Scan(ctx, parent) {
+		if err != nil {
+			return nil, err
+		}
+		c, slot := &r.choices[record.Ordinal/BatchSize], int(record.Ordinal%BatchSize)
+		publishing := record.Status == results.StatusServing || record.Status == results.StatusUnknown && record.batch.choice.publishing.Has(slot)
+		if publishing {
+			c.publishing.Set(slot)
+		}
+		if slices.Contains(statuses, record.Status) || publishing && slices.Contains(statuses, results.StatusServing) {
+			c.chosen.Set(slot)
+			r.record.Domains++
+		} else {
+			r.kept[record.Status]++
+		}
+	}
+	return r, nil
+}
+
+// Size returns the number of domains chosen.
+func (r *Refresh) Size() int { return r.record.Domains }
+
+// Begin starts the run. It fills in the record's ID, list and times.
+func (r *Refresh) Begin(record results.Run) (*Run, error) {
+	run := newRun(record)
+	run.List, run.Refresh, run.Statuses = r.parent.List, &r.record, r.kept
+	run.Base, run.Order, run.Witnesses, run.Resolvers = r.parent.listRun(), r.parent.Order, r.parent.Witnesses, r.parent.Resolvers
+	for first := 0; first < len(r.choices); first += draftFlush {
+		err := r.writer.update(func(tx *bolt.Tx) error {
+			runs := tx.Bucket(runsBucket)
+			if run.ID = runs.Sequence() + 1; first == 0 {
+				if err := resetRun(runs, run.ID); err != nil {
+					return err
+				}
+			}
+			own, parent := runs.Bucket(key(run.ID)), runs.Bucket(key(r.parent.ID))
+			end := min(first+draftFlush, len(r.choices))
+			if err := r.layOut(own, parent, first, end); err != nil || end < len(r.choices) {
+				return err
+			}
+			return errors.Join(r.keepBodies(own, parent), runs.SetSequence(run.ID), putRun(tx, run))
+		})
+		if err != nil {
+			return nil, r.writer.cannotWrite(err)
+		}
+	}
+	return run, nil
+}
+
+func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
+	choices, err := own.CreateBucketIfNotExists(choicesBucket)
+	for batch := first; batch < end && err == nil; batch++ {
+		c := &r.choices[batch]
+		if *c != (choice{}) {
+			err = choices.Put(key(uint64(batch)), slices.Concat(c.chosen[:], c.publishing[:]))
+		}
+		if r.parent.Base != 0 {
+			turn := r.parent.Order.turn(batch)
+			err = errors.Join(err,
+				carry(own.Bucket(rowsBucket), parent.Bucket(rowsBucket), turn, &c.chosen),
+				carry(own.Bucket(evidenceBucket), parent.Bucket(evidenceBucket), turn, &c.chosen))
+		}
+	}
+	return err
+}
+
+// carry copies what an earlier refresh saw of the domains that this one leaves alone.
+func carry(to, from *bolt.Bucket, turn uint64, chosen *Mask) error {
+	packed := copyPieces(from, turn)
+	if len(packed) == 0 {
+		return nil
+	}
+	kept, err := unpackAll(packed)
+	if err != nil {
+		return err
+	}
+	if kept.drop(chosen); !slices.ContainsFunc(kept[:], func(record []byte) bool { return record != nil }) {
+		return nil
+	}
+	return putPiece(to, turn, kept, false)
+}
+
+// keepBodies saves the bodies of carried rows from being pruned with the parent.
+func (r *Refresh) keepBodies(own, parent *bolt.Bucket) error {
+	if r.parent.Base == 0 {
+		return nil
+	}
+	used := own.Bucket(usedBucket)
+	return parent.Bucket(usedBucket).ForEach(func(digest, _ []byte) error { return used.Put(slices.Clone(digest), []byte{}) })
+}
+
+// listRun returns the ID of the run that holds this one's list.
+func (r *Run) listRun() uint64 {
+	if r.Base != 0 {
+		return r.Base
+	}
+	return r.ID
+}
+
+// layers is one batch's rows, or its evidence, as stored.
+type layers struct{ base, own [][]byte }
+
+func readLayers(tx *bolt.Tx, run *Run, name []byte, batch int) (l layers, err error) {
+	own, err := runBucket(tx, run.ID)
+	if err != nil {
+		return l, err
+	}
+	if l.own = copyPieces(own.Bucket(name), run.Order.turn(batch)); run.Base == 0 {
+		return l, nil
+	}
+	base, err := runBucket(tx, run.Base)
+	if err == nil {
+		l.base = copyPieces(base.Bucket(name), run.Order.turn(batch))
+	}
+	return l, err
+}
+
+// unpack leaves out the base's records of the chosen domains, which have no row until they are probed.
+func (l layers) unpack(chosen *Mask) (*block, error) {
+	b, err := unpackAll(l.base)
+	if err != nil {
+		return nil, err
+	}
+	b.drop(chosen)
+	return b, b.unpack(l.own...)
+}
+
+// checkBases refuses to prune a run from under a refresh that stays.
+func (w *Writer) checkBases(pruned []uint64) error {
+	runs, err := w.Runs()
+	for _, run := range runs {
+		if slices.Contains(pruned, run.Base) && !slices.Contains(pruned, run.ID) {
+			return fmt.Errorf("run %d is a refresh laid over run %d, and needs its rows: prune both or neither", run.ID, run.Base)
+		}
+	}
+	return err
+}

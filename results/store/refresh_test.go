@@ -1,0 +1,92 @@
+package store_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
+)
+
+// refresh probes again a part of the latest run, and returns the ordinals that it was given.
+func refresh(t *testing.T, path string, status results.Status, now func(ordinal int) *storetest.Site) (probed []int) {
+	t.Helper()
+	writer := must(store.OpenWriter(path))
+	defer func() { check(writer.Close()) }()
+	chosen := must(writer.Choose(t.Context(), must(writer.Run(0)), []results.Status{status}))
+	journal := must(writer.Journal(must(chosen.Begin(results.Run{}))))
+	if rows := must(readAll(t, path, 0)); len(rows) != journal.Run.List.Size-chosen.Size() {
+		t.Errorf("before any probe the refresh shows %d rows", len(rows))
+	}
+	for i := range journal.Run.List.Size {
+		if !journal.Has(uint32(i)) {
+			s := now(i)
+			check(journal.Add(must(store.NewResult(uint32(i), &s.Observation, results.Full, s.Bodies))))
+			probed = append(probed, i)
+		}
+	}
+	if check(journal.Commit()); journal.Run.Partial() {
+		t.Error("the refresh is not finished")
+	}
+	return probed
+}
+
+func TestRefreshIsLaidOverItsParent(t *testing.T) {
+	const size, timesOut, drops, adopts = 700, 10, 300, 555
+	path := filepath.Join(t.TempDir(), "s.db")
+	failing := func(i int) *storetest.Site { return storetest.Failing(site(i).Domain, results.Timeout) }
+	storetest.Write(t, path, results.Run{}, size, func(i int) *storetest.Site {
+		if i == adopts {
+			return failing(i)
+		}
+		return site(i)
+	})
+
+	if probed := refresh(t, path, results.StatusUnknown, func(i int) *storetest.Site {
+		return storetest.Publisher(site(i).Domain, storetest.Manifest("late.test", "c"))
+	}); !slices.Equal(probed, []int{adopts}) {
+		t.Errorf("the second look probed %v", probed)
+	}
+	refresh(t, path, results.StatusNoSite, site)
+	writer := must(store.OpenWriter(path))
+	if err := writer.Prune([]uint64{1}); err == nil || !strings.Contains(err.Error(), "prune both") {
+		t.Errorf("pruning the base: %v", err)
+	}
+	check(writer.Prune([]uint64{2}))
+	check(writer.Close())
+	if rows := must(readAll(t, path, 0)); len(rows) != size || rows[adopts].Entries != 1 {
+		t.Errorf("the second look's row did not outlive its run: %+v", rows[adopts])
+	}
+
+	night := func(i int) *storetest.Site {
+		switch i {
+		case timesOut:
+			return failing(i)
+		case drops:
+			return storetest.Plain(site(i).Domain)
+		default:
+			return site(i)
+		}
+	}
+	if probed := refresh(t, path, results.StatusServing, night); len(probed) != size/10+1 {
+		t.Errorf("the first night probed %d domains", len(probed))
+	}
+	for range 2 {
+		if probed := refresh(t, path, results.StatusServing, night); !slices.Contains(probed, timesOut) || slices.Contains(probed, drops) {
+			t.Errorf("a later night probed %v", probed)
+		}
+	}
+	var counted results.Tally
+	for _, row := range must(readAll(t, path, 0)) {
+		counted[row.Status]++
+	}
+	if recorded := must(must(store.Open(path)).Run(0)).Statuses; counted != recorded || counted[results.StatusServing] != size/10-2 {
+		t.Errorf("the rows count %v, and the record says %v", counted, recorded)
+	}
+	if rows := must(readAll(t, path, 1)); rows[drops].Status != results.StatusServing {
+		t.Error("the base has changed")
+	}
+}
