@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -148,15 +147,22 @@ const theirForm = "\ufeff" + `{"date":"2026-09-04","totals":{"domains":3,"servin
 
 func TestRepeatOfTheirForm(t *testing.T) {
 	published := read(t, theirForm)
-	if !slices.Equal(published.Domains(), []string{"a.test", "b.test", "c.test"}) || published.Method() != results.Published {
-		t.Fatalf("read %+v", published)
-	}
 	now := sides(t, results.Published, serving("a.test", "x"), serving("b.test", "x"), storetest.Failing("c.test", results.Timeout))[0]
 	d, got := compare(t, published, now, Options{Repeat: true})
 	var text strings.Builder
 	if err := d.WriteText(&text); err != nil || got != "b.test entries_changed, c.test unseen" ||
 		!strings.Contains(text.String(), "b.test: had 5, now 1\n") || !strings.Contains(text.String(), "c.test: was not serving; now not seen (timeout)\n") {
 		t.Errorf("%s\n%s", got, &text)
+	}
+}
+
+func TestPublishedFigures(t *testing.T) {
+	published, err := Published(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d, _ := compare(t, published, published, Options{}); !strings.HasPrefix(d.Old.String(), "31 of 50 serve (ard.json 6, ai-catalog.json 31)") {
+		t.Errorf("got %s", d.Old)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 // Report is a count on file: a JSON report of ours, or one in the form of agenticresources.dev's.
 type Report struct {
 	name      string
+	builtIn   bool
 	report    report.Report
 	documents map[results.Digest]*report.Document
 }
@@ -86,24 +87,11 @@ func (f *Report) Run() *results.Run {
 // Method returns the method under which the report counts.
 func (f *Report) Method() results.Method { return f.report.CountedAs }
 
-// Domains returns every domain that the report counts, or nil if it is too long to name them.
-func (f *Report) Domains() []string {
-	r := &f.report
-	if r.NamesOmitted {
-		return nil
-	}
-	names := make([]string, len(r.Serving))
-	for i, serving := range r.Serving {
-		names[i] = serving.Domain
-	}
-	return slices.Concat(names, r.NotServing, r.Unknown, r.NoSite, r.OptedOut)
-}
-
 func (f *Report) about() about {
 	r := &f.report
 	a := about{
 		Count: Count{Name: f.name, Date: r.Date, Method: r.CountedAs, Simulated: r.Simulated, Domains: max(r.Totals.Domains, r.Run.List.Size)},
-		run:   f.Run(), partial: r.Partial, namesAll: !r.Partial && !r.NamesOmitted,
+		run:   f.Run(), userAgent: r.UserAgent, partial: r.Partial, namesAll: !r.Partial && !r.NamesOmitted,
 	}
 	if r.NamesOmitted {
 		a.unnamed, a.unnamedByPaths = r.AllRoutes.Statuses.Unknown, r.WellKnown.Unknown
@@ -166,3 +154,6 @@ func (f *Report) entries(source results.Source) ([]report.Entry, bool, error) {
 	}
 	return doc.Entries, len(doc.Entries) == source.Entries, nil
 }
+
+// Simulated reports whether the count is of the simulated web.
+func (f *Report) Simulated() bool { return f.report.Simulated }

@@ -32,7 +32,7 @@ func (r runSide) about() about {
 			Name: fmt.Sprint("run ", r.run.ID), Date: r.run.Started.UTC().Format(time.DateOnly),
 			Method: r.run.Settings.Method, Simulated: r.run.Simulated, Domains: r.run.List.Size,
 		},
-		run: &r.run.Run, partial: r.run.Partial(), namesAll: !r.run.Partial(),
+		run: &r.run.Run, userAgent: r.run.Settings.UserAgent, partial: r.run.Partial(), namesAll: !r.run.Partial(),
 	}
 }
 

@@ -21,8 +21,9 @@ type Side interface {
 type about struct {
 	Count
 	// run is nil for a file that is not ours.
-	run     *results.Run
-	partial bool
+	run       *results.Run
+	userAgent string
+	partial   bool
 	// namesAll says that a domain which the side does not name is not on its list.
 	namesAll bool
 	// unnamed counts the unknown domains that a long report does not name, by all routes and by the paths.
@@ -57,7 +58,7 @@ func cautions(old, now about, options Options) []string {
 		a, b := old.run.Settings, now.run.Settings
 		add(old.run.Rules != now.run.Rules, "The rules differ: version %d, then %d.", old.run.Rules, now.run.Rules)
 		add(a.Timeout != b.Timeout, "The timeouts differ: %s, then %s.", a.Timeout, b.Timeout)
-		add(a.UserAgent != b.UserAgent, "The User-Agents differ, and sites may treat them differently: %q, then %q.", a.UserAgent, b.UserAgent)
 	}
+	add(old.userAgent != now.userAgent, "The User-Agents differ, and sites may treat them differently: %q, then %q.", old.userAgent, now.userAgent)
 	return all
 }

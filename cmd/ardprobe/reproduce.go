@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/diff"
+	"github.com/ardprobe/ardprobe/results/report"
+)
+
+func init() { commands = append(commands, newReproduceCommand) }
+
+func newReproduceCommand() *cobra.Command {
+	var (
+		flags  probeFlags
+		lists  listFlags
+		out    string
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "reproduce [REPORT.json [LIST...]]",
+		Short: "Repeat a published count, and explain each difference",
+		Long: `Probe the domains of a published count again by its method, and name each domain that
+differs, with the cause. If that method tries only the two well-known paths, a second run adds
+what the other routes find. Both runs stay in the store.
+
+With no REPORT, this repeats the probe of fifty domains that agenticresources.dev published on
+2026-09-04. REPORT is a file in that probe's form, or a JSON report of ardprobe's. A report of
+over 100,000 domains does not name them all, so its LIST must follow it.`,
+		Example: `  ardprobe reproduce
+  ardprobe reproduce probe-2027-01-02.json --json --out differences.json
+  ardprobe reproduce probe-2027-01-02.json top-1m.csv.zip --contact https://example.org/crawler`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := spare(out, append([]string{flags.db}, args...)...); err != nil {
+				return err
+			}
+			published, err := openPublished(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			sources, selection, err := publishedList(cmd, published, &lists, args)
+			if err != nil {
+				return err
+			}
+			if run := published.Run(); run != nil && !cmd.Flags().Changed("timeout") {
+				flags.request.timeout = cmp.Or(run.Settings.Timeout, defaultTimeout)
+			}
+			p, done, err := flags.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer done()
+			p.sources, p.selection = sources, selection
+			repeat, err := p.reproduce(cmd.Context(), published)
+			if repeat == nil {
+				return err
+			}
+			return cmp.Or(writeOutput(cmd, out, func(w io.Writer) error {
+				if asJSON {
+					return unfinished(writeIndented(w, repeat))
+				}
+				return unfinished(repeat.WriteText(w))
+			}), err)
+		},
+	}
+	flags.add(cmd)
+	lists.add(cmd)
+	addOutFlag(cmd, &out)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
+	return cmd
+}
+
+func openPublished(ctx context.Context, args []string) (*diff.Report, error) {
+	if len(args) == 0 {
+		return diff.Published(ctx)
+	}
+	published, err := readReport(args[0])
+	if err == nil && published.Simulated() {
+		err = fmt.Errorf("%s counts a simulated web, whose sites do not exist: 'ardprobe demo' repeats it", args[0])
+	}
+	return published, err
+}
+
+func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string) ([]domains.Source, domains.Options, error) {
+	if len(args) < 2 {
+		if slices.ContainsFunc([]string{"column", "top", "sample", "seed", "subdomains"}, cmd.Flags().Changed) {
+			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")
+		}
+		source, err := published.List()
+		return []domains.Source{source}, domains.Options{}, err
+	}
+	if slices.Contains(args[1:], "-") {
+		return nil, domains.Options{}, errors.New("the list is read more than once, so it cannot be standard input")
+	}
+	sources, selection, err := lists.open(cmd, args[1:])
+	if err == nil {
+		err = published.CheckList(cmd.Context(), sources, selection)
+	}
+	return sources, selection, err
+}
+
+// reproduce returns the comparison even if what comes after it fails.
+func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.Repeat, error) {
+	p.settings.Method = published.Method()
+	s, run, err := p.probe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repeated := diff.OfRun(s, run)
+	d, err := diff.Compare(ctx, published, repeated, diff.Options{Repeat: true})
+	if err != nil {
+		return nil, unfinished(err)
+	}
+	repeat := &diff.Repeat{Diff: d}
+	r, err := report.Build(ctx, s, run, report.Options{Evidence: true})
+	if err != nil {
+		return repeat, unfinished(err)
+	}
+	stem, err := writeReportFiles(filepath.Dir(p.db), r)
+	if err != nil {
+		return repeat, unfinished(err)
+	}
+	fmt.Fprintf(p.console, "The repeated count, with its evidence: %[1]s.html and %[1]s.json\n", plain.Line(stem))
+	if p.settings.Method == results.Full {
+		return repeat, nil
+	}
+	p.settings.Method = results.Full
+	if s, run, err = p.probe(ctx); err != nil {
+		return repeat, err
+	}
+	return repeat, unfinished(repeat.AddAllRoutes(ctx, repeated, diff.OfRun(s, run)))
+}
