@@ -3,6 +3,7 @@ package crawler
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
@@ -156,6 +157,8 @@ func (r *dnsRoute) resolveAlias(name *results.DNSName, records []resolver.Record
 
 func (r *dnsRoute) followEndpoint(name *results.DNSName, via string, e endpoint) {
 	switch {
+	case via == "SRV" && strings.HasSuffix(e.record, " ."):
+		// This target says that the service is not offered.
 	case e.origin == "":
 		r.point(name, via, e.record, "")
 	case name.Label == results.LabelSearch:

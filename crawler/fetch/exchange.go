@@ -179,7 +179,12 @@ func retryAfter(header http.Header) int {
 		return 0
 	}
 	if date, err := http.ParseTime(value); err == nil {
-		return int(max(0, min(math.Ceil(time.Until(date).Seconds()), math.MaxInt32)))
+		// The date is by the site's clock, which need not agree with ours.
+		now, err := http.ParseTime(header.Get("Date"))
+		if err != nil {
+			now = time.Now()
+		}
+		return int(max(0, min(math.Ceil(date.Sub(now).Seconds()), math.MaxInt32)))
 	}
 	// A number too large to parse comes back as the largest.
 	seconds, _ := strconv.ParseUint(value, 10, 31)

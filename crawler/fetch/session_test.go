@@ -1,0 +1,305 @@
+package fetch_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/simweb"
+	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+type replies = map[string]*simweb.Reply
+
+// rig is a simulated web, and a client that can reach nothing else.
+type rig struct {
+	*simweb.Web
+	t      *testing.T
+	client *fetch.Client
+	policy *fetch.Policy
+}
+
+// newRig serves the host as a.test.
+func newRig(t *testing.T, host simweb.Host, others ...simweb.Case) *rig {
+	web := simtest.StartTest(t, simweb.Options{Cases: append(others, simweb.Case{Domain: "a.test", Site: host})})
+	r := &rig{Web: web, t: t, policy: &fetch.Policy{UserAgent: "ardprobe/test", Timeout: 20 * time.Second}}
+	r.policy.Resolver = resolver.New([]netip.AddrPort{web.Resolver()}, r.policy.Timeout)
+	t.Cleanup(r.policy.Resolver.Close)
+	r.connect(fetch.Options{Dial: web.Dial})
+	return r
+}
+
+func (r *rig) connect(options fetch.Options) {
+	options.AllowNet, options.Roots = []netip.Prefix{simweb.Network}, r.Roots()
+	var err error
+	if r.client, err = fetch.NewClient(options); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) session() *fetch.Session {
+	s := r.client.Session(r.t.Context(), r.policy)
+	r.t.Cleanup(s.Close)
+	return s
+}
+
+func get(s *fetch.Session, url string) (body string, trouble results.Reason) {
+	f := s.Do(fetch.Request{URL: url, Limit: fetch.MaxBody, Read: func(r *fetch.Response) { body = string(r.Body) }})
+	return body, f.Trouble()
+}
+
+func expect(t *testing.T, s *fetch.Session, url string, want results.Reason) {
+	t.Helper()
+	if _, got := get(s, url); got != want {
+		t.Errorf("%s gave %q, want %q", url, got, want)
+	}
+}
+
+func TestGuardKnowsEverySpelling(t *testing.T) {
+	t.Parallel()
+	hosts := []string{
+		"127.66.0.1", "127.66.0.1.", "127.66.1", "2135031809", "0x7f420001", "0177.0102.0.01", "１２７。66。0。1", "%31%32%37.66.0.1",
+		"a.test@127.66.0.1", "[::ffff:127.66.0.1]", "[::ffff:7f42:1]", "[::7f42:1]", "[64:ff9b::7f42:1]", "[2002:7f42:1::]", "inside.test",
+	}
+	redirects := replies{}
+	for i, host := range hosts {
+		redirects[fmt.Sprint("/", i)] = &simweb.Reply{Redirect: "http://" + host + "/"}
+	}
+	r := newRig(t, simweb.Host{HTTP: redirects}, simweb.Case{Domain: "inside.test", Site: simweb.Host{Addr: simweb.AddrForbidden}})
+	for i, host := range hosts {
+		expect(t, r.session(), fmt.Sprint("https://a.test/", i), results.ForbiddenAddress)
+		if _, got := get(r.session(), "http://"+host+"/"); got != results.ForbiddenAddress && got != results.BadURL {
+			t.Errorf("%s gave %q", host, got)
+		}
+	}
+	if n := r.Traffic().Forbidden; n > 0 {
+		t.Errorf("%d forbidden dials", n)
+	}
+}
+
+func TestProxyIsGivenCheckedAddresses(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{},
+		simweb.Case{Domain: "inside.test", Site: simweb.Host{Addr: simweb.AddrForbidden}},
+		simweb.Case{Domain: "refuses.test", Site: simweb.Host{Addr: simweb.AddrRefused}},
+		simweb.Case{Domain: "forged.test", Site: simweb.Host{Cert: simweb.CertUntrusted}})
+	proxy, _ := url.Parse(r.ProxyURL())
+	r.connect(fetch.Options{Proxy: proxy})
+	for url, want := range map[string]results.Reason{
+		"https://a.test/": results.NoReason, "http://a.test/": results.NoReason, "https://inside.test/": results.ForbiddenAddress,
+		"https://forged.test/": results.CertUntrusted, "https://refuses.test/": results.Unreachable,
+	} {
+		expect(t, r.session(), url, want)
+	}
+	if n := r.Traffic().Forbidden; n > 0 {
+		t.Errorf("%d forbidden dials", n)
+	}
+	proxy.Scheme = "ftp"
+	if _, err := fetch.NewClient(fetch.Options{Proxy: proxy}); err == nil {
+		t.Error("an FTP proxy was accepted")
+	}
+}
+
+func TestOneConnectionServesAHost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{HTTP: replies{"/old": {Redirect: "/", Body: "moved"}, "/": {Body: "<html>{pad 100}", Fault: simweb.FaultGzip}}})
+	r.policy.ObeyRobots = true
+	s := r.session()
+	expect(t, s, "https://a.test/gone", http.StatusNotFound)
+	expect(t, s, "https://a.test/old", results.NoReason)
+	expect(t, s, "https://A.test:443/", results.NoReason)
+	if seen := r.Traffic(); seen.Connections != 1 || seen.Requests != 5 {
+		t.Errorf("%d connections for %d requests", seen.Connections, seen.Requests)
+	}
+}
+
+func TestHangingHostIsDialledOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{Addr: simweb.AddrHang})
+	r.policy.Timeout = 300 * time.Millisecond
+	s := r.session()
+	for i := range 4 {
+		expect(t, s, fmt.Sprint("https://a.test/", i), results.Timeout)
+	}
+	if n := r.Traffic().Connections; n > 1 {
+		t.Errorf("%d connections", n)
+	}
+}
+
+func TestSessionEndsAfterTenTimeouts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{})
+	r.policy.Timeout = 50 * time.Millisecond
+	r.connect(fetch.Options{Dial: func(ctx context.Context, _ netip.AddrPort) (net.Conn, error) {
+		<-ctx.Done()
+		return nil, errors.New("a slow failure that is no timeout")
+	}})
+	s := r.session()
+	for i := range 11 {
+		want := results.Unreachable
+		if i == 10 {
+			want = results.TimeLimit
+		}
+		expect(t, s, fmt.Sprintf("https://127.16.0.%d/", 1+i), want)
+	}
+}
+
+func TestOurFaultsEndTheSession(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows numbers its errors differently")
+	}
+	r := newRig(t, simweb.Host{})
+	for _, fault := range []error{syscall.EMFILE, syscall.EADDRNOTAVAIL} {
+		r.connect(fetch.Options{Dial: func(context.Context, netip.AddrPort) (net.Conn, error) { return nil, fault }})
+		s := r.session()
+		if get(s, "https://a.test/"); !errors.Is(s.Err(), fault) {
+			t.Errorf("%v gave %v", fault, s.Err())
+		}
+	}
+}
+
+func TestCrowdedAddressIsSpacedOrPutAside(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{}, simweb.Case{Domain: "b.test"})
+	r.policy.SetManners(fetch.Manners{PerAddress: 5})
+	const visitors = 40
+	crowded := make(chan error, visitors)
+	var group sync.WaitGroup
+	for range visitors {
+		s := r.session()
+		group.Go(func() {
+			if get(s, "https://a.test/"); errors.As(s.Err(), new(fetch.CrowdedError)) {
+				crowded <- s.Err()
+			}
+		})
+	}
+	expect(t, r.session(), "https://b.test/", results.NoReason)
+	group.Wait()
+	// A busy machine may move a dial into the next second.
+	if seen := r.Traffic(); seen.PeakPerAddress > 8 || seen.RequestsByHost["a.test"] < 5 || seen.RequestsByHost["a.test"]+len(crowded) != visitors {
+		t.Errorf("%d were put aside, and the web saw %+v", len(crowded), seen)
+	}
+}
+
+func zipped(text string) string {
+	var out bytes.Buffer
+	z := gzip.NewWriter(&out)
+	_, _ = z.Write([]byte(text))
+	_ = z.Close()
+	return out.String()
+}
+
+func TestEncodings(t *testing.T) {
+	t.Parallel()
+	whole := zipped("abcd")
+	for name, c := range map[string]struct {
+		coding, wire string
+		want         results.Reason
+	}{
+		"a list":              {"identity, GZIP", whole, results.NoReason},
+		"two members":         {"gzip", zipped("ab") + zipped("cd"), results.NoReason},
+		"a line end after it": {"gzip", whole + "\n", results.NoReason},
+		"a footer after it":   {"x-gzip", whole + "<!-- served from the cache -->", results.NoReason},
+		"two layers":          {"gzip, gzip", zipped(whole), results.BadEncoding},
+		"a wrong checksum":    {"gzip", whole[:len(whole)-8] + "12345678", results.BadEncoding},
+		"no end":              {"gzip", whole[:len(whole)-8], results.CutBody},
+	} {
+		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: c.wire, Headers: map[string]string{"Content-Encoding": c.coding}}}})
+		if body, got := get(r.session(), "https://a.test/"); got != c.want || got == results.NoReason && body != "abcd" {
+			t.Errorf("%s gave %q, %q", name, body, got)
+		}
+	}
+}
+
+func TestBodiesSurviveEachChangeOfBuffer(t *testing.T) {
+	t.Parallel()
+	site := replies{}
+	for _, edge := range []int{1, 32 << 10, 64 << 10, 1 << 20} {
+		for size := edge - 1; size <= edge+1; size++ {
+			body := strings.Repeat("0123456", size/7+1)[:size]
+			site[fmt.Sprint("/plain", size)], site[fmt.Sprint("/gzip", size)] = &simweb.Reply{Body: body}, &simweb.Reply{Body: body, Fault: simweb.FaultGzip}
+		}
+	}
+	r := newRig(t, simweb.Host{HTTP: site})
+	var group sync.WaitGroup
+	for path, reply := range site {
+		s := r.session()
+		group.Go(func() {
+			if body, trouble := get(s, "https://a.test"+path); body != reply.Body || trouble != results.NoReason {
+				t.Errorf("%s gave %d bytes, %q", path, len(body), trouble)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestAnswersThatAreNotQuiteHTTP(t *testing.T) {
+	t.Parallel()
+	for wire, want := range map[string]results.Reason{
+		"HTTP/1.0 200 OK\r\n\r\nuntil the connection closes":                            results.NoReason,
+		"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n":  results.NoReason,
+		"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n": results.BadResponse,
+		"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n":              results.CutBody,
+		"HTTP/1.1 200 OK\r\nX: " + strings.Repeat("a", 300<<10) + "\r\n\r\n":            results.BadResponse,
+		"220 mail.a.test ready\r\n": results.BadResponse,
+		"HTTP/1.1 042 Odd\r\n\r\n":  results.BadResponse,
+		"":                          results.Reset,
+	} {
+		r := newRig(t, simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_, _ = conn.Write([]byte(wire))
+				_ = conn.Close()
+			}
+		})})
+		if _, got := get(r.session(), "https://a.test/"); got != want {
+			t.Errorf("%.50q gave %q, want %q", wire, got, want)
+		}
+	}
+}
+
+func TestChallengesAndTheirLookAlikes(t *testing.T) {
+	t.Parallel()
+	shell := `<!doctype html><html><head><meta charset="utf-8"><title>Shop</title>` + strings.Repeat(`<script src="/assets/chunk.js"></script>`, 5)
+	pages := map[string]bool{
+		`<html><script>window._cf_chl_opt={cType:'managed'}</script>`:                         true,
+		`<html><script>window.gokuProps={}</script>`:                                          true,
+		`<html><script src="https://ct.captcha-delivery.com/c.js"></script>`:                  true,
+		`<html><script src="/_Incapsula_Resource?SWJIYLWA=1"></script><body></body></html>`:   true,
+		shell + `<iframe src="/_Incapsula_Resource?CWUDNSAI=9"></iframe>`:                     true,
+		`<html><iframe id="sec-cpt-if" src="/_sec/cp_challenge/a.htm"></iframe>`:              true,
+		`<html><meta http-equiv="refresh" content="5; URL='/?bm-verify=a'">`:                  true,
+		`<html><head><title>Request Rejected</title></head><body>Your support ID is 1</body>`: true,
+		`<html><title>Client Challenge</title><link href="/_fs-ch-1/assets/styles.css">`:      true,
+
+		shell + `<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>`:  false,
+		shell + `<script src="/_Incapsula_Resource?SWJIYLWA=1&ns=1" async></script>`:       false,
+		shell + `<script src="/_sec/cp_challenge/sec-cpt-3-9.js"></script>`:                false,
+		shell + `<script src="/_fs-ch-1/challenge.js"></script>`:                           false,
+		shell + `<script src="https://js.datadome.co/tags.js"></script>`:                   false,
+		shell + `<script>hide("#px-captcha")</script><div class="cf-turnstile"></div>`:     false,
+		shell + `<p>Look for <code>_cf_chl_opt</code>.<a href="/posts/gokuProps">More</a>`: false,
+		`{"description":"<script>_cf_chl_opt</script>"}`:                                   false,
+	}
+	for page, want := range pages {
+		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: page}}})
+		if _, got := get(r.session(), "https://a.test/"); (got == results.Challenge) != want {
+			t.Errorf("%s gave %q", strings.TrimPrefix(page, shell), got)
+		}
+	}
+}
