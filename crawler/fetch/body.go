@@ -70,7 +70,7 @@ func (b *bodyReader) read(response *http.Response) ([]byte, results.Reason) {
 
 // decode reads one byte past the limit, to tell a body that fits from one that does not.
 func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
-	body := b.grow(nil, b.memory.medium)
+	body := b.grow(nil, b.memory.counted[0])
 	if b.fault != nil {
 		return nil, b.fault
 	}
@@ -90,10 +90,14 @@ func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
 	if err == nil {
 		body, err = fill(body, source, min(end, cap(body)))
 	}
-	if err == nil && len(body) < end {
-		if body = b.grow(body, b.memory.large); b.fault == nil {
-			body, err = fill(body, source, end)
+	for _, larger := range b.memory.counted[1:] {
+		if err != nil || len(body) == end {
+			break
 		}
+		if body = b.grow(body, larger); b.fault != nil {
+			return nil, b.fault
+		}
+		body, err = fill(body, source, min(end, cap(body)))
 	}
 	return body, err
 }

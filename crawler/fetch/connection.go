@@ -2,11 +2,14 @@ package fetch
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
 	"sync/atomic"
 	"time"
+
+	"github.com/ardprobe/ardprobe/results"
 )
 
 const maxHeaderBytes = 256 << 10
@@ -41,12 +44,13 @@ func (w *watchedStream) note(n int, err error) (int, error) {
 	return n, err
 }
 
-// cause returns the network's error if there was one, and otherwise err.
-func (w *watchedStream) cause(err error) error {
-	if broke := w.broke.Load(); broke != nil {
-		return *broke
+// reason names a failed request. A stream that broke in TLS, by an alert or a damaged record, was
+// reset as much as one that broke in TCP.
+func (w *watchedStream) reason(err error) results.Reason {
+	if broke := w.broke.Load(); broke != nil && !errors.Is(*broke, net.ErrClosed) {
+		return reasonOf(*broke, results.Reset)
 	}
-	return err
+	return reasonOf(err, results.BadResponse)
 }
 
 type streamKey struct{}

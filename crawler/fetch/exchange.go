@@ -107,7 +107,7 @@ func (x *exchange) roundTrip(request *http.Request) (answered bool) {
 			return true
 		}
 		x.spent += clock.stop()
-		x.failure = reasonOf(conn.stream.cause(err), results.BadResponse)
+		x.failure = conn.stream.reason(err)
 		x.drop(conn)
 		// A server may close an idle connection at any moment, without saying so.
 		if !reused || x.failure == results.Timeout || x.Err() != nil {

@@ -8,13 +8,17 @@ import (
 // MaxBody is the largest limit that a request may have.
 const MaxBody = 16 << 20
 
-// memory bounds the bodies in flight, all sessions together. A body climbs through three sizes of
+// memory bounds the bodies in flight, all sessions together. A body climbs through four sizes of
 // buffer as it grows. The first is free, so a site that drips bytes holds up nobody. The others are
 // counted, and whoever holds the largest waits for nothing more, so there is no deadlock.
-type memory struct{ small, medium, large *buffers }
+type memory struct {
+	small *buffers
+	// counted has a size for heavy pages, which are common enough to queue for the few largest buffers.
+	counted []*buffers
+}
 
 func newMemory() memory {
-	return memory{small: newBuffers(64<<10, 0), medium: newBuffers(1<<20, 64), large: newBuffers(MaxBody+1, 4)}
+	return memory{small: newBuffers(64<<10, 0), counted: []*buffers{newBuffers(1<<20, 48), newBuffers(3<<20, 12), newBuffers(MaxBody+1, 3)}}
 }
 
 // buffers lends buffers of one size.

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"hash/crc32"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -222,6 +223,13 @@ func (s *Session) AddressQuestions(host string) []resolver.Question {
 // Learn takes the answers to AddressQuestions, and returns the host's addresses.
 func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
 	known := hostAddresses{addresses: answers[0].Addresses(), failure: DNSReason(answers[0].Failure)}
+	if n := len(known.addresses); n > 1 {
+		// Resolvers rotate addresses, so the order must be ours for a second try to reverse it. It
+		// depends on the name, so that hosts which share addresses spread over them.
+		slices.SortFunc(known.addresses, netip.Addr.Compare)
+		first := crc32.ChecksumIEEE([]byte(host)) % uint32(n)
+		known.addresses = slices.Concat(known.addresses[first:], known.addresses[:first])
+	}
 	empty := len(known.addresses) == 0 && known.failure == results.NoReason
 	if empty && len(answers) == 1 {
 		answers = append(answers[:1:1], s.Ask(resolver.Question{Name: host, Type: resolver.TypeAAAA})...)

@@ -141,6 +141,26 @@ func TestHangingHostIsDialledOnce(t *testing.T) {
 	}
 }
 
+func TestSecondTryBeginsAtAnotherAddress(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{})
+	var reached []netip.Addr
+	for try, order := range [][]string{{"127.16.0.1", "127.16.0.2"}, {"127.16.0.2", "127.16.0.1"}} {
+		answers := make([]resolver.Answer, 1+try)
+		for _, address := range order {
+			record, _ := resolver.ParseRecord("a.test. A " + address)
+			answers[0].Records = append(answers[0].Records, record)
+		}
+		s := r.session()
+		s.Second = try == 1
+		s.Learn("a.test", answers)
+		reached = append(reached, s.Do(fetch.Request{URL: "https://a.test/"}).Hops[0].Address)
+	}
+	if reached[0] == reached[1] {
+		t.Errorf("both tries went to %s", reached[0])
+	}
+}
+
 func TestSessionEndsAfterTenTimeouts(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, simweb.Host{})
@@ -230,7 +250,7 @@ func TestEncodings(t *testing.T) {
 func TestBodiesSurviveEachChangeOfBuffer(t *testing.T) {
 	t.Parallel()
 	site := replies{}
-	for _, edge := range []int{1, 32 << 10, 64 << 10, 1 << 20} {
+	for _, edge := range []int{1, 32 << 10, 64 << 10, 1 << 20, 3 << 20} {
 		for size := edge - 1; size <= edge+1; size++ {
 			body := strings.Repeat("0123456", size/7+1)[:size]
 			site[fmt.Sprint("/plain", size)], site[fmt.Sprint("/gzip", size)] = &simweb.Reply{Body: body}, &simweb.Reply{Body: body, Fault: simweb.FaultGzip}

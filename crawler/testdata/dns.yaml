@@ -114,7 +114,7 @@
   http: {/.well-known/ard.json: {body: "{manifest 1}"}}
   want: {status: serving, found: [ard_json]}
 - domain: fifth-address.test
-  about: the second try reaches the addresses that the first left out
+  about: between them, the two tries reach every address
   dns: ["{d}. A 127.20.0.1", "{d}. A 127.20.0.2", "{d}. A 127.20.0.3", "{d}. A 127.20.0.4", "{d}. A 127.16.0.1"]
   http: {/.well-known/ard.json: {body: "{manifest 1}"}}
   want: {status: serving, found: [ard_json]}

@@ -12,6 +12,10 @@
   about: a second look can be conclusive
   http: {/.well-known/ard.json: {status: 500, then: {status: 404}}, /: {body: "<html></html>", fault: cut, then: {body: "<html></html>"}}}
   want: {status: not_serving, reasons: {ard_json: http_404, link: no_tag, json_ld: no_block}}
+- domain: reset-once.test
+  about: a connection that breaks inside TLS is worth a second try
+  http: {/robots.txt: {fault: reset, then: {status: 404}}, /.well-known/ard.json: {body: "{manifest 1}"}}
+  want: {status: serving, found: [ard_json]}
 - domain: only-twice.test
   about: there is no third try
   http: {/.well-known/ard.json: {status: 503, then: {status: 502, then: {body: "{manifest 1}", never: true}}}}
