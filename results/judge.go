@@ -98,6 +98,10 @@ func (j *judge) route(route Route, noSite Reason) verdict {
 	for i := range j.Tries[1:] {
 		switch later := j.routeInTry(route, &j.Tries[i+1]); {
 		case later.outcome == Found:
+			// A document that changed between the tries is still one document.
+			later.sources = slices.DeleteFunc(later.sources, func(again Source) bool {
+				return route != JSONLD && slices.ContainsFunc(joined.sources, func(s Source) bool { return s.URL == again.URL })
+			})
 			joined.add(later)
 		case later.outcome.Conclusive() && !joined.outcome.Conclusive():
 			joined = later
