@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -109,7 +110,11 @@ func TestCacheChangesNoAnswer(t *testing.T) {
 	rapid.Check(t, cacheChangesNoAnswer)
 }
 
-func FuzzCacheChangesNoAnswer(f *testing.F) { f.Fuzz(rapid.MakeFuzz(cacheChangesNoAnswer)) }
+func FuzzCacheChangesNoAnswer(f *testing.F) {
+	// The generators skip an input that is too short to draw from.
+	f.Add(bytes.Repeat([]byte("long enough"), 500))
+	f.Fuzz(rapid.MakeFuzz(cacheChangesNoAnswer))
+}
 
 func TestKnownIssuerIsNotCheckedAgain(t *testing.T) {
 	root := issue(t, "root", nil, "")

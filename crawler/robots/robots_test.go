@@ -1,6 +1,7 @@
 package robots_test
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -82,7 +83,11 @@ func agreesWithOracle(t *rapid.T) {
 
 func TestAgreesWithOracle(t *testing.T) { rapid.Check(t, agreesWithOracle) }
 
-func FuzzAgreesWithOracle(f *testing.F) { f.Fuzz(rapid.MakeFuzz(agreesWithOracle)) }
+func FuzzAgreesWithOracle(f *testing.F) {
+	// The generators skip an input that is too short to draw from.
+	f.Add(bytes.Repeat([]byte("long enough"), 500))
+	f.Fuzz(rapid.MakeFuzz(agreesWithOracle))
+}
 
 // FuzzParse holds that no earlier text can hide a later directive, or a group that names us.
 func FuzzParse(f *testing.F) {
