@@ -30,11 +30,15 @@ type connection struct {
 // watchedStream remembers why a connection broke, which net/http does not always pass on.
 type watchedStream struct {
 	net.Conn
+	raw   net.Conn
 	broke atomic.Pointer[error]
 }
 
 func (w *watchedStream) Read(p []byte) (int, error)  { return w.note(w.Conn.Read(p)) }
 func (w *watchedStream) Write(p []byte) (int, error) { return w.note(w.Conn.Write(p)) }
+
+// Close spares the TLS farewell, which costs a packet and could block.
+func (w *watchedStream) Close() error { return w.raw.Close() }
 
 func (w *watchedStream) note(n int, err error) (int, error) {
 	if err != nil {
@@ -66,7 +70,7 @@ var httpOverStream = &http.Transport{
 }
 
 func newConnection(ctx context.Context, o origin, address netip.Addr, raw, stream net.Conn) (*connection, error) {
-	c := &connection{origin: o, address: address, raw: raw, stream: watchedStream{Conn: stream}}
+	c := &connection{origin: o, address: address, raw: raw, stream: watchedStream{Conn: stream, raw: raw}}
 	var err error
 	c.http, err = httpOverStream.NewClientConn(context.WithValue(context.Background(), streamKey{}, &c.stream), "http", o.String())
 	if err != nil {
@@ -79,7 +83,5 @@ func newConnection(ctx context.Context, o origin, address netip.Addr, raw, strea
 
 func (c *connection) close() {
 	c.unwatch()
-	// Closing the socket first spares a TLS farewell that could block.
-	_ = c.raw.Close()
 	_ = c.http.Close()
 }
