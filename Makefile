@@ -1,9 +1,12 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo run test bench install
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: build demo run test bench install dist $(PLATFORMS:%=dist-%)
 
 build:
-	go build -trimpath -o bin/ ./cmd/ardprobe
+	go build -o bin/ ./cmd/ardprobe
 
 demo: build
 	bin/ardprobe demo
@@ -18,4 +21,15 @@ bench:
 	go run ./internal/bench
 
 install:
-	go install -trimpath ./cmd/ardprobe
+	go install ./cmd/ardprobe
+
+dist: $(PLATFORMS:%=dist-%)
+	cd dist && $(SHA256SUM) $(PLATFORMS:%=ardprobe-%.tar.gz) >SHA256SUMS
+
+$(PLATFORMS:%=dist-%): dist-%:
+	rm -rf dist/ardprobe-$*
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
+		go build -trimpath -ldflags=-s -o dist/ardprobe-$*/ ./cmd/ardprobe
+	cp -R README.md LICENSE docs dist/ardprobe-$*/
+	tar -C dist -czf dist/ardprobe-$*.tar.gz ardprobe-$*
+	rm -rf dist/ardprobe-$*
