@@ -128,7 +128,7 @@ func (f *Fetch) MayPass() bool { return f.Failure.MayPass() || HTTPStatus(f.Last
 type Pointer struct {
 	// Via is the carrier: ViaTag, ViaHeader, ViaAgentmap, or a DNS record type.
 	Via string `cbor:"1,keyasint" json:"via"`
-	// Relation is a link's relation: RelARD or RelAICatalog.
+	// Relation is a link's relation: RelARD, RelAICatalog or RelBoth.
 	Relation string `cbor:"2,keyasint,omitempty" json:"relation,omitempty"`
 	// Text is the reference or record as the site wrote it.
 	Text  string `cbor:"3,keyasint" json:"text"`
@@ -142,6 +142,7 @@ const (
 	ViaAgentmap  = "agentmap"
 	RelARD       = "ard"
 	RelAICatalog = "ai-catalog"
+	RelBoth      = RelARD + " " + RelAICatalog
 )
 
 // DNSName is what one name under _agents gave.

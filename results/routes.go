@@ -19,8 +19,10 @@ func (v *verdict) add(other verdict) {
 		v.outcome, v.reason = other.outcome, other.reason
 	}
 	for _, source := range other.sources {
-		if !slices.ContainsFunc(v.sources, source.sameDocument) {
+		if i := slices.IndexFunc(v.sources, source.sameDocument); i < 0 {
 			v.sources = append(v.sources, source)
+		} else if v.sources[i].Relation != source.Relation {
+			v.sources[i].Relation = RelBoth
 		}
 	}
 }

@@ -34,7 +34,7 @@ type Source struct {
 	SHA256 Digest `cbor:"3,keyasint" json:"sha256"`
 	// Entries is the count as served.
 	Entries int `cbor:"4,keyasint,omitempty" json:"entries"`
-	// Via and Relation are those of the pointer that was followed, if any.
+	// Via is that of the first pointer to the document, if any, and Relation covers every link to it.
 	Via      string `cbor:"5,keyasint,omitempty" json:"via,omitempty"`
 	Relation string `cbor:"6,keyasint,omitempty" json:"relation,omitempty"`
 	// OffSite says that the document is under another registrable domain than the listed one.

@@ -12,7 +12,7 @@ import (
 func TestHeaderLinksReadWhatWasWritten(t *testing.T) {
 	rels := [][2]string{
 		{"ard", "ard"}, {`"ARD"`, "ard"}, {`"alternate ard"`, "ard"}, {`"a\rd"`, "ard"}, {"ai-catalog", "ai-catalog"},
-		{`"ai-catalog ard"`, "ard"}, {"ard; rel=next", "ard"}, {"next; rel=ard", ""}, {"vcard", ""}, {`""`, ""},
+		{`"ai-catalog ard"`, "ard ai-catalog"}, {"ard; rel=next", "ard"}, {"next; rel=ard", ""}, {"vcard", ""}, {`""`, ""},
 	}
 	decoys := []string{"", "; crossorigin", `; title="a, </x>; rel=ard"`, `; title="\"; rel=ard"`, "; xrel=ard", `; type="a/b"`}
 	rapid.Check(t, func(t *rapid.T) {

@@ -25,7 +25,7 @@ const (
 
 // Link is a reference to a manifest.
 type Link struct {
-	// Relation is results.RelARD or results.RelAICatalog.
+	// Relation is results.RelARD, results.RelAICatalog or results.RelBoth.
 	Relation string
 	Href     string
 }
@@ -134,16 +134,21 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 	return a
 }
 
-// relation returns the ARD relation in a list of them, the current one before the older, or "".
+// relation returns the ARD relations in a list of them, or "".
 func relation(list string) string {
-	found := ""
+	var current, older bool
 	for token := range strings.FieldsSeq(list) {
-		if strings.EqualFold(token, results.RelARD) {
-			return results.RelARD
-		}
-		if strings.EqualFold(token, results.RelAICatalog) {
-			found = results.RelAICatalog
-		}
+		current = current || strings.EqualFold(token, results.RelARD)
+		older = older || strings.EqualFold(token, results.RelAICatalog)
 	}
-	return found
+	switch {
+	case current && older:
+		return results.RelBoth
+	case current:
+		return results.RelARD
+	case older:
+		return results.RelAICatalog
+	default:
+		return ""
+	}
 }

@@ -35,7 +35,7 @@ func TestScan(t *testing.T) {
 		{"slashes for spaces", `<link/rel="ard"/href="/m"/>`, "", link},
 		{"the first of a repeated attribute", `<link rel=icon rel=ard href=/m>`, "", Signals{}},
 		{"no href", `<link rel=ard>`, "", Signals{}},
-		{"the current relation before the older", `<link rel="ai-catalog ard" href=/m>`, "", link},
+		{"both relations", `<link rel="ai-catalog ard" href=/m>`, "", Signals{Links: []Link{{"ard ai-catalog", "/m"}}}},
 		{"after an open quote in a comment", `<!-- <link title=" -->` + tag, "", link},
 		{"in a template", `<template><template></template>` + tag + block + `</template>`, "", Signals{}},
 		{"in a text area", `<textarea>` + tag + block + `</textarea>`, "", Signals{}},

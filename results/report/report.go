@@ -53,7 +53,7 @@ type Report struct {
 	Routes    []RouteFigures `json:"routes"`
 	Overlap   []Overlap      `json:"overlap"`
 	Paths     Split          `json:"paths"`
-	// Relations goes by the first link to each document. It is nil if the method reads no links.
+	// Relations is nil if the method reads no links.
 	Relations *Split  `json:"link_relations,omitzero"`
 	Ranks     []Group `json:"rank_bands"`
 	TLDs      []Group `json:"tlds"`

@@ -28,8 +28,8 @@ func (t *routeTally) add(row *results.Row, seen sight) {
 	}
 	var current, older bool
 	for i := range row.Sources {
-		current = current || row.Sources[i].Relation == results.RelARD
-		older = older || row.Sources[i].Relation == results.RelAICatalog
+		current = current || row.Sources[i].Relation == results.RelARD || row.Sources[i].Relation == results.RelBoth
+		older = older || row.Sources[i].Relation == results.RelAICatalog || row.Sources[i].Relation == results.RelBoth
 	}
 	t.relations.add(current, older)
 }

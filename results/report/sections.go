@@ -186,9 +186,9 @@ func routeFigures(r *Report) []figure {
 	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
 		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}
 	relations := figure{ID: "relations", Title: "New link relation and old", Label: "Relation", ShareOf: "Publishers",
-		Note: "Among publishers by link. Of several links to one document, the first counts.", Empty: "Links were " + untried + "."}
+		Note: "Among publishers by link.", Empty: "Links were " + untried + "."}
 	if r.Relations != nil {
-		relations.Lines = r.Relations.lines(`rel="ard"`, "Both, to different documents", `rel="ai-catalog"`)
+		relations.Lines = r.Relations.lines(`rel="ard"`, "Both", `rel="ai-catalog"`)
 	}
 	return []figure{routes, overlap, paths, relations}
 }
