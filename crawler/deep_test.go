@@ -115,7 +115,7 @@ func TestDeep(t *testing.T) {
 	c := newCrawler(t, web, results.Settings{Timeout: 5 * time.Second, Deep: true})
 	for name, want := range wants {
 		q := inspected(t, c, name+".test").Quality
-		if got := fmt.Sprint(q.Ladder[results.RungArtifacts:], q.Findings); got != want {
+		if got := fmt.Sprintf("%v %v", q.Ladder[results.RungArtifacts:], q.Findings); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}

@@ -21,7 +21,11 @@ const (
 
 // Validate judges a manifest that is not inline, as it is served for the row's domain.
 func (m *Manifest) Validate(row *Row) finding.Report {
-	legacyOnly := m.Depth == 0 && m.Route == AICatalogJSON && (row.Outcomes[ARDJSON] == Absent || row.Outcomes[ARDJSON] == Broken)
+	if m.Depth > 0 {
+		// Another host may serve it, under its own name.
+		return ard.Validate(m.Document, ard.Origin{})
+	}
+	legacyOnly := m.Route == AICatalogJSON && (row.Outcomes[ARDJSON] == Absent || row.Outcomes[ARDJSON] == Broken)
 	return ard.Validate(m.Document, ard.Origin{Domain: row.Domain, LegacyPathOnly: legacyOnly})
 }
 
@@ -64,7 +68,7 @@ func (in *Inspection) quality(deep bool) *Quality {
 			q.Findings = append(q.Findings, FindingCount{string(code), counts[code]})
 		}
 	}
-	q.Ladder[RungNotEmpty], q.Ladder[RungValid], q.Ladder[RungOwnDomain] = gradeOf(row.Entries > 0), gradeOf(valid), gradeOf(own)
+	q.Ladder[RungNotEmpty], q.Ladder[RungValid], q.Ladder[RungOwnDomain] = GradeOf(row.Entries > 0), GradeOf(valid), GradeOf(own)
 	return q
 }
 
@@ -88,7 +92,7 @@ func (in *Inspection) gradeArtifacts(q *Quality, counts map[finding.Code]int) Gr
 	if grades[Failed] == 0 && grades[Unverifiable]+q.NestedUnseen > 0 {
 		return Unverifiable
 	}
-	return gradeOf(grades[Failed] == 0 && grades[Passed] > 0)
+	return GradeOf(grades[Failed] == 0 && grades[Passed] > 0)
 }
 
 // gradeSignatures passes if any signature of the domain's own verifies.
@@ -105,10 +109,11 @@ func (in *Inspection) gradeSignatures(q *Quality, counts map[finding.Code]int) G
 	if open && !verified {
 		return Unverifiable
 	}
-	return gradeOf(verified)
+	return GradeOf(verified)
 }
 
-func gradeOf(passed bool) Grade {
+// GradeOf returns Passed or Failed.
+func GradeOf(passed bool) Grade {
 	if passed {
 		return Passed
 	}

@@ -163,6 +163,15 @@ func (j *judge) pointer(route Route, p *Pointer) verdict {
 	return p.verdict(j.path(route, &p.Fetch))
 }
 
+// Dead reports whether the pointer surely leads to neither a manifest nor a registry.
+func (p *Pointer) Dead() bool {
+	target := notManifest(p.Fetch.Body.Kind)
+	if trouble := p.Fetch.Trouble(); trouble != NoReason {
+		target = missed(trouble)
+	}
+	return p.verdict(target).outcome == Broken
+}
+
 // verdict turns what a URL gave into what pointing at it means: the site meant to publish there.
 func (p *Pointer) verdict(target verdict) verdict {
 	unusable := target.reason.namesNoHost() || target.reason == ForbiddenAddress || target.reason == BadURL

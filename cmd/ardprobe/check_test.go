@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/internal/simweb"
+	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
+)
+
+func TestCheckCommand(t *testing.T) {
+	const manifest = `{"specVersion":"1.0","entries":[{"identifier":"urn:air:{d}:x","displayName":"X","type":"application/json","data":{},"representativeQueries":["a","b"]}]}`
+	web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{
+		{Domain: "good.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/.well-known/ard.json": {Body: manifest}}}},
+		{Domain: "none.test"},
+	}})
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	if err := os.WriteFile(roots, web.RootPEM(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SSL_CERT_FILE", roots)
+	local := httptest.NewServer(http.NotFoundHandler())
+	defer local.Close()
+	stopped := httptest.NewServer(http.NotFoundHandler())
+	stopped.Close()
+	simulated := fmt.Sprintf(" --allow-net %s --proxy %s", simweb.Network, web.ProxyURL())
+
+	for _, c := range []struct {
+		args, want string
+		status     int
+	}{
+		{"https://GOOD.test/page" + simulated, "good.test is serving 1 entry: no errors or warnings.", exitDone},
+		{"good.test --json" + simulated, `{"domain":"good.test","status":"serving","entries":1,`, exitDone},
+		{"none.test" + simulated, "no-manifest", exitFindings},
+		{"none.test" + simulated + " --proxy " + stopped.URL, "--proxy", exitUnfinished},
+		{"--registry " + local.URL, "add --allow-net 127.0.0.1/32", exitBadInput},
+		{"--registry " + strings.Replace(local.URL, "127.0.0.1", "localhost", 1), "add --allow-net 127.0.0.1/32", exitBadInput},
+		{"--registry " + local.URL + "/search --allow-net 127.0.0.1/32", local.URL + "/search -> 404", exitFindings},
+		{"--registry registry.test", "--registry: not a URL", exitBadInput},
+		{"a.test b.test", "name one domain", exitBadInput},
+	} {
+		var out strings.Builder
+		root := newRoot()
+		root.SetArgs(strings.Fields(fmt.Sprintf("check --resolver %s %s", web.Resolver(), c.args)))
+		root.SetOut(&out)
+		root.SetErr(&out)
+		err := root.ExecuteContext(t.Context())
+		if got := fmt.Sprint(&out, err); exitStatus(err) != c.status || !strings.Contains(got, c.want) {
+			t.Errorf("%s: status %d, want %d and %q in\n%s", c.args, exitStatus(err), c.status, c.want, got)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package inspect
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Registry puts requests to one registry, and keeps every answer whatever its status.
+type Registry struct {
+	Session *fetch.Session
+	// Base is the URL below which the endpoints are.
+	Base string
+	// Fetches records the requests so far.
+	Fetches []results.Fetch
+}
+
+// Answer is what a registry gave for one request.
+type Answer struct {
+	results.Fetch
+	JSON []byte
+}
+
+// Search sends POST /search.
+func (r *Registry) Search(request registry.SearchRequest) Answer {
+	return r.Post(registry.SearchPath, encode(request))
+}
+
+// Explore sends POST /explore.
+func (r *Registry) Explore(request registry.ExploreRequest) Answer {
+	return r.Post(registry.ExplorePath, encode(request))
+}
+
+// Agents sends GET /agents.
+func (r *Registry) Agents(pageSize int, pageToken string) Answer {
+	query := url.Values{"pageSize": {strconv.Itoa(pageSize)}}
+	if pageToken != "" {
+		query.Set("pageToken", pageToken)
+	}
+	return r.do(fetch.Request{URL: r.Base + registry.AgentsPath + "?" + query.Encode()})
+}
+
+// Post sends any body to an endpoint, to see how the registry takes a mistake.
+func (r *Registry) Post(path string, body []byte) Answer {
+	return r.do(fetch.Request{Method: http.MethodPost, URL: r.Base + path, JSON: body})
+}
+
+func (r *Registry) do(request fetch.Request) (a Answer) {
+	request.Accept, request.Limit, request.ErrorBodies = "application/json", ard.MaxBytes, true
+	request.Read = func(response *fetch.Response) { a.JSON = bytes.Clone(response.Body) }
+	a.Fetch = r.Session.Do(request)
+	Heed(r.Session, &a.Fetch)
+	r.Fetches = append(r.Fetches, a.Fetch)
+	return a
+}
+
+func encode[T registry.SearchRequest | registry.ExploreRequest](request T) []byte {
+	body, _ := json.Marshal(request) // These types always encode.
+	return body
+}
