@@ -83,11 +83,13 @@ func Connect(config Config, log zerolog.Logger) (*Conn, error) {
 func (c Config) hosts() (string, error) {
 	hosts := make([]string, len(c.URLs))
 	for i, text := range c.URLs {
-		if !strings.Contains(text, "://") {
+		// A comma in a secret cuts its URL in two, and the first part would be looked up as a host.
+		cut := i > 0 && !strings.Contains(c.URLs[i-1], "@") && strings.Contains(text, "@") && !strings.Contains(text, "://")
+		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
 			text = "nats://" + text
 		}
-		u, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		u, err := url.Parse(text)
+		if cut || err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 			return "", fmt.Errorf("NATS URL number %d is not of the form nats://[USER:PASSWORD@]HOST[:PORT]; percent-encode any of , / ? # in a secret", i+1)
 		}
 		hosts[i] = u.Host

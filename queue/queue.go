@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -26,6 +27,9 @@ const (
 	createPatience  = 30 * time.Second
 	replicaPatience = 8 * time.Second
 	retryPause      = 200 * time.Millisecond
+
+	// noLeader is the answer of a cluster that is holding an election, which says nothing of its size.
+	noLeader = jetstream.ErrorCode(server.JSClusterNotAvailErr)
 )
 
 // Queue is the pair of streams of one run, and its place for what is too large for a message.
@@ -57,7 +61,7 @@ func (q *Queue) Create(ctx context.Context) error {
 		switch waited := time.Since(start); {
 		case err == nil:
 			return nil
-		case refused && copies > 1 && waited > replicaPatience:
+		case refused && apiErr.ErrorCode != noLeader && copies > 1 && waited > replicaPatience:
 			q.conn.log.Warn().Str("cause", apiErr.Description).Msg("the cluster cannot keep three copies of the queue; keeping one")
 			copies = 1
 		case errors.Is(err, nats.ErrNoResponders) && copies == 1, errors.Is(err, jetstream.ErrJetStreamNotEnabled),
@@ -102,6 +106,23 @@ func (q *Queue) create(ctx context.Context, copies int) error {
 		return nil
 	}
 	return err
+}
+
+// ErrGone says that the cluster has lost some part of the queue, which Create makes again.
+var ErrGone = errors.New("the queue is gone")
+
+// Backlog asks the cluster what the two streams hold.
+func (q *Queue) Backlog(ctx context.Context) (work, results Backlog, err error) {
+	if work, err = q.Work.backlog(ctx); err == nil {
+		results, err = q.Results.backlog(ctx)
+	}
+	if err == nil {
+		err = q.withBlobs(ctx, func(context.Context, jetstream.ObjectStore) error { return nil })
+	}
+	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) {
+		err = ErrGone
+	}
+	return work, results, err
 }
 
 // Delete removes the queue from the cluster.

@@ -136,15 +136,8 @@ func (s *Stream) take(ctx context.Context, count int, wait time.Duration, take f
 // Backlog counts a stream's messages.
 type Backlog struct{ Waiting, Leased int }
 
-// ErrGone says that the cluster has lost the queue, which Create makes again.
-var ErrGone = errors.New("the queue is gone")
-
-// Backlog asks the cluster what the stream holds.
-func (s *Stream) Backlog(ctx context.Context) (Backlog, error) {
+func (s *Stream) backlog(ctx context.Context) (Backlog, error) {
 	consumer, err := s.lookUp(ctx)
-	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return Backlog{}, ErrGone
-	}
 	if err != nil {
 		return Backlog{}, err
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"crypto/rand"
+	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,8 @@ import (
 )
 
 func init() { commands = append(commands, newWorkerCommand) }
+
+var workerName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
 func newWorkerCommand() *cobra.Command {
 	var (
@@ -27,6 +31,9 @@ resolver, proxy and allowed ranges are its own.`,
 		Example: "  ardprobe worker --nats nats://10.0.0.1,nats://10.0.0.2 --resolver 127.0.0.1 --name frankfurt",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !workerName.MatchString(name) {
+				return errors.New("--name takes 1 to 64 letters, digits, dots, dashes and underscores")
+			}
 			// Two workers of one name would be counted as one, and each take its share of the limits.
 			config, err := flags.config(name + "-" + strings.ToLower(rand.Text()[:6]))
 			if err != nil {

@@ -38,18 +38,24 @@ type feeder struct {
 func newFeeder(c *coordinator) *feeder { return &feeder{coordinator: c, window: firstWindow / 2} }
 
 func (f *feeder) run(ctx context.Context) error {
-	for lastAnswer := time.Now(); ; {
-		backlog, err := f.queue.Work.Backlog(ctx)
+	var awaySince time.Time
+	for {
+		work, results, err := f.queue.Backlog(ctx)
+		if errors.Is(err, queue.ErrGone) {
+			f.Log.Warn().Msg("NATS has lost the queue; feeding it again from the store")
+			err = errors.Join(err, f.queue.Create(ctx))
+		}
 		switch {
 		case err == nil:
-			lastAnswer = time.Now()
-			if err := f.feed(ctx, backlog); err != nil && !errors.Is(err, errQueueAway) {
+			awaySince = time.Time{}
+			if err := f.feed(ctx, work, results); err != nil && !errors.Is(err, errQueueAway) {
 				return err
 			}
-		case errors.Is(err, queue.ErrGone):
-			f.recreate(ctx)
-		case time.Since(lastAnswer) > queuePatience:
-			return fmt.Errorf("NATS has not answered for %s: %w", queuePatience, err)
+		case awaySince.IsZero():
+			// The wait starts now and not at the last answer, since this machine may have slept between.
+			awaySince = time.Now()
+		case time.Since(awaySince) > queuePatience:
+			return fmt.Errorf("the queue in NATS has been out of reach for %s: %w", queuePatience, err)
 		}
 		if err := errors.Join(pace.Sleep(ctx, feedEvery), f.Queue.Err()); err != nil {
 			return err
@@ -57,19 +63,12 @@ func (f *feeder) run(ctx context.Context) error {
 	}
 }
 
-func (f *feeder) recreate(ctx context.Context) {
-	f.Log.Warn().Msg("NATS has lost the queue; feeding it again from the store")
-	if err := f.queue.Create(ctx); err != nil && ctx.Err() == nil {
-		f.Log.Warn().Err(err).Msg("cannot make the queue again yet")
-	}
-}
-
-func (f *feeder) feed(ctx context.Context, backlog queue.Backlog) error {
+func (f *feeder) feed(ctx context.Context, backlog, results queue.Backlog) error {
 	waiting := f.ledger.waiting()
 	f.metrics.observeQueue(backlog, waiting)
 	passEnded := f.turn == f.ledger.run.Batches()
-	if passEnded && waiting == 0 && backlog == (queue.Backlog{}) {
-		return f.findGaps(ctx)
+	if passEnded && waiting == 0 && backlog == (queue.Backlog{}) && results == (queue.Backlog{}) {
+		return f.findGaps()
 	}
 	f.emptyPolls = 0
 	if backlog.Waiting == 0 && !passEnded {
@@ -139,16 +138,9 @@ func (f *feeder) feedReturned(ctx context.Context, messages int) error {
 }
 
 // findGaps starts another pass if the queue is empty and the store is not full.
-func (f *feeder) findGaps(ctx context.Context) error {
-	results, err := f.queue.Results.Backlog(ctx)
-	if errors.Is(err, queue.ErrGone) {
-		f.recreate(ctx)
-	}
-	if f.emptyPolls++; err != nil || results != (queue.Backlog{}) {
-		f.emptyPolls = 0
-	}
+func (f *feeder) findGaps() error {
 	// The two streams and the ledger are not read at one instant, so one poll proves nothing.
-	if f.emptyPolls < 3 {
+	if f.emptyPolls++; f.emptyPolls < 3 {
 		return nil
 	}
 	open, hopeless := f.ledger.countGaps()
@@ -158,7 +150,7 @@ func (f *feeder) findGaps(ctx context.Context) error {
 	return f.nameHopeless(hopeless)
 }
 
-func (f *feeder) nameHopeless(hopeless map[int]failure) error {
+func (f *feeder) nameHopeless(hopeless map[int]string) error {
 	batches := slices.Sorted(maps.Keys(hopeless))
 	batches = batches[:min(len(batches), mostBatchesNamed)]
 	lists, err := f.store.List(&f.ledger.run, batches)
@@ -166,11 +158,11 @@ func (f *feeder) nameHopeless(hopeless map[int]failure) error {
 		return err
 	}
 	var message strings.Builder
-	fmt.Fprintf(&message, "%d of the list's batches failed %d times each, and all else is done:", len(hopeless), maxFailures)
+	fmt.Fprintf(&message, "domains in %d of the list's batches failed %d times each, and all else is done:", len(hopeless), maxFailures)
 	for i, batch := range batches {
 		missing := f.ledger.missing(lists[i])
 		fmt.Fprintf(&message, "\n  batch %d lacks %d of its rows (%s): %s",
-			batch, len(missing), strings.Join(missing[:min(len(missing), 3)], ", "), hopeless[batch].cause)
+			batch, len(missing), strings.Join(missing[:min(len(missing), 3)], ", "), hopeless[batch])
 	}
 	return errors.New(message.String())
 }

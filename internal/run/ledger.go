@@ -9,7 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-// maxFailures is how often a batch may fail before the run goes on without it.
+// maxFailures is how often a domain may fail before the run goes on without it.
 const maxFailures = 5
 
 // ledger is what the feeder and the collector share: which domains have a row, and which have come
@@ -23,16 +23,18 @@ type ledger struct {
 	returned []uint32
 	// deferred holds only ordinals, so that millions of domains can wait for one address.
 	deferred map[netip.Addr][]uint32
-	failures map[int]failure
+	failures map[int]*failures
 }
 
-type failure struct {
-	count int
-	cause string
+// failures are those of one batch. They are counted for each domain, so that one which cannot be
+// probed takes no other with it.
+type failures struct {
+	counts [store.BatchSize]uint8
+	cause  string
 }
 
 func newLedger(journal *store.Journal) *ledger {
-	return &ledger{run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]failure{}}
+	return &ledger{run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{}}
 }
 
 // accept takes a worker's delivery, and reports whether the run now has every row.
@@ -47,8 +49,8 @@ func (l *ledger) accept(delivery wire.Delivery) (complete bool, err error) {
 	for _, back := range delivery.Returns {
 		ordinals := slices.DeleteFunc(back.Ordinals, func(o uint32) bool { return int(o) >= l.run.List.Size || l.journal.Has(o) })
 		if back.Failure != "" {
-			for _, batch := range batchesOf(ordinals) {
-				l.fail(batch, back.Failure)
+			for _, ordinal := range ordinals {
+				l.fail(ordinal, back.Failure)
 			}
 		}
 		if back.Crowded.IsValid() {
@@ -72,11 +74,23 @@ func batchesOf(ordinals []uint32) []int {
 	return batches
 }
 
-func (l *ledger) fail(batch int, cause string) {
-	l.failures[batch] = failure{l.failures[batch].count + 1, cause}
+func (l *ledger) fail(ordinal uint32, cause string) {
+	if !l.open(ordinal) {
+		return
+	}
+	batch := int(ordinal / store.BatchSize)
+	if l.failures[batch] == nil {
+		l.failures[batch] = new(failures)
+	}
+	l.failures[batch].counts[ordinal%store.BatchSize]++
+	l.failures[batch].cause = cause
 }
 
-func (l *ledger) hopeless(batch int) bool { return l.failures[batch].count >= maxFailures }
+// open reports whether the domain has no row, and is worth another go.
+func (l *ledger) open(ordinal uint32) bool {
+	failed := l.failures[int(ordinal/store.BatchSize)]
+	return !l.journal.Has(ordinal) && (failed == nil || failed.counts[ordinal%store.BatchSize] < maxFailures)
+}
 
 // commit stores what has been accepted, after update has seen the record.
 func (l *ledger) commit(update func(*store.Run)) error {
@@ -97,7 +111,7 @@ func (l *ledger) openBatches(turn, count int) (batches []int, next int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for ; turn < l.run.Batches() && len(batches) < count; turn++ {
-		if batch := l.run.Order.Batch(turn); !l.journal.Complete(batch) && !l.hopeless(batch) {
+		if batch := l.run.Order.Batch(turn); !l.journal.Complete(batch) {
 			batches = append(batches, batch)
 		}
 	}
@@ -110,7 +124,7 @@ func (l *ledger) wanted(entries []store.Entry) wire.Work {
 	defer l.mu.Unlock()
 	work := make(wire.Work, 0, len(entries))
 	for _, entry := range entries {
-		if !l.journal.Has(entry.Ordinal) && !l.hopeless(int(entry.Ordinal/store.BatchSize)) {
+		if l.open(entry.Ordinal) {
 			work = append(work, wire.Task{Ordinal: entry.Ordinal, Domain: entry.Name})
 		}
 	}
@@ -158,23 +172,23 @@ func (l *ledger) waiting() int {
 	return count
 }
 
-// countGaps is for when nothing is out. It holds each gap against its batch, and returns the number
-// of batches that are worth another pass, and those that are not.
-func (l *ledger) countGaps() (open int, hopeless map[int]failure) {
+// countGaps is for when nothing is out. It holds each gap against its domain, and returns the number
+// of domains that are worth another pass, and the last cause in each batch that has others.
+func (l *ledger) countGaps() (open int, hopeless map[int]string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	hopeless = map[int]failure{}
+	hopeless = map[int]string{}
 	for batch := range l.run.Batches() {
 		if l.journal.Complete(batch) {
 			continue
 		}
-		if !l.hopeless(batch) {
-			l.fail(batch, "its results never arrived")
-		}
-		if l.hopeless(batch) {
-			hopeless[batch] = l.failures[batch]
-		} else {
-			open++
+		for ordinal := batch * store.BatchSize; ordinal < min((batch+1)*store.BatchSize, l.run.List.Size); ordinal++ {
+			l.fail(uint32(ordinal), "its results never arrived")
+			if l.open(uint32(ordinal)) {
+				open++
+			} else if !l.journal.Has(uint32(ordinal)) {
+				hopeless[batch] = l.failures[batch].cause
+			}
 		}
 	}
 	return open, hopeless

@@ -64,13 +64,16 @@ func Complete(ctx context.Context, writer *store.Writer, record *store.Run, opti
 	}
 	c.roster = newRoster(c, record)
 	// The store is the record, so a run that stops has no use for its queue either.
-	defer c.deleteQueue(ctx)
+	defer c.deleteQueue(ctx, record.Queue)
 	if err := c.queue.Create(ctx); err != nil {
 		return err
 	}
 	// Results that a killed coordinator left are good. Its work is fed again from the store, and at
 	// worst done twice.
 	_ = c.queue.Work.Purge(ctx)
+	if err := c.deleteAbandonedQueues(ctx); err != nil {
+		return err
+	}
 
 	stopRoster, err := c.roster.start(ctx)
 	if err != nil {
@@ -111,10 +114,22 @@ func (c *coordinator) work(ctx context.Context) error {
 	}
 }
 
-func (c *coordinator) deleteQueue(ctx context.Context) {
+// deleteAbandonedQueues clears up after the store's other runs whose coordinator was killed. None of
+// them is under way, since this process holds the store.
+func (c *coordinator) deleteAbandonedQueues(ctx context.Context) error {
+	runs, err := c.store.Runs()
+	for _, other := range runs {
+		if other.Partial() && other.ID != c.ledger.run.ID {
+			c.deleteQueue(ctx, other.Queue)
+		}
+	}
+	return err
+}
+
+func (c *coordinator) deleteQueue(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpPatience)
 	defer cancel()
-	if err := c.queue.Delete(ctx); err != nil {
-		c.Log.Warn().Err(err).Str("streams", "*ardprobe-"+c.ledger.run.Queue+"*").Msg("could not remove the run's queue from NATS")
+	if err := c.Queue.Queue(name).Delete(ctx); err != nil {
+		c.Log.Warn().Err(err).Str("streams", "*ardprobe-"+name+"*").Msg("could not remove the run's queue from NATS")
 	}
 }

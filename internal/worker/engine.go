@@ -166,6 +166,7 @@ func (e *engine) mayProbe() bool { return e.ready.Load() && e.coordinatorHeard()
 
 func (e *engine) followPlan() {
 	var excluded *domains.Exclusions
+	var share wire.Limits
 	loaded := ""
 	for {
 		select {
@@ -176,20 +177,24 @@ func (e *engine) followPlan() {
 		plan := e.latest.Load()
 		if plan.Exclusions != loaded {
 			e.ready.Store(false)
-			var err error
-			if excluded, err = e.loadExclusions(plan.Exclusions); err != nil {
+			changed, err := e.loadExclusions(plan.Exclusions)
+			if err != nil {
 				e.Log.Warn().Err(err).Msg("waiting for the run's exclusions")
 				continue
 			}
-			loaded = plan.Exclusions
+			excluded, loaded = changed, plan.Exclusions
 		}
-		share := plan.Share()
+		// A coordinator that has just come back names only some workers, and their shares are too large.
+		named := slices.Contains(plan.Workers, e.Name)
+		if named {
+			share = plan.Share()
+		}
 		manners := fetch.Manners{PerAddress: share.PerAddress, Excluded: excluded}
 		e.crawler.Policy.SetManners(manners)
 		e.crawler.Policy.Resolver.SetRate(share.DNS)
-		e.network.follow(manners, plan.Witnesses)
+		e.network.follow(manners, plan.Witnesses, len(plan.Workers) > 1)
 		e.setRate(share.Domains)
-		e.ready.Store(slices.Contains(plan.Workers, e.Name))
+		e.ready.Store(named)
 	}
 }
 

@@ -35,15 +35,17 @@ type network struct {
 	own, shared []string
 	lastAdded   time.Time
 	manners     fetch.Manners
+	// inFleet says that the run has other workers just now.
+	inFleet bool
 	// timings are those of the latest handshakes, and typical their last median.
 	timings []time.Duration
 	typical time.Duration
 }
 
-func (n *network) follow(manners fetch.Manners, witnesses []string) {
+func (n *network) follow(manners fetch.Manners, witnesses []string, inFleet bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.manners, n.shared = manners, witnesses
+	n.manners, n.shared, n.inFleet = manners, witnesses, inFleet
 }
 
 // verified takes note of a TLS connection.
@@ -104,6 +106,7 @@ func (n *network) check(ctx context.Context) error {
 	timeout := max(checkTimeout, 8*n.typical)
 	policy := &fetch.Policy{Resolver: resolver.New(n.resolvers, timeout), Timeout: timeout, Verified: n.verified}
 	policy.SetManners(n.manners)
+	inFleet := n.inFleet
 	n.mu.Unlock()
 	defer policy.Resolver.Close()
 	defer reaching.Wait()
@@ -134,7 +137,8 @@ func (n *network) check(ctx context.Context) error {
 		}
 	}
 	ours := failure == results.Unreachable || failure == results.CertUntrusted || failure == results.CertName
-	if len(witnesses) == quorum || ours && n.proven() {
+	// A worker that has never reached a site gets no benefit of the doubt while others do reach them.
+	if proven := n.proven(); len(witnesses) == quorum || ours && proven || len(witnesses) > 0 && inFleet && !proven {
 		return fmt.Errorf("sites that answered before do not (%s)", failure)
 	}
 	return context.Cause(ctx)

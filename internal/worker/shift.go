@@ -38,6 +38,8 @@ type shift struct {
 	held         chan struct{}
 	// drained says that there is no new domain to start just now.
 	drained atomic.Bool
+	// deferred says that some domain has been handed back to wait for a crowded address.
+	deferred atomic.Bool
 
 	leases *leases
 	outbox *outbox
@@ -91,6 +93,7 @@ func (s *shift) takeWork() {
 		var taken *queue.Message
 		s.queue.Work.Take(s.ctx, 1, takeWait, func(m *queue.Message) bool { taken = m; return false })
 		if s.drained.Store(taken == nil); taken != nil {
+			s.watch.noteWork()
 			s.start(taken)
 		}
 	}
@@ -154,6 +157,7 @@ func (s *shift) probe(j *job) {
 		}
 	case isCrowded && len(j.visit.Tries) == 0:
 		s.metrics.deferred.Inc()
+		s.deferred.Store(true)
 		s.handBack(wire.Return{Crowded: crowded.Address}, j)
 		<-s.held
 	case isCrowded:
@@ -175,12 +179,17 @@ func (s *shift) fault(j *job, err error) {
 		s.slots.noteFault()
 		j.faults++
 	}
-	if j.faults < maxFaults {
+	switch {
+	case j.faults >= maxFaults:
+		s.handBack(wire.Return{Failure: err.Error()}, j)
+		<-s.held
+	case errors.Is(err, crawler.ErrNoRoom):
 		s.later(j, faultPause)
-		return
+	default:
+		// The job keeps its slot, or a machine that is out of files or ports would take the most work.
+		_ = pace.Sleep(s.ctx, faultPause)
+		s.again <- j
 	}
-	s.handBack(wire.Return{Failure: err.Error()}, j)
-	<-s.held
 }
 
 // advance takes a job on from a try that is trusted.

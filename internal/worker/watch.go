@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/internal/wire"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -41,6 +42,8 @@ type watch struct {
 	webProof, dnsProof time.Time
 	// unproven counts the failures of the hosts dialled before any connection was verified.
 	unproven map[results.Reason]int
+	// workAt is when the shift last took a message.
+	workAt time.Time
 }
 
 type suspect struct {
@@ -135,12 +138,13 @@ func (w *watch) run() {
 func (w *watch) look() error {
 	idle := w.shift.drained.Load() && w.shift.slots.busy.Load() == 0
 	proven := w.shift.network.proven()
-	if !proven {
-		if err := w.portal(idle); err != nil {
-			return err
-		}
-	} else {
+	if proven {
 		w.release()
+	} else {
+		idle = idle && w.nothingMoreDue()
+		if err := w.portal(idle); err != nil {
+			return w.unlessWitnessed(err)
+		}
 	}
 	if !w.inDoubt(idle, proven) {
 		return nil
@@ -157,6 +161,37 @@ func (w *watch) look() error {
 		w.release()
 	}
 	return nil
+}
+
+func (w *watch) noteWork() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.workAt = time.Now()
+}
+
+// nothingMoreDue tells the end of a list from a lull, after which deferred domains come back or other
+// workers name witnesses.
+func (w *watch) nothingMoreDue() bool {
+	plan := w.shift.latest.Load()
+	var lull time.Duration
+	if len(plan.Workers) > 1 {
+		lull = 3 * wire.Beat
+	}
+	if w.shift.deferred.Load() {
+		lull = 3*wire.Beat + time.Duration(2*float64(time.Second)/plan.Share().PerAddress)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.workAt) > lull
+}
+
+// unlessWitnessed drops the verdict if this worker reaches a site that another has: it was then
+// merely dealt a stretch of dead ones.
+func (w *watch) unlessWitnessed(verdict error) error {
+	if network := w.shift.network; network.hasWitnesses() && network.check(w.shift.ctx) == nil && network.proven() {
+		return nil
+	}
+	return verdict
 }
 
 func (w *watch) inDoubt(idle, proven bool) bool {

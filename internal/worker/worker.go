@@ -116,12 +116,12 @@ func (w *Worker) Serve(ctx context.Context, conn *queue.Conn, only string) error
 	for ticks := time.Tick(wire.Beat); err == nil; {
 		select {
 		case data := <-announcements:
-			err = d.hear(ctx, data)
+			d.hear(ctx, data)
 		case e := <-d.ended:
 			delete(d.engines, e.queueName)
 			err = e.err
 		case <-ticks:
-			err = conn.Err()
+			err = errors.Join(conn.Err(), d.onlyRefused())
 		case <-ctx.Done():
 			return nil
 		}
@@ -142,14 +142,17 @@ type dispatcher struct {
 	engines map[string]*engine
 	ended   chan *engine
 	refused map[string]bool
+	// mismatch is the latest refusal, unless a run has been heard since that this worker can serve.
+	mismatch   error
+	mismatchAt time.Time
 }
 
-func (d *dispatcher) hear(ctx context.Context, data []byte) error {
+func (d *dispatcher) hear(ctx context.Context, data []byte) {
 	hello, plan, ok := wire.Hear[wire.Plan](data)
 	switch running := d.engines[hello.Queue]; {
 	case !queueName.MatchString(hello.Queue) || d.only != "" && hello.Queue != d.only:
 	case !ok:
-		return d.refuse(hello)
+		d.refuse(hello)
 	case running != nil:
 		running.update(&plan)
 	case !plan.Ended && plan.Settings.Timeout > 0:
@@ -160,21 +163,28 @@ func (d *dispatcher) hear(ctx context.Context, data []byte) error {
 			d.ended <- e
 		}()
 	}
-	return nil
 }
 
-// refuse ends a worker that has nothing else to do, so that the mismatch is not overlooked.
-func (d *dispatcher) refuse(run wire.Hello) error {
+func (d *dispatcher) refuse(run wire.Hello) {
 	if d.refused[run.Queue] {
-		return nil
+		return
 	}
 	d.refused[run.Queue] = true
 	d.conn.Announce(wire.HeartbeatTopic(run.Queue), wire.Announce(d.heartbeat(run.Queue)))
-	err := fmt.Errorf("the run's coordinator is ardprobe %q with protocol %q, and this worker is %s with protocol %s: use one version on every machine",
+	d.mismatchAt = time.Now()
+	d.mismatch = fmt.Errorf("the run's coordinator is ardprobe %q with protocol %q, and this worker is %s with protocol %s: use one version on every machine",
 		run.Version, run.Protocol, version.String(), wire.Protocol)
-	if len(d.engines) == 0 {
-		return err
+}
+
+// onlyRefused ends a worker that has heard of no other run, so that the mismatch is not overlooked.
+func (d *dispatcher) onlyRefused() error {
+	switch {
+	case d.mismatch == nil:
+	case len(d.engines) > 0:
+		d.Log.Error().Err(d.mismatch).Msg("cannot work for another run")
+		d.mismatch = nil
+	case time.Since(d.mismatchAt) > 2*wire.Beat:
+		return d.mismatch
 	}
-	d.Log.Error().Err(err).Msg("cannot work for another run")
 	return nil
 }
