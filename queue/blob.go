@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -8,8 +9,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// blobTimeout allows for the largest blob on a slow link.
-const blobTimeout = 2 * time.Minute
+const (
+	// blobTimeout allows for the largest blob on a slow link.
+	blobTimeout  = 2 * time.Minute
+	largestChunk = 128 << 10
+)
 
 // ErrNoBlob says that a blob was never put, or has expired.
 var ErrNoBlob = jetstream.ErrObjectNotFound
@@ -31,7 +35,9 @@ func (q *Queue) PutBlob(ctx context.Context, name string, data []byte) error {
 	return q.withBlobs(ctx, func(ctx context.Context, blobs jetstream.ObjectStore) error {
 		_, err := blobs.GetInfo(ctx, name)
 		if errors.Is(err, ErrNoBlob) {
-			_, err = blobs.PutBytes(ctx, name, data)
+			chunk := min(largestChunk, q.conn.nats.MaxPayload()-headerRoom)
+			meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}
+			_, err = blobs.Put(ctx, meta, bytes.NewReader(data))
 		}
 		return err
 	})

@@ -152,6 +152,9 @@ func (e *engine) beat() {
 		if silent++; e.coordinatorHeard() {
 			silent = 0
 		}
+		if silent == 1 {
+			e.Log.Warn().Str("queue", e.queueName).Msg("the coordinator is silent; starting no new domain until it is back")
+		}
 		if time.Duration(silent)*wire.Beat > abandonAfter {
 			e.Log.Warn().Str("queue", e.queueName).Msg("the coordinator is gone; leaving its run")
 			e.stop(errCoordinatorGone)
