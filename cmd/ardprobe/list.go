@@ -3,18 +3,14 @@ package main
 import (
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/gctune"
 )
 
 func init() { commands = append(commands, newListCommand) }
-
-// listGCPercent keeps garbage from doubling the heap. Collecting often is cheap here,
-// because nearly all of the heap is hashes, which hold no pointers.
-const listGCPercent = 20
 
 func newListCommand() *cobra.Command {
 	var (
@@ -39,7 +35,7 @@ Standard error says how each list was read, and what was skipped.`,
 			if err != nil {
 				return err
 			}
-			defer debug.SetGCPercent(debug.SetGCPercent(listGCPercent))
+			defer gctune.ForList()()
 			var summary domains.Summary
 			err = writeOutput(cmd, out, func(w io.Writer) error {
 				var line []byte

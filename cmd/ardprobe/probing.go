@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/console"
+	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/internal/outfile"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/internal/run"
@@ -57,7 +57,11 @@ func (p *probing) probe(ctx context.Context) (*store.Store, *store.Run, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer tuneGCForProbing(p.worker)()
+	concurrency := 0
+	if p.worker != nil {
+		concurrency = p.worker.Concurrency
+	}
+	defer gctune.ForProbing(concurrency)()
 	p.options.Log, p.options.Progress = p.console.Log, p.console.Show
 	err = run.Complete(ctx, writer, record, p.options)
 	p.console.Clear()
@@ -78,7 +82,7 @@ func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, e
 		p.settings.Method, p.settings.Deep, p.settings.Siblings = parent.Method, parent.Deep, parent.Siblings
 		return refresh, nil
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(listGCPercent))
+	defer gctune.ForList()()
 	list, err := run.ReadList(ctx, writer, p.sources, p.selection)
 	if err != nil {
 		return nil, err
@@ -113,24 +117,6 @@ func (p *probing) begin(ctx context.Context, writer *store.Writer) (*store.Run, 
 		p.console.Log.Info().Msgf("starting run %d: %d domains, method %s", record.ID, list.Size(), p.settings.Method)
 	}
 	return record, err
-}
-
-// tuneGCForProbing trades memory for processor time, up to a bound. Probing makes much garbage and
-// keeps little. GOGC and GOMEMLIMIT take precedence.
-func tuneGCForProbing(config *worker.Config) (restore func()) {
-	const percent, limit, perSlot = 800, 320 << 20, 320 << 10
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
-	}
-	bound := int64(limit)
-	if config != nil {
-		bound = max(bound, int64(config.Concurrency)*perSlot)
-	}
-	oldPercent, oldLimit := debug.SetGCPercent(percent), debug.SetMemoryLimit(bound)
-	return func() {
-		debug.SetGCPercent(oldPercent)
-		debug.SetMemoryLimit(oldLimit)
-	}
 }
 
 // probeAndReport probes, writes the report's files beside the store, and prints its summary.

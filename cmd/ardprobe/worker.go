@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/internal/console"
+	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/internal/worker"
 )
 
@@ -55,7 +56,7 @@ resolver, proxy and allowed ranges are its own.`,
 			if err != nil {
 				return unfinished(err)
 			}
-			defer tuneGCForProbing(config)()
+			defer gctune.ForProbing(config.Concurrency)()
 			config.Log.Info().Str("name", config.Name).Msg("waiting for runs")
 			return unfinished(w.Serve(cmd.Context(), conn, ""))
 		},

@@ -23,16 +23,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
-// madeUpScene has a list of that many names, which no site answers to.
-func madeUpScene(t *testing.T, size int) *scene {
-	t.Parallel()
-	var list strings.Builder
-	for i := range size {
-		fmt.Fprintf(&list, "site%d.test\n", i)
-	}
-	return beginOn(t, fleettest.StartWeb(t, fleettest.Sites{}), list.String(), patient)
-}
-
 func TestOneSlowDomainHoldsBackNoOther(t *testing.T) {
 	s := newScene(t, fleettest.Sites{Size: store.BatchSize + 20, Held: func(i int) bool { return i%store.BatchSize == 1 }})
 	coordinator := s.start(run.Options{Worker: s.worker("local")})
@@ -79,8 +69,8 @@ func TestTwoRunsShareAClusterAndLeaveNothing(t *testing.T) {
 		http.NotFound(rw, req)
 	})
 	web := fleettest.StartWeb(t, fleettest.Sites{Size: 30, Held: fleettest.Every(15), More: []simweb.Case{picky}})
-	first := beginOn(t, web, web.List(), results.Settings{Method: results.WellKnown, Timeout: patient.Timeout, UserAgent: "first"})
-	second := beginOn(t, web, web.List(), results.Settings{Timeout: patient.Timeout, UserAgent: "second"})
+	first := beginOn(t, web, strings.NewReader(web.List()), results.Settings{Method: results.WellKnown, Timeout: patient.Timeout, UserAgent: "first"})
+	second := beginOn(t, web, strings.NewReader(web.List()), results.Settings{Timeout: patient.Timeout, UserAgent: "second"})
 	url := fleettest.StartNATS(t).ClientURL()
 	first.join(url, first.worker("shared"))
 	one, two := first.start(run.Options{Queue: first.connect(url)}), second.start(run.Options{Queue: second.connect(url)})

@@ -1,8 +1,11 @@
 package run_test
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"fmt"
+	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -45,16 +48,35 @@ type scene struct {
 func newScene(t *testing.T, sites fleettest.Sites) *scene {
 	t.Parallel()
 	web := fleettest.StartWeb(t, sites)
-	return beginOn(t, web, web.List(), patient)
+	return beginOn(t, web, strings.NewReader(web.List()), patient)
 }
 
-func beginOn(tb testing.TB, web *fleettest.Web, names string, settings results.Settings) *scene {
+// madeUpScene has a list of that many names, which no site answers to.
+func madeUpScene(t *testing.T, size int) *scene {
+	t.Parallel()
+	return beginOn(t, fleettest.StartWeb(t, fleettest.Sites{}), madeUpList(size), patient)
+}
+
+// madeUpList is written as it is read, so that its length costs no memory.
+func madeUpList(size int) io.Reader {
+	list, end := io.Pipe()
+	go func() {
+		w := bufio.NewWriter(end)
+		for i := range size {
+			fmt.Fprintf(w, "%d,site%[1]d.test\n", i+1)
+		}
+		end.CloseWithError(w.Flush())
+	}()
+	return list
+}
+
+func beginOn(tb testing.TB, web *fleettest.Web, names io.Reader, settings results.Settings) *scene {
 	s := &scene{TB: tb, web: web, log: fleettest.NewOutput(tb, "log")}
 	var err error
 	s.writer, err = store.OpenWriter(filepath.Join(tb.TempDir(), "test.db"))
 	s.check(err)
 	tb.Cleanup(func() { _ = s.writer.Close() })
-	list, err := run.ReadList(tb.Context(), s.writer, []domains.Source{domains.Stream("list", strings.NewReader(names))}, domains.Options{})
+	list, err := run.ReadList(tb.Context(), s.writer, []domains.Source{domains.Stream("list", names)}, domains.Options{})
 	s.check(err)
 	_, err = list.Begin(settings, true)
 	s.check(err)
