@@ -59,7 +59,7 @@ type evidence struct {
 	*results.Observation
 }
 
-var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), json.Deterministic(true))
+var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true))
 
 // ErrUnfinished refuses a run whose rows may still change.
 var ErrUnfinished = errors.New("an unfinished run cannot be bundled: finish it with 'ardprobe run', or name an earlier run with --run")

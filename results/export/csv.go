@@ -2,12 +2,12 @@ package export
 
 import (
 	"encoding/csv"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -53,22 +53,25 @@ func field(kind kind, c cell) string {
 	}
 }
 
-// inert puts an apostrophe wherever a spreadsheet could start a formula: at the start of the text,
-// and after a semicolon, at which it splits cells in much of the world whatever our quotes say.
+// inert percent-encodes whatever could start a formula or would need quotes. Quotes are no way out:
+// much of the world's spreadsheets split cells at a semicolon in spite of them, and DuckDB fails on
+// one that first appears after the rows from which it guesses the dialect.
 func inert(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || r == ';' }) && !startsFormula(text) {
-		return text
-	}
-	cells := strings.Split(plain.Line(text), ";")
-	for i, cell := range cells {
-		if startsFormula(cell) {
-			cells[i] = "'" + cell
+	var encoded []byte
+	for i := range len(text) {
+		c := text[i]
+		switch starts := i == 0 && strings.IndexByte("=+-@'", c) >= 0; {
+		case starts || c <= ' ' || c > '~' || c == ',' || c == ';' || c == '"' || c == '\\':
+			if encoded == nil {
+				encoded = []byte(text[:i])
+			}
+			encoded = fmt.Appendf(encoded, "%%%02X", c)
+		case encoded != nil:
+			encoded = append(encoded, c)
 		}
 	}
-	return strings.Join(cells, ";")
-}
-
-func startsFormula(text string) bool {
-	text = strings.TrimLeft(text, ` "`)
-	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0
+	if encoded == nil {
+		return text
+	}
+	return string(encoded)
 }

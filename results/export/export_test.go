@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,10 +130,9 @@ func TestForeignTextStaysText(t *testing.T) {
 		if err != nil || !json.Valid(line) || bytes.ContainsAny(line, "\r\n") {
 			t.Fatalf("%q: %v", line, err)
 		}
-		for cell := range strings.SplitSeq(inert(hostile), ";") {
-			if strings.IndexAny(strings.TrimLeft(cell, ` "`), "=+-@") == 0 || strings.ContainsAny(cell, "\t\r\n\x00") {
-				t.Fatalf("the cell %q", cell)
-			}
+		cell := inert(hostile)
+		if back, _ := url.PathUnescape(cell); back != hostile || strings.IndexAny(cell, "=+-@") == 0 || strings.ContainsAny(cell, ",;\" \t\r\n\x00é") {
+			t.Fatalf("the cell %q", cell)
 		}
 	})
 }
@@ -140,7 +140,7 @@ func TestForeignTextStaysText(t *testing.T) {
 func TestEveryColumnIsDocumented(t *testing.T) {
 	page, err := os.ReadFile("../../docs/exports.md")
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	for _, column := range columns(&results.Run{}) {
 		name := column.name
