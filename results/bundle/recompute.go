@@ -45,16 +45,16 @@ func (r *Result) recompute(ctx context.Context, files members) error {
 }
 
 func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report.Aggregator) error {
-	observations, closeObservations, err := files.lines(evidenceName)
+	observations, err := files.lines(evidenceName)
 	if err != nil {
 		return err
 	}
-	defer closeObservations()
-	rows, closeRows, err := files.lines(rowsName)
+	defer observations.Close()
+	rows, err := files.lines(rowsName)
 	if err != nil {
 		return err
 	}
-	defer closeRows()
+	defer rows.Close()
 
 	run, list := &r.Record.Run, sha256.New()
 	var tally results.Tally

@@ -130,11 +130,11 @@ func (r *Result) checkSeal(file io.ReaderAt, size int64) error {
 }
 
 func (r *Result) checkSums(ctx context.Context, inOrder []*zip.File, files members) error {
-	sums, closeSums, err := files.lines(sumsName)
+	sums, err := files.lines(sumsName)
 	if err != nil {
 		return err
 	}
-	defer closeSums()
+	defer sums.Close()
 	listed := map[string]bool{sumsName: true}
 	for ctx.Err() == nil && sums.Scan() {
 		want, name, _ := strings.Cut(sums.Text(), "  ")
@@ -202,14 +202,19 @@ func (m members) read(name string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func (m members) lines(name string) (*bufio.Scanner, func() error, error) {
+type lineReader struct {
+	*bufio.Scanner
+	io.Closer
+}
+
+func (m members) lines(name string) (*lineReader, error) {
 	member, err := m.open(name)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	lines := bufio.NewScanner(member)
 	lines.Buffer(make([]byte, 64<<10), maxMember)
-	return lines, member.Close, nil
+	return &lineReader{lines, member}, nil
 }
 
 func named(member string, err error) error {

@@ -18,7 +18,7 @@ const (
 )
 
 type parquetWriter struct {
-	w       *parquet.Writer
+	w       *parquet.GenericWriter[any]
 	columns []column
 	values  [][]parquet.Value
 	rows    int
@@ -33,7 +33,7 @@ type converted struct {
 
 func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
 	return &parquetWriter{
-		w:       parquet.NewWriter(w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
+		w:       parquet.NewGenericWriter[any](w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
 		columns: columns,
 		values:  make([][]parquet.Value, len(columns)),
 		last:    make([]converted, len(columns)),

@@ -28,9 +28,14 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 		if run.ID > last.ID || run.Simulated != last.Simulated {
 			continue
 		}
+		// What an earlier run adds on being resumed must not change a listing that was already exported.
+		outlasts := run.Partial() || run.Finished.After(last.Finished)
 		for record, err := range s.Scan(ctx, &run) {
 			if err != nil {
 				return nil, err
+			}
+			if outlasts && record.ProbedAt.UTC().After(last.Finished) {
+				continue
 			}
 			h := byDomain[record.Domain]
 			if h == nil && record.Status == results.StatusServing {

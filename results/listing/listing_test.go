@@ -233,6 +233,28 @@ func TestLastSeen(t *testing.T) {
 	}
 }
 
+func TestRunResumedLaterChangesNoListing(t *testing.T) {
+	n := newNights(t)
+	early, late := storetest.Publisher("a.test", storetest.Manifest("a.test", "early")), storetest.Publisher("b.test", storetest.Manifest("b.test", "late"))
+	early.Tries[0].At -= secondsADay
+	late.Tries[0].At += secondsADay
+	storetest.WriteSites(t, n.path, results.Run{}, early, late, &storetest.Site{Observation: results.Observation{Domain: "c.test"}})
+	if got := n.run(results.Run{}, storetest.Plain("d.test")).describe(t); got != ":early" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRegistries(t *testing.T) {
+	site := storetest.Plain("a.test")
+	search := site.Answer("https://find.a.test/search", http.StatusOK, "")
+	search.Body = site.Keep(`{"results":[{"identifier":"urn:air:a.test:x"}]}`, results.ClassifySearch)
+	site.Tries[0].DNS[3].Pointers = []results.Pointer{{Via: "SVCB", Fetch: *search}}
+	l := newNights(t).run(results.Run{}, site)
+	if got := l.Registries(); len(got) != 1 || got[0].URL != search.URL() || l.describe(t) != "" {
+		t.Errorf("got %+v, and the entries %q", got, l.describe(t))
+	}
+}
+
 func TestUnfinishedRunIsRefused(t *testing.T) {
 	n := newNights(t)
 	run := storetest.WriteSites(t, n.path, results.Run{}, storetest.Plain("a.test"), &storetest.Site{Observation: results.Observation{Domain: "b.test"}})
