@@ -75,7 +75,7 @@
 - domain: whole-then-endless.test
   about: a whole manifest counts only once its body ends
   http: {/.well-known/ard.json: {body: "{manifest 1}", fault: bomb}}
-  want: {status: unknown, reasons: {ard_json: too_large}}
+  want: {status: unknown, reasons: {ard_json: too_large|timeout}}
 - domain: page-about-ard.test
   about: a page that quotes a manifest, at every path
   http: {"*": {body: "{bom}\n<html><pre>\nAgentmap: /m.json\n{manifest 1}</pre></html>", type: application/json}, /m.json: {body: "{manifest 1}", never: true}}

@@ -121,7 +121,7 @@
   want: {status: unknown, reasons: {ard_json: robots_disallow}}
 - domain: robots-endless.test
   about: the start of an endless file counts
-  http: {/robots.txt: {body: "User-agent: *\nDisallow: /$\nAgentmap: /m.json\n", fault: bomb}, /: {never: true}, /m.json: {body: "{manifest 1}"}}
+  http: {/robots.txt: {body: "User-agent: *\nDisallow: /$\nAgentmap: /m.json\n", fault: endless}, /: {never: true}, /m.json: {body: "{manifest 1}"}}
   want: {status: serving, found: [agentmap], reasons: {ard_json: http_404, link: robots_disallow}}
 - domain: robots-warning.test
   about: a stray tag before the file
