@@ -53,16 +53,19 @@ func FollowNested(o *Observation, method Method, bodies Bodies, get func(url str
 	return j.manifests(j.routes().Sources, get)
 }
 
-// recordedCatalogs looks nested catalogs up in the evidence.
+// recordedCatalogs looks nested catalogs up in the evidence. In a recount, one may be the manifest of
+// a route that the method leaves out.
 func (j *judge) recordedCatalogs() func(url string) *Fetch {
-	recorded := map[string]*Fetch{}
-	for i := range j.Tries {
-		for k := range j.Tries[i].Nested {
-			f := &j.Tries[i].Nested[k]
-			recorded[f.URL()] = f
+	var recorded map[Request]*Lookup
+	return func(url string) *Fetch {
+		if recorded == nil {
+			recorded = j.catalogLookups()
 		}
+		if l := recorded[Request{URL: url}]; l != nil {
+			return &l.Fetch
+		}
+		return nil
 	}
-	return func(url string) *Fetch { return recorded[url] }
 }
 
 // nesting is a walk, breadth first, so that each catalog is met at its least depth.

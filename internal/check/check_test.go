@@ -160,6 +160,7 @@ func TestText(t *testing.T) {
 		simweb.Case{Domain: "sound.test", Site: simweb.Host{HTTP: sound()}},
 		simweb.Case{Domain: "hostile.test", Site: simweb.Host{HTTP: hostile}},
 		simweb.Case{Domain: "flood.test", Site: simweb.Host{HTTP: replies{results.ARDPath: {Body: `{"entries":[{entry a}` + strings.Repeat(",7", 300) + `]}`}}}},
+		simweb.Case{Domain: "spa.test", Site: simweb.Host{HTTP: replies{"*": {Body: "<html>"}}}},
 		simweb.Case{Domain: "github.com", Hosts: map[string]*simweb.Host{
 			"api.mcp.github.com": {HTTP: replies{results.AICatalogPath: {Body: "{manifest 3}"}}},
 			"docs.github.com":    {HTTP: replies{results.ARDPath: {Body: "{manifest 1}"}}},
@@ -171,6 +172,7 @@ func TestText(t *testing.T) {
 			"schema passed, Content-Type passed, CORS passed, HEAD passed", "sound.test: /robots.txt /.well-known/ard.json",
 		},
 		"hostile.test": {`\x1b[2J\nErrors`, "aligned: cannot tell"},
+		"spa.test":     {"(ard.json gives a web page", "absent   /.well-known/ard.json -> 200, a web page"},
 		"flood.test":   {"301 errors", "entry-object: 295 more"},
 		"github.com":   {"is not serving", "But api.mcp.github.com is serving 3 entries", "But docs.github.com is serving 1 entry", "docs.github.com: /robots.txt"},
 	} {

@@ -176,6 +176,21 @@ func (r *Report) addDeadPointers(o *results.Observation) {
 	}
 }
 
+// nearMiss explains a well-known path that answers 200, which its owner may take for publishing.
+func nearMiss(row *results.Row) string {
+	for _, route := range []results.Route{results.ARDJSON, results.AICatalogJSON} {
+		switch row.Reasons[route] {
+		case results.NotManifest:
+			return " (" + routeNames[route] + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
+		case results.HTMLPage:
+			return " (" + routeNames[route] + " gives a web page; is there a rule that sends every path to your app?)"
+		case results.CatchAll:
+			return " (" + routeNames[route] + " gives what any made-up path does)"
+		}
+	}
+	return ""
+}
+
 func (r *Report) addStatus(row *results.Row) {
 	wellKnown := "https://" + r.Domain + results.ARDPath
 	var unseen []results.Reason
@@ -206,7 +221,7 @@ func (r *Report) addStatus(row *results.Row) {
 	case r.Status == results.StatusNoSite:
 		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain(r.Reason))
 	case r.Status == results.StatusNotServing && (!broken || len(r.List) == 0):
-		r.errorf("no-manifest", r.Domain, "no route leads to a manifest; %s", advice)
+		r.errorf("no-manifest", r.Domain, "no route leads to a manifest%s; %s", nearMiss(row), advice)
 	case r.Status == results.StatusServing && row.Outcomes[results.ARDJSON] == results.Absent && row.Outcomes[results.AICatalogJSON] != results.Found &&
 		!slices.ContainsFunc(row.Sources, func(s results.Source) bool { return s.Relation != results.RelAICatalog && s.Via == results.ViaTag }):
 		r.warnf("optional-route", r.Domain, `consumers need only read ard.json and a <link rel="ard"> tag, and neither is there; %s`, advice)

@@ -55,7 +55,8 @@ func (r *Report) headline() string {
 }
 
 func (r *Report) writeRoutes(p *page) {
-	p.section("Routes")
+	origin := "https://" + r.Domain
+	p.section("Routes, at " + origin)
 	for route := range results.RouteCount {
 		view := r.Routes[route]
 		lines := slices.Clone(view.Steps)
@@ -64,7 +65,7 @@ func (r *Report) writeRoutes(p *page) {
 		}
 		name, outcome := routeNames[route], view.Outcome.String()
 		for _, line := range lines {
-			p.hang(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), line)
+			p.hang(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
 			name, outcome = "", ""
 		}
 	}
