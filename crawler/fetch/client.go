@@ -88,13 +88,17 @@ type Policy struct {
 	Verified func(host string, took time.Duration)
 
 	manners atomic.Pointer[Manners]
+	waiting atomic.Int32
 }
 
 // Manners are the parts of a policy that change during a run.
 type Manners struct {
 	// PerAddress is the number of new connections a second to one address; 0 sets no limit.
 	PerAddress float64
-	Excluded   Exclusions
+	// MostWaiting is how many sessions may wait for an address before those that have not begun give
+	// way at once; 0 sets no limit.
+	MostWaiting int
+	Excluded    Exclusions
 }
 
 // Exclusions names the hosts and addresses to which nothing may be sent.
@@ -116,6 +120,11 @@ func (p *Policy) ExcludesName(host string) bool {
 func (p *Policy) ExcludesAddress(address netip.Addr) bool {
 	m := p.manners.Load()
 	return m != nil && m.Excluded != nil && m.Excluded.HasAddr(address)
+}
+
+func (p *Policy) enoughWaiting() bool {
+	m := p.manners.Load()
+	return m != nil && m.MostWaiting > 0 && int(p.waiting.Load()) >= m.MostWaiting
 }
 
 func (p *Policy) addressInterval() time.Duration {

@@ -53,6 +53,8 @@ func (s *Session) connect(o origin) attempt {
 		patience := firstPatience
 		if s.dialled || s.Second {
 			patience = laterPatience
+		} else if s.policy.enoughWaiting() {
+			patience = 0
 		}
 		s.dialled = true
 		a = s.race(o, addresses, patience)
@@ -156,6 +158,8 @@ func (s *Session) awaitTurn(ctx context.Context, address netip.Addr, patience in
 	if err != nil {
 		return err
 	}
+	s.policy.waiting.Add(1)
+	defer s.policy.waiting.Add(-1)
 	return pace.Sleep(ctx, wait)
 }
 

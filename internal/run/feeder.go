@@ -29,8 +29,9 @@ type feeder struct {
 	*coordinator
 	turn   int
 	window int
-	// refedAt is when deferred domains were last fed.
+	// refedAt is when deferred domains were last fed, and turns what each address had to spare then.
 	refedAt time.Time
+	turns   float64
 	// emptyPolls counts the polls in a row that found nothing out.
 	emptyPolls int
 }
@@ -108,12 +109,12 @@ func (f *feeder) send(ctx context.Context, entries []store.Entry) error {
 
 var errQueueAway = errors.New("the queue takes no work")
 
-// feedReturned feeds each crowded address as many domains as it can take until the next time.
+// feedReturned feeds each crowded address the domains for which it has had time since the last call.
 func (f *feeder) feedReturned(ctx context.Context, messages int) error {
-	perAddress := 0
-	if limit := f.Limits.PerAddress; time.Since(f.refedAt).Seconds() >= max(0.9, 1/limit) {
-		perAddress, f.refedAt = int(min(math.Ceil(limit), math.MaxInt32)), time.Now()
-	}
+	limit := f.Limits.PerAddress
+	f.turns = min(f.turns+limit*time.Since(f.refedAt).Seconds(), math.Ceil(limit))
+	perAddress := int(f.turns)
+	f.turns, f.refedAt = f.turns-float64(perAddress), time.Now()
 	ordinals := f.ledger.takeReturned(max(0, messages)*store.BatchSize, perAddress)
 	var entries []store.Entry
 	for batches := range slices.Chunk(batchesOf(ordinals), largestWindow) {

@@ -2,15 +2,18 @@ package run_test
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/ardprobe/ardprobe/crawler"
+	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/run"
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -109,6 +112,24 @@ func TestACrowdedAddressHoldsUpNobody(t *testing.T) {
 	coordinator.fails("stopped")
 }
 
+func TestDomainsThatWaitForAnAddressLeaveSlotsFree(t *testing.T) {
+	s := newScene(t, fleettest.Sites{Size: 60, Crowded: fleettest.From(0)})
+	var deferred atomic.Int32
+	// Eight slots could all wait here for under a second each, and none would ever give way.
+	s.finishes(s.start(run.Options{Limits: wire.Limits{PerAddress: 8}, Worker: s.worker("local", func(m *machine) {
+		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
+			err := c.Try(ctx, visit)
+			if errors.As(err, new(fetch.CrowdedError)) {
+				deferred.Add(1)
+			}
+			return err
+		}
+	})}))
+	if deferred.Load() == 0 {
+		t.Error("no domain gave way")
+	}
+}
+
 // exclude returns exclusions, and a way to change their file.
 func (s *scene) exclude(text string) (*run.Exclusions, func(string)) {
 	path := filepath.Join(s.TempDir(), "opt-outs.txt")
@@ -117,6 +138,24 @@ func (s *scene) exclude(text string) (*run.Exclusions, func(string)) {
 	exclusions, err := run.OpenExclusions(path)
 	s.check(err)
 	return exclusions, write
+}
+
+func TestARunResumesAfterItsWitnessesOptOut(t *testing.T) {
+	s := newScene(t, fleettest.Sites{Size: 6, Crowded: func(i int) bool { return i < 5 }})
+	coordinator := s.start(run.Options{Worker: s.worker("local", func(m *machine) {
+		m.Concurrency = 1
+		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
+			if visit.Domain == s.web.Name(5) {
+				<-ctx.Done()
+			}
+			return c.Try(ctx, visit)
+		}
+	})})
+	fleettest.Await(t, "five witnesses", func() bool { return len(s.record().Witnesses) == 5 && s.done() == 5 })
+	coordinator.stop()
+	coordinator.fails("stopped")
+	exclusions, _ := s.exclude("127.19.0.0/16\n")
+	s.finishes(s.start(run.Options{Worker: s.worker("local"), Exclusions: exclusions}))
 }
 
 func TestAnOptOutTakesEffectInMidRun(t *testing.T) {

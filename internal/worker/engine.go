@@ -61,7 +61,7 @@ func (w *Worker) newEngine(ctx context.Context, conn *queue.Conn, plan *wire.Pla
 		rate: rate.NewLimiter(rate.Inf, 1), changed: make(chan struct{}, 1),
 	}
 	e.ctx, e.stop = context.WithCancelCause(ctx)
-	e.network = &network{web: w.Web, resolvers: w.Resolvers}
+	e.network = &network{web: w.Web, resolvers: w.Resolvers, optedOut: map[string]bool{}}
 	e.crawler = &crawler.Crawler{Web: w.Web, Settings: plan.Settings, Policy: &fetch.Policy{
 		Resolver: resolver.New(w.Resolvers, plan.Settings.Timeout), UserAgent: plan.Settings.UserAgent,
 		Timeout: plan.Settings.Timeout, ObeyRobots: plan.Settings.Method.ObeysRobots(), Verified: e.network.verified,
@@ -192,7 +192,8 @@ func (e *engine) followPlan() {
 		if named {
 			share = plan.Share()
 		}
-		manners := fetch.Manners{PerAddress: share.PerAddress, Excluded: excluded}
+		// Domains that wait for a crowded address get a quarter of the slots, and the rest stay free.
+		manners := fetch.Manners{PerAddress: share.PerAddress, MostWaiting: (e.ceiling + 3) / 4, Excluded: excluded}
 		e.crawler.Policy.SetManners(manners)
 		e.crawler.Policy.Resolver.SetRate(share.DNS)
 		e.network.follow(manners, plan.Witnesses, len(plan.Workers) > 1)

@@ -35,6 +35,8 @@ type network struct {
 	own, shared []string
 	lastAdded   time.Time
 	manners     fetch.Manners
+	// optedOut are the witnesses whose address has turned out to be excluded.
+	optedOut map[string]bool
 	// inFleet says that the run has other workers just now.
 	inFleet bool
 	// timings are those of the latest handshakes, and typical their last median.
@@ -92,7 +94,7 @@ func (n *network) witnesses() []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.own, n.shared))))
-	all = slices.DeleteFunc(all, func(host string) bool { return n.manners.Excluded.HasName(host) })
+	all = slices.DeleteFunc(all, func(host string) bool { return n.optedOut[host] || n.manners.Excluded.HasName(host) })
 	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	return all
 }
@@ -149,7 +151,13 @@ func (n *network) reach(ctx context.Context, policy *fetch.Policy, host string) 
 	defer session.Close()
 	// As on a second try, a crowded address is waited for.
 	session.Second = true
-	return session.Reach(host)
+	failure := session.Reach(host)
+	if failure == results.Excluded {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.optedOut[host] = true
+	}
+	return failure
 }
 
 func checkResolver(ctx context.Context, names *resolver.Resolver) error {

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/pace"
@@ -41,6 +43,8 @@ type shift struct {
 	// deferred says that some domain has been handed back to wait for a crowded address.
 	deferred atomic.Bool
 
+	faultNotice rate.Sometimes
+
 	leases *leases
 	outbox *outbox
 	slots  *slots
@@ -59,6 +63,7 @@ func (j *job) lastTry() *results.Try { return &j.visit.Tries[len(j.visit.Tries)-
 
 func newShift(e *engine) *shift {
 	s := &shift{engine: e, fresh: make(chan *job), again: make(chan *job, maxHeld), held: make(chan struct{}, maxHeld), leases: newLeases()}
+	s.faultNotice.Interval = time.Minute
 	s.ctx, s.end = context.WithCancelCause(e.ctx)
 	s.outbox, s.slots, s.watch = newOutbox(s), newSlots(s), newWatch(s)
 	return s
@@ -177,6 +182,7 @@ func (s *shift) fault(j *job, err error) {
 	// Room comes free as others finish, unless this domain's own first try is what holds it.
 	if !errors.Is(err, crawler.ErrNoRoom) || len(j.visit.Tries) > 0 {
 		s.slots.noteFault()
+		s.faultNotice.Do(func() { s.Log.Warn().Err(err).Msg("a fault on this machine's side; slowing down, and trying again") })
 		j.faults++
 	}
 	switch {
