@@ -161,12 +161,8 @@ func (g *governor) adjust() {
 			overloaded = g.trends[m].Rose(t.answers+t.flukes[m], t.flukes[m]) || overloaded
 		}
 	}
-	const span = 3
-	answers := 0
-	for back := range span {
-		answers += g.tally(g.current - 1 - back).answers
-	}
-	answered := rate.Limit(float64(answers) / (span * interval).Seconds())
+	// A lull on our side, while every asker waits to repeat, says nothing of what the server can do.
+	answered := max(g.answerRate(3), g.answerRate(8))
 	switch {
 	case overloaded:
 		g.limit, g.slowedAt = max(slowestRate, min(g.limit, answered)*slowDown), g.current
@@ -178,4 +174,13 @@ func (g *governor) adjust() {
 		g.limit *= climb
 	}
 	g.apply()
+}
+
+// answerRate is the answers a second over the latest whole intervals.
+func (g *governor) answerRate(intervals int) rate.Limit {
+	answers := 0
+	for back := range intervals {
+		answers += g.tally(g.current - 1 - back).answers
+	}
+	return rate.Limit(float64(answers) / (float64(intervals) * interval.Seconds()))
 }

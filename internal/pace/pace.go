@@ -16,10 +16,7 @@ const (
 
 // Trend tells a rise in failures, which slowing down may cure, from the steady share that any list
 // and any network bring. The zero value expects no failures.
-type Trend struct {
-	background float64
-	rising     bool
-}
+type Trend struct{ background float64 }
 
 // Rose takes the counts of one interval, and reports whether failures stand out from the background.
 // The caller is expected to slow down when they do.
@@ -30,14 +27,13 @@ func (t *Trend) Rose(attempts, failures int) bool {
 	share := min(1, float64(failures)/float64(attempts))
 	noise := deviations * math.Sqrt(t.background*(1-t.background)/float64(attempts))
 	rose := failures >= fewestFailures && share > t.background+tolerance+noise
-	// Failures that slowing down did not cure are not ours, and join the background quickly.
-	// Otherwise it rises only slowly, so that creeping overload is not taken for normal.
-	weight := 0.02
-	if rose && t.rising || share < t.background {
+	// A rise joins the background quickly, and leaves it as quickly if slowing down cures it. Small
+	// changes move it slowly, so that neither chance nor creeping overload is taken for normal.
+	weight := 0.04
+	if rose || share < t.background-noise {
 		weight = 0.3
 	}
 	t.background += weight * (share - t.background)
-	t.rising = rose
 	return rose
 }
 

@@ -3,6 +3,7 @@ package pace_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -25,6 +26,26 @@ func TestTrend(t *testing.T) {
 	}
 	if !trend.Rose(1000, 200) {
 		t.Error("a doubling is no rise")
+	}
+}
+
+func TestChanceIsSeldomARise(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var trend pace.Trend
+	rises := 0
+	for range 1000 {
+		failures := 0
+		for range 100 {
+			if random.IntN(10) == 0 {
+				failures++
+			}
+		}
+		if trend.Rose(100, failures) {
+			rises++
+		}
+	}
+	if rises > 6 {
+		t.Errorf("%d rises in 1000 intervals of random loss", rises)
 	}
 }
 
