@@ -50,13 +50,19 @@ func (p *probing) probe(ctx context.Context) (*store.Store, *store.Run, error) {
 		return nil, nil, err
 	}
 	defer writer.Close()
+	record, err := p.probeInto(ctx, writer, false)
+	return writer.Store, record, err
+}
+
+func (p *probing) probeInto(ctx context.Context, writer *store.Writer, reportDue bool) (*store.Run, error) {
 	record, err := p.begin(ctx, writer)
 	if errors.Is(err, store.ErrWrite) {
 		err = unfinished(err)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	record.ReportDue = reportDue
 	concurrency := 0
 	if p.worker != nil {
 		concurrency = p.worker.Concurrency
@@ -66,9 +72,9 @@ func (p *probing) probe(ctx context.Context) (*store.Store, *store.Run, error) {
 	err = run.Complete(ctx, writer, record, p.options)
 	p.console.Clear()
 	if err != nil {
-		return nil, nil, unfinished(fmt.Errorf("%w\nRun %d is unfinished, and no report was written. The same command resumes it", err, record.ID))
+		return nil, unfinished(fmt.Errorf("%w\nRun %d is unfinished, and no report was written. The same command resumes it", err, record.ID))
 	}
-	return writer.Store, record, nil
+	return record, nil
 }
 
 func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, error) {
@@ -121,18 +127,27 @@ func (p *probing) begin(ctx context.Context, writer *store.Writer) (*store.Run, 
 
 // probeAndReport probes, writes the report's files beside the store, and prints its summary.
 func (p *probing) probeAndReport(cmd *cobra.Command) error {
-	s, record, err := p.probe(cmd.Context())
+	writer, err := store.OpenWriter(p.db)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	record, err := p.probeInto(cmd.Context(), writer, true)
 	if err != nil {
 		return err
 	}
 	defer tuneGCForReport(record)()
-	r, err := report.Build(cmd.Context(), s, record, report.Options{Evidence: true})
+	r, err := report.Build(cmd.Context(), writer.Store, record, report.Options{Evidence: true})
 	var stem string
 	if err == nil {
 		stem, err = writeReportFiles(filepath.Dir(p.db), r)
 	}
+	if err == nil {
+		record.ReportDue = false
+		err = writer.Save(record)
+	}
 	if err != nil {
-		return unfinished(fmt.Errorf("%w\nRun %d is finished, and 'ardprobe report' gives its report", err, record.ID))
+		return unfinished(fmt.Errorf("%w\nRun %d has all its rows. The same command writes its report", err, record.ID))
 	}
 	return writeOutput(cmd, "", func(w io.Writer) error {
 		err := report.WriteSummary(w, r)

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/fleettest"
@@ -148,19 +147,40 @@ func TestReadersWorkDuringARunAndASecondWriterDoesNot(t *testing.T) {
 	d.ardprobe("status").prints("finished", "40/40")
 }
 
+func (d *desk) changeRecord(change func(*store.Run)) {
+	writer, err := store.OpenWriter(d.db())
+	d.check(err)
+	defer writer.Close()
+	record := d.record()
+	change(record)
+	d.check(writer.Save(record))
+}
+
+func TestARunKilledBeforeItsReportIsNotProbedAgain(t *testing.T) {
+	d := newDesk(t, halfHeld)
+	d.interrupt()
+	due := d.record().ReportDue
+	d.finishes(d.run())
+	// This leaves what a kill just after the last row would.
+	d.changeRecord(func(record *store.Run) { record.ReportDue = due })
+	for _, path := range must(filepath.Glob(filepath.Join(d.folder, "probe-*"))) {
+		d.check(os.Remove(path))
+	}
+	before := d.web.Traffic().Requests
+	d.finishes(d.run(), "resuming run 1: 40 of 40")
+	d.checkReports(1)
+	if requests := d.web.Traffic().Requests - before; requests > 0 {
+		t.Errorf("%d more requests", requests)
+	}
+	d.finishes(d.run(), "starting run 2")
+}
+
 func TestAStaleRunNeedsADecision(t *testing.T) {
 	d := newDesk(t, halfHeld)
 	d.interrupt()
-	writer, err := store.OpenWriter(d.db())
-	d.check(err)
-	journal, err := writer.Journal(d.record())
-	d.check(err)
-	d.check(journal.Commit())
-	// Inside, it is the year 2000. The commit above has made the store's compressor outside.
-	synctest.Test(t, func(t *testing.T) { fleettest.Check(t, journal.Commit()) })
-	d.check(writer.Close())
+	d.changeRecord(func(record *store.Run) { record.Updated = time.Now().AddDate(0, 0, -4) })
 
-	d.run().exits(exitBadInput, "has been idle", "--resume", "--new")
+	d.run().exits(exitBadInput, "idle for 4 days", "--resume", "--new")
 	d.finishes(d.run("--resume"), "resuming run 1")
 	d.run("--resume").exits(exitBadInput, "no unfinished run")
 }

@@ -110,7 +110,7 @@ func unfinished(writer *store.Writer, settings results.Settings, start Start, sa
 		if !sameList(&run) || run.Settings != settings || run.Rules != results.Rules {
 			continue
 		}
-		if !run.Partial() {
+		if !run.Partial() && !run.ReportDue {
 			break
 		}
 		if idle := time.Since(run.Updated); idle > staleAfter && start != ResumeOnly {

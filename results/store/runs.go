@@ -25,6 +25,8 @@ type Run struct {
 	Queue string `json:"queue"`
 	// Witnesses are hosts that have answered, and can show whether the network is up.
 	Witnesses []string `json:"witnesses,omitempty"`
+	// ReportDue says that the command which makes the run has yet to write its report files.
+	ReportDue bool `json:"report_due,omitempty"`
 	// Live is nil once the run has stopped cleanly.
 	Live *Live `json:"live,omitempty"`
 }
@@ -113,6 +115,14 @@ func (s *Store) Run(id uint64) (*Run, error) {
 		return nil, fmt.Errorf("%s holds no run: start one with 'ardprobe run'", s.path)
 	}
 	return nil, fmt.Errorf("%s holds no run %d: 'ardprobe status' lists its runs", s.path, id)
+}
+
+// Save stores a change to the run's record.
+func (w *Writer) Save(run *Run) error {
+	if err := w.update(func(tx *bolt.Tx) error { return putRun(tx, run) }); err != nil {
+		return w.cannotWrite(err)
+	}
+	return nil
 }
 
 func putRun(tx *bolt.Tx, run *Run) error {
