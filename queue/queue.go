@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -55,6 +56,7 @@ func (q *Queue) Create(ctx context.Context) error {
 	if q.conn.nats.ConnectedClusterName() != "" {
 		copies = replicas
 	}
+	var notice sync.Once
 	for start := time.Now(); ; {
 		err := q.create(ctx, copies)
 		apiErr, refused := errors.AsType[*jetstream.APIError](err)
@@ -69,6 +71,10 @@ func (q *Queue) Create(ctx context.Context) error {
 			return errors.New("JetStream is not enabled on this NATS server or account")
 		case waited > createPatience:
 			return fmt.Errorf("cannot create the queue: %w", err)
+		case waited > replicaPatience && ctx.Err() == nil:
+			notice.Do(func() {
+				q.conn.log.Warn().Err(err).Msg("cannot create the queue yet; are most of the cluster's nodes up?")
+			})
 		}
 		if err := pace.Sleep(ctx, retryPause); err != nil {
 			return err

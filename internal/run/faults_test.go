@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,8 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/wire"
 	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 // halfHeld stops a worker of eight slots in mid-run, with domains yet to start.
@@ -145,6 +148,31 @@ func TestAWorkerOutOfFilesWaitsAndTakesNoMore(t *testing.T) {
 		}
 	}
 	s.finishes(s.start(run.Options{Worker: s.worker("local", refusing(&exhausted, syscall.EMFILE), counting)}))
+}
+
+func TestDomainsThatWaitForASecondTryHoldBoundedMemory(t *testing.T) {
+	const size, each = 200, 1 << 20
+	s := madeUpScene(t, size)
+	body := make([]byte, each)
+	var waiting, most atomic.Int32
+	s.check(s.start(run.Options{Worker: s.worker("local", func(m *machine) {
+		m.Concurrency = 1
+		m.Try = func(_ *crawler.Crawler, _ context.Context, visit *crawler.Visit) error {
+			site := storetest.Plain(visit.Domain)
+			if len(visit.Tries) == 0 {
+				site.Tries[0].Home.Hops[0].Status = http.StatusServiceUnavailable
+				visit.Bodies = results.Bodies{{}: body}
+				most.Store(max(most.Load(), waiting.Add(1)))
+			} else {
+				waiting.Add(-1)
+			}
+			visit.Tries = append(visit.Tries, site.Tries[0])
+			return nil
+		}
+	})}).wait())
+	if most.Load() > size/2 {
+		t.Errorf("%d MiB waited at once", most.Load())
+	}
 }
 
 func TestDomainsThatKeepFailingAreNamedAndCostNoOthers(t *testing.T) {

@@ -54,7 +54,9 @@ func (f *feeder) run(ctx context.Context) error {
 			}
 		case awaySince.IsZero():
 			// The wait starts now and not at the last answer, since this machine may have slept between.
-			awaySince = time.Now()
+			if awaySince = time.Now(); !errors.Is(err, queue.ErrGone) && ctx.Err() == nil {
+				f.Log.Warn().Err(err).Msg("the queue is out of reach; waiting for it")
+			}
 		case time.Since(awaySince) > queuePatience:
 			return fmt.Errorf("the queue in NATS has been out of reach for %s: %w", queuePatience, err)
 		}

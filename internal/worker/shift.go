@@ -22,8 +22,10 @@ import (
 const (
 	// maxHeld bounds the domains that a shift has begun and not finished, most of which wait for a
 	// second try.
-	maxHeld  = 32768
-	takeWait = 250 * time.Millisecond
+	maxHeld = 32768
+	// No new domain is begun while those that wait hold this many bytes of evidence.
+	maxParked = 64 << 20
+	takeWait  = 250 * time.Millisecond
 	// A domain that meets this many faults on our side is handed back as failed.
 	maxFaults  = 10
 	faultPause = 2 * time.Second
@@ -38,6 +40,7 @@ type shift struct {
 	// fresh and again lead to the slots, which prefer again.
 	fresh, again chan *job
 	held         chan struct{}
+	parked       atomic.Int64
 	// drained says that there is no new domain to start just now.
 	drained atomic.Bool
 	// deferred says that some domain has been handed back to wait for a crowded address.
@@ -60,6 +63,21 @@ type job struct {
 }
 
 func (j *job) lastTry() *results.Try { return &j.visit.Tries[len(j.visit.Tries)-1] }
+
+// size counts the parts of the evidence that a site can make large.
+func (j *job) size() (bytes int64) {
+	for _, body := range j.visit.Bodies {
+		bytes += int64(len(body))
+	}
+	for i := range j.visit.Tries {
+		for _, f := range j.visit.Tries[i].Fetches() {
+			for _, hop := range f.Hops {
+				bytes += int64(len(hop.URL) + len(hop.ContentType))
+			}
+		}
+	}
+	return bytes
+}
 
 func newShift(e *engine) *shift {
 	s := &shift{engine: e, fresh: make(chan *job), again: make(chan *job, maxHeld), held: make(chan struct{}, maxHeld), leases: newLeases()}
@@ -94,7 +112,7 @@ func (s *shift) extendLeases() {
 
 // takeWork takes a message only when the last one's domains have all started.
 func (s *shift) takeWork() {
-	for s.awaitPlan() {
+	for s.awaitLeave() {
 		var taken *queue.Message
 		s.queue.Work.Take(s.ctx, 1, takeWait, func(m *queue.Message) bool { taken = m; return false })
 		if s.drained.Store(taken == nil); taken != nil {
@@ -104,8 +122,9 @@ func (s *shift) takeWork() {
 	}
 }
 
-func (s *shift) awaitPlan() bool {
-	for !s.mayProbe() && s.ctx.Err() == nil {
+// awaitLeave waits until a new domain may be begun, and returns false if the shift ends first.
+func (s *shift) awaitLeave() bool {
+	for (!s.mayProbe() || s.parked.Load() > maxParked) && s.ctx.Err() == nil {
 		_ = pace.Sleep(s.ctx, takeWait)
 	}
 	return s.ctx.Err() == nil
@@ -125,7 +144,7 @@ func (s *shift) start(message *queue.Message) {
 		return
 	}
 	for _, j := range jobs {
-		if !s.awaitPlan() || !s.hold() || s.rate.Wait(s.ctx) != nil {
+		if !s.awaitLeave() || !s.hold() || s.rate.Wait(s.ctx) != nil {
 			return
 		}
 		select {
@@ -228,7 +247,12 @@ func (s *shift) judge(j *job) (result store.Result, err error) {
 
 // later holds no slot while the job waits, and cannot block: again has room for every job.
 func (s *shift) later(j *job, pause time.Duration) {
-	time.AfterFunc(pause, func() { s.again <- j })
+	size := j.size()
+	s.parked.Add(size)
+	time.AfterFunc(pause, func() {
+		s.parked.Add(-size)
+		s.again <- j
+	})
 }
 
 func (s *shift) handBack(why wire.Return, jobs ...*job) {
