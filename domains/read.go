@@ -106,7 +106,7 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.Name, err)
 	}
-	r.summary.Sources = append(r.summary.Sources, SourceSummary{source.Name, format, hex.EncodeToString(hash.Sum(nil))})
+	r.summary.Sources = append(r.summary.Sources, SourceSummary{source.Name, format, hex.EncodeToString(hash.Sum(nil)), source.Remote})
 	return nil
 }
 

@@ -11,16 +11,30 @@ import (
 type Source struct {
 	Name string
 	Open func() (io.ReadCloser, error)
+	// Once says that the list can be opened only once.
+	Once bool
+	// Remote is nil unless the list comes from the web. Open fills it in.
+	Remote *Remote
+}
+
+// Remote is what a service said beside its list.
+type Remote struct {
+	// ID is the service's own name for the list, and Notes are for people.
+	ID    string
+	Notes []string
+	// Claims is what an ARD registry says exists, to be kept with a run.
+	Claims []byte
 }
 
 // File is the list at path.
 func File(path string) Source {
-	return Source{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	info, err := os.Stat(path)
+	return Source{Name: path, Once: err == nil && !info.Mode().IsRegular(), Open: func() (io.ReadCloser, error) { return os.Open(path) }}
 }
 
 // Stream is the list that r holds. It can be read once, and r is not closed.
 func Stream(name string, r io.Reader) Source {
-	return Source{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+	return Source{Name: name, Once: true, Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
 }
 
 //go:embed builtin.txt

@@ -31,6 +31,7 @@ type SourceSummary struct {
 	Name   string
 	Format string // for people, such as "gzip, zone file"
 	SHA256 string // of the bytes as stored, in hex
+	Remote *Remote
 }
 
 // Skip is a line that gave no name.
@@ -46,6 +47,11 @@ func (s Summary) String() string {
 	var out strings.Builder
 	for _, source := range s.Sources {
 		fmt.Fprintf(&out, "%s: %s\n", visible(source.Name), source.Format)
+		if source.Remote != nil {
+			for _, note := range source.Remote.Notes {
+				fmt.Fprintf(&out, "  %s\n", visible(note))
+			}
+		}
 	}
 	fmt.Fprintf(&out, "lines read: %d = %d accepted + %d duplicate + %d skipped\n", s.Lines, s.Accepted, s.Duplicate, s.Skipped)
 	for _, skip := range s.FirstSkips {

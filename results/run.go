@@ -83,10 +83,15 @@ type List struct {
 	Selection string `json:"selection,omitempty"`
 }
 
-// ListSource is one file of a list.
+// ListSource is one file or service that a list was read from.
 type ListSource struct {
 	Name   string `json:"name"`
 	SHA256 Digest `json:"sha256"`
+	// ID is the service's own name for what it gave, and Notes say how it was read.
+	ID    string   `json:"id,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	// Claims names the stored body that holds an ARD registry's Claims.
+	Claims Digest `json:"claims,omitzero"`
 }
 
 // Settings are the options that can change a verdict. A run has one set, whoever probes for it.

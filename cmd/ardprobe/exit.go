@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+
+	"github.com/ardprobe/ardprobe/internal/source"
 )
 
 const (
@@ -34,7 +36,7 @@ func exitStatus(err error) int {
 		return exitDone
 	case errors.Is(err, errFindings):
 		return exitFindings
-	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled):
+	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, source.ErrUnavailable):
 		return exitUnfinished
 	default:
 		return exitBadInput

@@ -14,8 +14,10 @@ func init() { commands = append(commands, newListCommand) }
 
 func newListCommand() *cobra.Command {
 	var (
-		lists listFlags
-		out   string
+		lists   listFlags
+		machine machineFlags
+		request requestFlags
+		out     string
 	)
 	cmd := &cobra.Command{
 		Use:   "list [LIST...]",
@@ -26,12 +28,21 @@ A LIST is a file of names or URLs, a CSV or xlsx table (Tranco, Umbrella, CrUX, 
 Cloudflare Radar, Common Crawl or your own), a zone file, a report or an export. It may be
 compressed with gzip, zstd or zip. "-" is standard input; no LIST is the built-in fifty.
 
+These are fetched:
+
+  tranco:N       the top N of the latest Tranco list
+  tranco:ID[:N]  the top million, or the top N, of the Tranco list with that ID
+  https://...    a list in any of the formats above
+  mcp-registry:  the hosts of the remote servers in the official MCP registry
+  registry:URL   the publishers that an ARD registry lists, and those it refers to
+
 Standard error says how each list was read, and what was skipped.`,
 		Example: `  ardprobe list top-1m.csv.zip --top 1000
+  ardprobe list tranco:100000 mcp-registry: --out domains.txt
   ardprobe list gov.zone --sample 500 --seed 7 --out sample.txt
   ardprobe list customers.xlsx --column Website --subdomains www,api,docs`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, options, err := lists.open(cmd, args)
+			sources, options, err := lists.open(cmd, args, listWay{machine: &machine, request: &request})
 			if err != nil {
 				return err
 			}
@@ -54,6 +65,8 @@ Standard error says how each list was read, and what was skipped.`,
 		},
 	}
 	lists.add(cmd)
+	machine.add(cmd)
+	request.add(cmd)
 	addOutFlag(cmd, &out)
 	return cmd
 }

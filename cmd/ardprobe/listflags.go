@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/run"
+	"github.com/ardprobe/ardprobe/internal/source"
 )
 
 // listFlags are the flags of every command that reads lists.
@@ -24,8 +26,34 @@ func (f *listFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.options.Subdomains, "subdomains", nil, "add these `LABELS` below each domain, such as www,api,docs")
 }
 
+// listWay is how lists on the web are reached. exclusions may be nil.
+type listWay struct {
+	machine    *machineFlags
+	request    *requestFlags
+	exclusions *run.Exclusions
+}
+
+func (f *probeFlags) listWay(p *probing) listWay {
+	return listWay{&f.worker.machine, &f.request, p.options.Exclusions}
+}
+
+func (w listWay) open() (*source.Web, error) {
+	settings, err := w.request.settings()
+	if err != nil {
+		return nil, err
+	}
+	web := &source.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout}
+	web.Manners.PerAddress = w.request.perAddress
+	if w.exclusions != nil {
+		web.Manners.Excluded = w.exclusions.Parsed()
+	}
+	web.Client, web.Resolvers, err = w.machine.open()
+	return web, err
+}
+
 // open gives the lists that args name: the built-in one if there are none, and standard input for "-".
-func (f *listFlags) open(cmd *cobra.Command, args []string) ([]domains.Source, domains.Options, error) {
+// Nothing is fetched until a list is read.
+func (f *listFlags) open(cmd *cobra.Command, args []string, way listWay) ([]domains.Source, domains.Options, error) {
 	if err := f.check(cmd); err != nil {
 		return nil, f.options, err
 	}
@@ -35,6 +63,14 @@ func (f *listFlags) open(cmd *cobra.Command, args []string) ([]domains.Source, d
 	sources := make([]domains.Source, len(args))
 	for i, arg := range args {
 		switch {
+		case source.IsRemote(arg):
+			web, err := way.open()
+			if err == nil {
+				sources[i], err = web.List(cmd.Context(), arg)
+			}
+			if err != nil {
+				return nil, f.options, err
+			}
 		case arg != "-":
 			sources[i] = domains.File(arg)
 		case slices.Contains(args[:i], "-"):

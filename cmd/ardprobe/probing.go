@@ -88,6 +88,9 @@ func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, e
 		p.settings.Method, p.settings.Deep, p.settings.Siblings = parent.Method, parent.Deep, parent.Siblings
 		return refresh, nil
 	}
+	if kept, err := run.KeptList(writer, p.sources, p.selection, p.settings, p.start); kept != nil || err != nil {
+		return kept, err
+	}
 	defer gctune.ForList()()
 	list, err := run.ReadList(ctx, writer, p.sources, p.selection)
 	if err != nil {

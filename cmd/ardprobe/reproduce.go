@@ -48,10 +48,6 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 			if err != nil {
 				return err
 			}
-			sources, selection, err := publishedList(cmd, published, &lists, args)
-			if err != nil {
-				return err
-			}
 			if run := published.Run(); run != nil && !cmd.Flags().Changed("timeout") {
 				flags.request.timeout = cmp.Or(run.Settings.Timeout, defaultTimeout)
 			}
@@ -60,7 +56,9 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 				return err
 			}
 			defer done()
-			p.sources, p.selection = sources, selection
+			if p.sources, p.selection, err = publishedList(cmd, published, &lists, args, flags.listWay(p)); err != nil {
+				return err
+			}
 			repeat, err := p.reproduce(cmd.Context(), published)
 			if repeat == nil {
 				return err
@@ -91,7 +89,7 @@ func openPublished(ctx context.Context, args []string) (*diff.Report, error) {
 	return published, err
 }
 
-func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string) ([]domains.Source, domains.Options, error) {
+func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay) ([]domains.Source, domains.Options, error) {
 	if len(args) < 2 {
 		if slices.ContainsFunc([]string{"column", "top", "sample", "seed", "subdomains"}, cmd.Flags().Changed) {
 			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")
@@ -102,7 +100,7 @@ func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags,
 	if slices.Contains(args[1:], "-") {
 		return nil, domains.Options{}, errors.New("the list is read more than once, so it cannot be standard input")
 	}
-	sources, selection, err := lists.open(cmd, args[1:])
+	sources, selection, err := lists.open(cmd, args[1:], way)
 	if err == nil {
 		err = published.CheckList(cmd.Context(), sources, selection)
 	}

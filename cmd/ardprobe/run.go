@@ -23,7 +23,8 @@ func newRunCommand() *cobra.Command {
 write probe-DATE.json and probe-DATE.html beside it.
 
 With no LIST, the built-in fifty are probed; "-" is standard input. 'ardprobe list --help' names
-the formats. Ctrl-C stops cleanly, and the same command resumes.`,
+the formats, and the lists that are fetched by name or URL.
+Ctrl-C stops cleanly, and the same command resumes.`,
 		Example: `  ardprobe run
   ardprobe run top-1m.csv.zip --top 10000 --contact https://example.org/crawler
   ardprobe run --from latest --status serving
@@ -39,7 +40,7 @@ the formats. Ctrl-C stops cleanly, and the same command resumes.`,
 			}
 			p.settings.Deep, p.settings.Siblings = deep, sibling
 			if p.from, err = refresh.open(args); err == nil && p.from == nil {
-				p.sources, p.selection, err = lists.open(cmd, args)
+				p.sources, p.selection, err = lists.open(cmd, args, flags.listWay(p))
 			}
 			if err != nil {
 				return err

@@ -45,10 +45,12 @@ func ReadList(ctx context.Context, writer *store.Writer, sources []domains.Sourc
 		return nil, err
 	}
 	var names []string
-	for _, read := range l.Summary.Sources {
-		source := results.ListSource{Name: filepath.Base(read.Name)}
-		if strings.Contains(read.Name, ":") && !filepath.IsAbs(read.Name) {
-			source.Name = read.Name
+	for i, read := range l.Summary.Sources {
+		source := results.ListSource{Name: storedName(sources[i])}
+		if remote := read.Remote; remote != nil {
+			if source.ID, source.Notes = remote.ID, remote.Notes; remote.Claims != nil {
+				source.Claims = l.draft.Keep(remote.Claims)
+			}
 		}
 		if err := source.SHA256.UnmarshalText([]byte(read.SHA256)); err != nil {
 			return nil, err
@@ -57,6 +59,14 @@ func ReadList(ctx context.Context, writer *store.Writer, sources []domains.Sourc
 	}
 	l.record.Name, l.record.Selection = strings.Join(names, ", "), selection(options)
 	return l, nil
+}
+
+// storedName leaves out a file's folders, which say nothing to a report's reader.
+func storedName(source domains.Source) string {
+	if source.Remote != nil {
+		return source.Name
+	}
+	return filepath.Base(source.Name)
 }
 
 func selection(options domains.Options) string {
@@ -101,6 +111,8 @@ func (l *List) Unfinished(settings results.Settings, start Start) (*store.Run, e
 	return run, err
 }
 
+var errNothingToResume = errors.New("--resume: no unfinished run has this list, method, timeout and User-Agent; 'ardprobe status' lists the runs")
+
 func unfinished(writer *store.Writer, settings results.Settings, start Start, sameList func(*store.Run) bool) (*store.Run, error) {
 	runs, err := writer.Runs()
 	if err != nil || start == StartNew {
@@ -120,7 +132,7 @@ func unfinished(writer *store.Writer, settings results.Settings, start Start, sa
 		return &run, nil
 	}
 	if start == ResumeOnly {
-		return nil, errors.New("--resume: no unfinished run has this list, method, timeout and User-Agent; 'ardprobe status' lists the runs")
+		return nil, errNothingToResume
 	}
 	return nil, nil
 }

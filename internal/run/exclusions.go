@@ -23,6 +23,7 @@ type Exclusions struct {
 	path   string
 	text   []byte
 	digest string
+	parsed *domains.Exclusions
 	// read is the state of the file when it was last read, and seen when it was last looked at.
 	read, seen fileState
 }
@@ -38,6 +39,9 @@ func OpenExclusions(path string) (*Exclusions, error) {
 	e.read = e.state()
 	return e, e.load()
 }
+
+// Parsed returns the exclusions as they were last read.
+func (e *Exclusions) Parsed() *domains.Exclusions { return e.parsed }
 
 // state is zero for a pipe, which can be read only once, and for a file that is gone.
 func (e *Exclusions) state() fileState {
@@ -58,13 +62,14 @@ func (e *Exclusions) load() error {
 	if len(text) > maxExclusions {
 		err = fmt.Errorf("larger than %d MiB", maxExclusions>>20)
 	}
+	var parsed *domains.Exclusions
 	if err == nil {
-		_, err = domains.ParseExclusions(bytes.NewReader(text))
+		parsed, err = domains.ParseExclusions(bytes.NewReader(text))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.path, err)
 	}
-	e.text, e.digest = text, fmt.Sprintf("%x", sha256.Sum256(text))
+	e.text, e.parsed, e.digest = text, parsed, fmt.Sprintf("%x", sha256.Sum256(text))
 	return nil
 }
 

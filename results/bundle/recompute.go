@@ -60,7 +60,8 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 	var tally results.Tally
 	var line []byte
 	for ordinal := uint32(0); ctx.Err() == nil && observations.Scan(); ordinal++ {
-		row, err := judge(observations.Bytes(), run.Settings.Method, files)
+		observation := new(results.Observation)
+		row, err := judge(observations.Bytes(), observation, run.Settings.Method, files)
 		if err != nil {
 			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, err)
 		}
@@ -80,7 +81,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		if !bytes.Equal(rows.Bytes(), line) {
 			err = named(rowsName, r.compare("the row of "+row.Domain, bytes.NewReader(rows.Bytes()), bytes.NewReader(line)))
 		}
-		if err := cmp.Or(err, aggregator.Add(&row)); err != nil {
+		if err := cmp.Or(err, aggregator.Add(&row, func() (*results.Observation, error) { return observation, nil })); err != nil {
 			return err
 		}
 	}
@@ -99,8 +100,9 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 	return nil
 }
 
-func judge(line []byte, method results.Method, files members) (results.Row, error) {
-	e := evidence{Observation: new(results.Observation)}
+// judge reads a line of evidence into o.
+func judge(line []byte, o *results.Observation, method results.Method, files members) (results.Row, error) {
+	e := evidence{Observation: o}
 	if err := json.Unmarshal(line, &e, coding); err != nil {
 		return results.Row{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"iter"
 	"slices"
 	"time"
 
@@ -96,10 +97,18 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (re
 	return a.seal()
 }
 
-// writeEvidence returns the digests of the bodies that the evidence refers to.
+// writeEvidence returns the digests of the bodies that the list and the evidence refer to.
 func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]results.Digest, error) {
 	var digests []results.Digest
 	known := map[results.Digest]bool{}
+	keep := func(more iter.Seq[results.Digest]) {
+		for digest := range more {
+			if !known[digest] {
+				known[digest], digests = true, append(digests, digest)
+			}
+		}
+	}
+	keep(slices.Values(run.List.Digests()))
 	lines := jsontext.NewEncoder(w, coding)
 	for record, err := range s.Scan(ctx, run) {
 		if err != nil {
@@ -109,12 +118,8 @@ func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.
 		if err != nil {
 			return nil, err
 		}
-		for digest := range observation.Digests() {
-			if !known[digest] {
-				known[digest], digests = true, append(digests, digest)
-			}
-		}
-		if err := cmp.Or(json.MarshalEncode(lines, &evidence{record.Rank, observation}, coding), aggregator.Add(&record.Row)); err != nil {
+		keep(observation.Digests())
+		if err := cmp.Or(json.MarshalEncode(lines, &evidence{record.Rank, observation}, coding), aggregator.Add(&record.Row, record.Observation)); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,9 @@ import (
 // BodySource fetches stored bodies, as Store.Bodies does.
 type BodySource func(iter.Seq[results.Digest]) (results.Bodies, error)
 
+// Observer fetches the evidence behind a row, as Record.Observation does.
+type Observer func() (*results.Observation, error)
+
 // Aggregator makes a Report from rows, with no store and no clock. Past MaxNamed domains, its
 // memory grows with the publishers alone.
 type Aggregator struct {
@@ -31,12 +34,16 @@ type Aggregator struct {
 	rules     ruleTally
 	quality   qualityTally
 	directory directory
+	claims    claimTally
+	// err is a failure to read the claims, which Report returns.
+	err error
 }
 
 // NewAggregator starts the report of a run whose rows were judged under method: the run's own,
 // or another for a recount.
 func NewAggregator(run results.Run, method results.Method, bodies BodySource) *Aggregator {
 	a := &Aggregator{run: run, method: method, directory: newDirectory(bodies)}
+	a.err = a.claims.load(&run.List, bodies)
 	if a.names() {
 		a.unknownNames = []string{}
 		for status := range a.pathNames {
@@ -48,8 +55,9 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
-// Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set.
-func (a *Aggregator) Add(row *results.Row) error {
+// Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
+// for only if the list came with a registry's claims.
+func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
 	}
@@ -70,14 +78,17 @@ func (a *Aggregator) Add(row *results.Row) error {
 	a.groups.add(row, seen)
 	a.rules.add(row, seen)
 	a.quality.add(row)
-	if row.Status != results.StatusServing {
-		return nil
+	if err := a.claims.add(row, observe, a.method, a.directory.bodies); err != nil || row.Status != results.StatusServing {
+		return err
 	}
 	return a.directory.add(row)
 }
 
 // Report returns the figures of the rows added. Call it once.
 func (a *Aggregator) Report() (*Report, error) {
+	if a.err != nil {
+		return nil, a.err
+	}
 	rows := a.statuses.Total()
 	r := &Report{
 		Probe:     "ardprobe ARD publisher probe",
@@ -105,6 +116,7 @@ func (a *Aggregator) Report() (*Report, error) {
 		AllRoutes:    AllRoutes{Statuses: statusesOf(a.statuses), Adoption: a.adoption.share(), Unknown: a.unknownNames},
 		Unseen:       a.coverage.figures(a.statuses),
 		Rules:        a.rules.figures(a.method),
+		Registries:   a.claims.figures(),
 	}
 	if r.Simulated {
 		r.Probe += " (simulated)"

@@ -88,7 +88,7 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 			observations.add(observation)
 		}
 		see(&record.Row)
-		return aggregator.Add(&record.Row)
+		return aggregator.Add(&record.Row, record.Observation)
 	}
 	for record, err := range s.Scan(ctx, run) {
 		if err == nil {

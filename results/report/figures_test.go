@@ -129,7 +129,7 @@ func ofRows(t *testing.T, size int, rows ...results.Row) *Report {
 		case row.Status == results.StatusServing && row.Sources == nil:
 			row.Outcomes[results.ARDJSON], row.Sources = results.Found, []results.Source{{SHA256: results.Digest{1}}}
 		}
-		if err := aggregator.Add(&row); err != nil {
+		if err := aggregator.Add(&row, nil); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -61,6 +61,8 @@ type Report struct {
 	Quality   Quality `json:"quality"`
 	// Siblings is empty unless the run asked for sibling documents.
 	Siblings []Sibling `json:"siblings"`
+	// Registries is empty unless the list came from an ARD registry.
+	Registries []RegistryClaims `json:"registry_claims,omitempty"`
 	// Trend rests on other runs, so only Build fills it in. Set it to nil to compare a report
 	// with one that an Aggregator made.
 	Trend []Step `json:"trend,omitempty"`

@@ -227,7 +227,7 @@ func TestJSONRoundTripsAndNeedsNoStore(t *testing.T) {
 
 	aggregator := NewAggregator(back.Run, back.CountedAs, s.Bodies)
 	for row, err := range s.Scan(t.Context(), run) {
-		if err != nil || aggregator.Add(&row.Row) != nil {
+		if err != nil || aggregator.Add(&row.Row, row.Observation) != nil {
 			t.Fatal("cannot add a row", err)
 		}
 	}

@@ -60,7 +60,7 @@ const shownLabels = 12
 const fewHours = 6
 
 func sections(r *Report) []section {
-	return []section{
+	return append(claimSections(r), []section{
 		{"routes", "How sites publish",
 			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
 			routeFigures(r)},
@@ -83,7 +83,7 @@ func sections(r *Report) []section {
 		{"trend", "Change over time",
 			"Each pair of runs is compared on the domains that both saw in full, so neither blocking nor a changed list can pass for adoption.",
 			trendFigures(r)},
-	}
+	}...)
 }
 
 func coverageFigures(r *Report) []figure {
@@ -287,6 +287,9 @@ func facts(r *Report) []fact {
 	}
 	for _, source := range run.List.Sources {
 		all = append(all, fact{"List source", source.Name + ", SHA-256 " + source.SHA256.String()})
+		for _, note := range source.Notes {
+			all = append(all, fact{"List note", note})
+		}
 	}
 	return append(all,
 		fact{"Started", run.Started.UTC().Format(time.RFC3339)},

@@ -47,6 +47,9 @@ func WriteSummary(w io.Writer, r *Report) error {
 		t.paragraph("", fmt.Sprintf("%s, %s, %s.", counted(u.Independent, "independent publisher", "independent publishers"),
 			counted(u.Documents, "distinct document", "distinct documents"), counted(u.Entries, "distinct entry", "distinct entries")))
 	}
+	for _, sentence := range claimSentences(r) {
+		t.paragraph("", sentence)
+	}
 	_, err := io.WriteString(w, t.String())
 	return err
 }

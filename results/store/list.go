@@ -36,10 +36,13 @@ type Draft struct {
 	lines   []byte
 	packed  [][]byte
 	flushed int
+	bodies  results.Bodies
 }
 
 // Draft starts a list.
-func (w *Writer) Draft() *Draft { return &Draft{writer: w, sum: sha256.New()} }
+func (w *Writer) Draft() *Draft {
+	return &Draft{writer: w, sum: sha256.New(), bodies: results.Bodies{}}
+}
 
 // Add appends a domain to the list.
 func (d *Draft) Add(name string, rank uint32) error {
@@ -60,6 +63,13 @@ func (d *Draft) Add(name string, rank uint32) error {
 		return nil
 	}
 	return d.flush(func(*bolt.Tx, uint64) error { return nil })
+}
+
+// Keep stores a body with the run, once it begins.
+func (d *Draft) Keep(body []byte) results.Digest {
+	digest := sha256.Sum256(body)
+	d.bodies[digest] = Pack(body)
+	return digest
 }
 
 // Size returns the number of domains added.
@@ -133,6 +143,12 @@ func (d *Draft) Begin(record results.Run) (*Run, error) {
 	run.Order = newOrder(run.Batches())
 	return run, d.flush(func(tx *bolt.Tx, id uint64) error {
 		run.ID = id
+		used := tx.Bucket(runsBucket).Bucket(key(id)).Bucket(usedBucket)
+		for digest, packed := range d.bodies {
+			if err := errors.Join(used.Put(digest[:], []byte{}), tx.Bucket(bodiesBucket).Put(digest[:], packed)); err != nil {
+				return err
+			}
+		}
 		return errors.Join(tx.Bucket(runsBucket).SetSequence(id), putRun(tx, run))
 	})
 }

@@ -1,0 +1,166 @@
+package fetch
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// bytesPerTimeout is the slowest that a stream may arrive, so that a drip cannot hold it for ever.
+const bytesPerTimeout = 64 << 10
+
+// StreamRequest asks for something that the user named, and that may be too large to hold.
+type StreamRequest struct {
+	// URL may hold a user and password, which go to that URL's origin only.
+	URL *url.URL
+	// JSON, if set, makes the request a POST.
+	JSON []byte
+	// Limit bounds the body.
+	Limit int64
+}
+
+// Stream is a final answer, whatever its status. Close it before the session is used again.
+type Stream struct {
+	Status     int
+	RetryAfter time.Duration
+
+	session  *Session
+	conn     *connection
+	response *http.Response
+	room     int64
+	// The next owed bytes must come within patience. Time that the reader spends does not count.
+	owed     int
+	patience time.Duration
+	whole    bool
+}
+
+// StreamError says why a stream could not be opened or read. It names no path or query, which may
+// be secret.
+type StreamError struct {
+	Host   string
+	Reason results.Reason
+}
+
+func (e *StreamError) Error() string { return e.Host + ": " + e.Reason.String() }
+
+// Stream makes a request under the same guard as Do, but hands over the body unread. It does not
+// consult robots.txt, follows no redirect from https to http, and is a new try each time: earlier
+// failures and the session's time limit do not count.
+func (s *Session) Stream(request StreamRequest) (*Stream, error) {
+	clear(s.dead)
+	maps.DeleteFunc(s.hosts, func(_ string, known hostAddresses) bool { return known.failure != results.NoReason })
+	public := *request.URL
+	public.User = nil
+	first, host := originOf(&public), public.Hostname()
+	for hops, target := 0, public.String(); ; hops++ {
+		s.spent = 0
+		u := parseWebURL(target)
+		switch {
+		case u == nil || first.secure && u.Scheme != "https":
+			return nil, &StreamError{host, results.BadURL}
+		case hops > maxRedirects:
+			return nil, &StreamError{host, results.TooManyRedirects}
+		case s.policy.ExcludesName(originOf(u).host):
+			return nil, &StreamError{u.Hostname(), results.Excluded}
+		}
+		host = u.Hostname()
+		if originOf(u) == first {
+			u.User = request.URL.User
+		}
+		stream, failure := s.openStream(u, &request)
+		if stream == nil {
+			return nil, cmp.Or[error](s.Err(), &StreamError{host, failure})
+		}
+		location := redirectTarget(stream.response)
+		if location == "" {
+			return stream, nil
+		}
+		_ = stream.Close()
+		if stream.Status < http.StatusTemporaryRedirect {
+			request.JSON = nil
+		}
+		target = results.Resolve(target, location)
+	}
+}
+
+func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, results.Reason) {
+	x := &exchange{Session: s, hop: new(results.Hop)}
+	for {
+		conn := x.connection(originOf(u))
+		if conn == nil {
+			return nil, x.failure
+		}
+		reused := conn.used
+		clock := startClock(conn, s.policy.Timeout)
+		response, err := conn.http.RoundTrip(request.over(u, s.policy.UserAgent)) //nolint:bodyclose // Stream.Close does.
+		clock.stop()
+		if err == nil {
+			return &Stream{
+				Status: response.StatusCode, RetryAfter: time.Duration(retryAfter(response.Header)) * time.Second,
+				session: s, conn: conn, response: response, room: request.Limit,
+			}, results.NoReason
+		}
+		failure := conn.stream.reason(err)
+		s.drop(conn)
+		if !reused || failure == results.Timeout || s.Err() != nil {
+			return nil, failure
+		}
+	}
+}
+
+func (r *StreamRequest) over(u *url.URL, userAgent string) *http.Request {
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{
+		"User-Agent": {userAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"identity"},
+	}}
+	if u.User != nil {
+		password, _ := u.User.Password()
+		request.SetBasicAuth(u.User.Username(), password)
+	}
+	if r.JSON != nil {
+		request.Method, request.ContentLength = http.MethodPost, int64(len(r.JSON))
+		request.Body = io.NopCloser(bytes.NewReader(r.JSON))
+		request.Header.Set("Content-Type", "application/json")
+	}
+	return request
+}
+
+// Read gives io.EOF only at the end of a whole body.
+func (b *Stream) Read(p []byte) (int, error) {
+	if b.whole {
+		return 0, io.EOF
+	}
+	if b.owed <= 0 {
+		b.owed, b.patience = bytesPerTimeout, b.session.policy.Timeout
+	}
+	deadline := time.Now().Add(b.patience)
+	_ = b.conn.raw.SetReadDeadline(deadline)
+	n, err := b.response.Body.Read(p)
+	_ = b.conn.raw.SetReadDeadline(time.Time{})
+	b.owed, b.patience, b.room = b.owed-n, time.Until(deadline), b.room-int64(n)
+	var failure results.Reason
+	switch {
+	case b.room < 0:
+		failure = results.TooLarge
+	case err == nil, errors.Is(err, io.EOF):
+		b.whole = err != nil
+		return n, err
+	default:
+		failure = b.conn.stream.reason(err)
+	}
+	return 0, cmp.Or[error](b.session.Err(), &StreamError{b.conn.origin.host, failure})
+}
+
+// Close keeps the connection for the session's next request if the body was read to its end.
+func (b *Stream) Close() error {
+	if !b.whole || b.response.Close {
+		b.session.drop(b.conn)
+	}
+	return b.response.Body.Close()
+}

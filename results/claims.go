@@ -1,0 +1,24 @@
+package results
+
+// Claims are the entries that one registry said exist. A run of a registry's publishers keeps them
+// as a JSON array, in the body that ListSource.Claims names.
+type Claims struct {
+	// Registry is the registry's URL, without any secret.
+	Registry string `json:"registry"`
+	// Referred says that another registry named this one.
+	Referred bool `json:"referred,omitempty"`
+	// Searched says that the registry has no listing, so that these are only what searches found.
+	Searched bool `json:"searched,omitempty"`
+	// Identifiers are distinct, and in their normal form.
+	Identifiers []string `json:"identifiers"`
+}
+
+// Digests returns the digests of the stored bodies that the list refers to.
+func (l *List) Digests() (digests []Digest) {
+	for _, source := range l.Sources {
+		if !source.Claims.IsZero() {
+			digests = append(digests, source.Claims)
+		}
+	}
+	return digests
+}

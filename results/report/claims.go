@@ -1,0 +1,168 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/listing"
+)
+
+// RegistryClaims divides the distinct identifiers that a registry gave by what their sources showed.
+type RegistryClaims struct {
+	Registry string `json:"registry"`
+	// Referred and Searched are as in results.Claims.
+	Referred bool `json:"referred"`
+	Searched bool `json:"searched"`
+	Claims   int  `json:"claims"`
+	// Confirmed were served by a source that may speak for their publisher. The share is of the
+	// claims that could be checked: these, NotInManifest and NoManifest.
+	Confirmed     Share `json:"confirmed"`
+	NotInManifest int   `json:"not_in_manifest"`
+	NoManifest    int   `json:"no_manifest"`
+	// Unchecked have a publisher that was not probed, or not seen in full.
+	Unchecked   int `json:"unchecked"`
+	NoPublisher int `json:"no_publisher"`
+}
+
+// showing is what a publisher's own domain showed.
+type showing uint8
+
+const (
+	showedNothingSure showing = iota
+	showedNoManifest
+	showedManifests
+)
+
+// claimTally checks the claims of a run's registries. Its zero value has none to check.
+type claimTally struct {
+	registries []results.Claims
+	confirmed  map[string]bool
+	publishers map[string]*showing
+}
+
+func (t *claimTally) load(list *results.List, source BodySource) error {
+	t.confirmed, t.publishers = map[string]bool{}, map[string]*showing{}
+	for _, digest := range list.Digests() {
+		bodies, err := source(slices.Values([]results.Digest{digest}))
+		if err != nil {
+			return err
+		}
+		var registries []results.Claims
+		if err := json.Unmarshal(bodies[digest], &registries); err != nil {
+			return fmt.Errorf("the registry's claims in the body %s: %w", digest, err)
+		}
+		t.registries = append(t.registries, registries...)
+	}
+	for _, claims := range t.registries {
+		for _, identifier := range claims.Identifiers {
+			t.confirmed[identifier], t.publishers[ard.Publisher(identifier)] = false, new(showing)
+		}
+	}
+	return nil
+}
+
+func (t *claimTally) add(row *results.Row, observe Observer, method results.Method, source BodySource) error {
+	if len(t.registries) == 0 {
+		return nil
+	}
+	shown := t.publishers[row.Domain]
+	if shown == nil {
+		shown = new(showing)
+	}
+	if row.Status == results.StatusNotServing || row.Status == results.StatusNoSite {
+		*shown = showedNoManifest
+	}
+	if row.Status != results.StatusServing {
+		return nil
+	}
+	o, err := observe()
+	if err != nil {
+		return err
+	}
+	bodies, err := source(o.Digests())
+	if err != nil {
+		return err
+	}
+	manifests, err := results.Manifests(o, method, bodies)
+	partly := row.Quality != nil && row.Quality.NestedUnseen > 0
+	for route := range results.RouteCount {
+		partly = partly || row.Outcomes[route] == results.Unknown || row.Outcomes[route] == results.Found && listing.PartlySeen(o, route)
+	}
+	if !partly {
+		*shown = showedManifests
+	}
+	for _, m := range manifests {
+		for _, entry := range m.Document.Entries {
+			identifier := ard.NormalIdentifier(entry.Fields().Identifier)
+			if _, claimed := t.confirmed[identifier]; claimed && m.Provenance.Standing(ard.Publisher(identifier)).MaySpeak() {
+				t.confirmed[identifier] = true
+			}
+		}
+	}
+	return err
+}
+
+func (t *claimTally) figures() (all []RegistryClaims) {
+	for _, claims := range t.registries {
+		c := RegistryClaims{Registry: claims.Registry, Referred: claims.Referred, Searched: claims.Searched, Claims: len(claims.Identifiers)}
+		confirmed := 0
+		for _, identifier := range claims.Identifiers {
+			switch publisher := ard.Publisher(identifier); {
+			case publisher == "":
+				c.NoPublisher++
+			case t.confirmed[identifier]:
+				confirmed++
+			case *t.publishers[publisher] == showedManifests:
+				c.NotInManifest++
+			case *t.publishers[publisher] == showedNoManifest:
+				c.NoManifest++
+			default:
+				c.Unchecked++
+			}
+		}
+		c.Confirmed = newShare(confirmed, confirmed+c.NotInManifest+c.NoManifest)
+		all = append(all, c)
+	}
+	return all
+}
+
+// claimSentences says what became of the claims of each registry that the user named.
+func claimSentences(r *Report) (sentences []string) {
+	for _, c := range r.Registries {
+		if !c.Referred {
+			sentences = append(sentences, fmt.Sprintf("Confirmed at the source: %s of the %s from %s; %s could not be checked.",
+				number(c.Confirmed.Count), counted(c.Claims, "entry", "entries"), c.Registry, number(c.Claims-c.Confirmed.Of)))
+		}
+	}
+	return sentences
+}
+
+func claimSections(r *Report) []section {
+	if len(r.Registries) == 0 {
+		return nil
+	}
+	s := section{ID: "claims", Title: "What the registry claims", Lead: strings.Join(claimSentences(r), " ") +
+		" An entry is confirmed if a source that may speak for its publisher serves its identifier, by a route that was tried."}
+	for i, c := range r.Registries {
+		f := figure{ID: fmt.Sprintf("claims-%d", i+1), Title: plain.Line(c.Registry), Label: "Entries that were", Columns: []string{"Entries"}, Lines: []line{
+			countLine("Confirmed at the source", c.Confirmed.Count),
+			countLine("Not in the publisher's manifests", c.NotInManifest).in(toneQuiet),
+			countLine("Under a publisher that serves no manifest", c.NoManifest).in(toneQuiet),
+			countLine("Under a publisher not probed, or not fully seen", c.Unchecked).in(toneUnseen),
+			countLine("Under no publisher", c.NoPublisher).in(toneUnseen),
+		}}
+		if c.Referred {
+			f.Title += ", by referral"
+		}
+		if c.Searched {
+			f.Note = "This registry has no listing. These are the entries that broad searches found, and there may be more."
+		}
+		s.Figures = append(s.Figures, f)
+	}
+	return []section{s}
+}

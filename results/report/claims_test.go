@@ -1,0 +1,54 @@
+package report
+
+import (
+	"encoding/json"
+	"iter"
+	"maps"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
+)
+
+func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
+	nested := storetest.Publisher("nested.test", `{"entries":[{"identifier":"urn:air:nested.test:all","type":"application/ai-catalog+json","url":"https://nested.test/more.json"}]}`)
+	nested.Tries[0].Nested = []results.Fetch{*nested.Answer("https://nested.test/more.json", 200, storetest.Manifest("nested.test", "x"))}
+	partly := storetest.Publisher("partly.test", storetest.Manifest("partly.test", "other"))
+	partly.Tries[0].Home = partly.Answer("https://partly.test/", 503, "")
+	sites := []*storetest.Site{
+		storetest.Publisher("a.test", strings.ReplaceAll(storetest.Manifest("a.test", "x"), "urn:air:", "urn:ai:")), nested, partly,
+		storetest.Publisher("evil.test", storetest.Manifest("plain.test", "x")), storetest.Plain("plain.test"), storetest.Failing("down.test", results.Timeout),
+	}
+	claims := results.Claims{Registry: "https://registry.test", Identifiers: []string{"urn:air:a.test:server:gone", "no-urn"}}
+	for _, publisher := range []string{"a", "nested", "partly", "plain", "down", "unlisted"} {
+		claims.Identifiers = append(claims.Identifiers, "urn:air:"+publisher+".test:server:x")
+	}
+	digest, bodies := results.Digest{1}, results.Bodies{}
+	bodies[digest], _ = json.Marshal([]results.Claims{claims})
+	run := results.Run{List: results.List{Size: len(sites), Sources: []results.ListSource{{Claims: digest}}}}
+	aggregator := NewAggregator(run, results.Full, func(iter.Seq[results.Digest]) (results.Bodies, error) { return bodies, nil })
+	for _, site := range sites {
+		maps.Copy(bodies, site.Bodies)
+		row, err := results.Judge(&site.Observation, results.Full, bodies)
+		if err == nil {
+			err = aggregator.Add(&row, func() (*results.Observation, error) { return &site.Observation, nil })
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := aggregator.Report()
+	want := []RegistryClaims{{Registry: claims.Registry, Claims: 8, Confirmed: newShare(2, 4), NotInManifest: 1, NoManifest: 1, Unchecked: 3, NoPublisher: 1}}
+	if err != nil || !reflect.DeepEqual(r.Registries, want) {
+		t.Fatalf("got %+v, error %v", r.Registries, err)
+	}
+	var text, page, summary strings.Builder
+	_, _, _ = WriteText(&text, r), WriteHTML(&page, r), WriteSummary(&summary, r)
+	for _, shown := range []string{text.String(), page.String(), summary.String()} {
+		if !strings.Contains(shown, "Confirmed at the source: 2 of the 8 entries") {
+			t.Errorf("the claims are missing from:\n%.600s", shown)
+		}
+	}
+}
