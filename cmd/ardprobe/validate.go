@@ -13,20 +13,10 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
-	"github.com/ardprobe/ardprobe/ard/siblings"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/internal/validation"
 )
-
-const (
-	kindManifest = "manifest"
-	kindJSONLD   = "json-ld"
-)
-
-var documentKinds = []string{
-	kindManifest, kindJSONLD, string(siblings.A2A), string(siblings.MCP),
-	string(siblings.X402), string(siblings.OpenAPI), string(siblings.ERC8004),
-}
 
 func init() { commands = append(commands, newValidate) }
 
@@ -37,11 +27,10 @@ type validateOptions struct {
 	out    string
 }
 
-// validation is the result for one file, and a line of --json.
-type validation struct {
+// fileResult is the result for one file, and a line of --json.
+type fileResult struct {
 	File string `json:"file"`
-	Kind string `json:"kind"`
-	finding.Report
+	validation.Result
 }
 
 func newValidate() *cobra.Command {
@@ -61,7 +50,7 @@ The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON for each file")
-	flags.StringVar(&o.kind, "kind", "", "check every file as this `KIND`: "+strings.Join(documentKinds, ", "))
+	flags.StringVar(&o.kind, "kind", "", "check every file as this `KIND`: "+strings.Join(validation.Kinds, ", "))
 	flags.StringVar(&o.origin.Domain, "domain", "", "warn of entries whose publisher is not this serving `DOMAIN`")
 	flags.BoolVar(&o.origin.LegacyPathOnly, "legacy-path", false, "the manifest is served only at /.well-known/ai-catalog.json")
 	addOutFlag(cmd, &o.out)
@@ -104,8 +93,8 @@ func (o *validateOptions) check(files []string) error {
 	if i := slices.Index(files, "-"); i >= 0 && slices.Contains(files[i+1:], "-") {
 		return errors.New("standard input can be read only once; give - once")
 	}
-	if o.kind != "" && !slices.Contains(documentKinds, o.kind) {
-		return fmt.Errorf("unknown --kind %q; use one of %s", o.kind, strings.Join(documentKinds, ", "))
+	if o.kind != "" && !slices.Contains(validation.Kinds, o.kind) {
+		return fmt.Errorf("unknown --kind %q; use one of %s", o.kind, strings.Join(validation.Kinds, ", "))
 	}
 	if out, err := os.Stat(o.out); err == nil {
 		for _, file := range files {
@@ -125,32 +114,16 @@ func (o *validateOptions) check(files []string) error {
 	return nil
 }
 
-func (o *validateOptions) validate(file string, stdin io.Reader) (validation, error) {
+func (o *validateOptions) validate(file string, stdin io.Reader) (fileResult, error) {
 	body, err := readDocument(file, stdin)
 	if err != nil {
-		return validation{}, err
+		return fileResult{}, err
 	}
-	var sibling *siblings.Document
-	if o.kind == "" {
-		sibling = siblings.Parse(body)
-	} else {
-		sibling = siblings.ParseAs(siblings.Kind(o.kind), body)
+	result, err := validation.Check(body, o.kind, o.origin)
+	if err != nil {
+		return fileResult{}, fmt.Errorf("%s: %w", file, err)
 	}
-	if sibling.TooDeep {
-		return validation{}, fmt.Errorf("%s: arrays and objects nest deeper than the limit of %d", file, ard.MaxDepth)
-	}
-	switch {
-	case o.kind == kindJSONLD:
-		return validation{file, o.kind, ard.Validate(ard.ParseJSONLD(body), o.origin)}, nil
-	case o.kind == kindManifest, sibling.Kind == siblings.Unknown:
-		d, kind := ard.Parse(body), kindManifest
-		if _, hasEntries := d.LooseEntries(); !hasEntries && !d.HasIdentifier && o.kind == "" {
-			kind = string(siblings.Unknown)
-		}
-		return validation{file, kind, ard.Validate(d, o.origin)}, nil
-	default:
-		return validation{file, string(sibling.Kind), sibling.Validate()}, nil
-	}
+	return fileResult{file, result}, nil
 }
 
 func readDocument(file string, in io.Reader) ([]byte, error) {
@@ -171,7 +144,7 @@ func readDocument(file string, in io.Reader) ([]byte, error) {
 	return body, err
 }
 
-func (o *validateOptions) print(w io.Writer, v validation) error {
+func (o *validateOptions) print(w io.Writer, v fileResult) error {
 	if o.json {
 		encoder := json.NewEncoder(w)
 		encoder.SetEscapeHTML(false)

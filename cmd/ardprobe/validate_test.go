@@ -71,7 +71,7 @@ func TestValidateJSON(t *testing.T) {
 	stdout, _ := runValidateCommand(t, "", "--json x402.json bad.json")
 	want := `{"file":"x402.json","kind":"x402","verdicts":{"spec":"pass"},"errors":0,"warnings":0,"counts":{},"findings":[],"omitted":0}`
 	first, second, _ := strings.Cut(stdout, "\n")
-	var bad validation
+	var bad fileResult
 	if err := json.Unmarshal([]byte(second), &bad); err != nil || first != want || bad.Verdicts.Tool != "fail" || bad.Findings[0].Line != 2 {
 		t.Errorf("stdout %s, error %v", stdout, err)
 	}

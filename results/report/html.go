@@ -27,13 +27,25 @@ var (
 // ContentSecurityPolicy allows the page's own style and script, by their hashes, and nothing else.
 // The page carries it too, so a server need only repeat it.
 func ContentSecurityPolicy() string {
-	hash := func(source string) string {
-		sum := sha256.Sum256([]byte(source))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-	}
-	return "default-src 'none'; style-src " + hash(Stylesheet) + "; script-src " + hash(script) +
+	return "default-src 'none'; style-src " + SourceHash(Stylesheet) + "; script-src " + SourceHash(script) +
 		"; img-src data:; base-uri 'none'; form-action 'none'"
 }
+
+// SourceHash names an inline style or script in a Content-Security-Policy.
+func SourceHash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// Site is the server around a page.
+type Site struct {
+	Links []Link
+	// Domains, with a domain after it, is the URL of that domain's own page.
+	Domains string
+}
+
+// Link is an item of a site's menu.
+type Link struct{ Name, URL string }
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
@@ -46,6 +58,7 @@ const shownEntries = 25
 
 type page struct {
 	*Report
+	Site             Site
 	Policy           string
 	Style            template.CSS
 	Script           template.JS
@@ -81,13 +94,16 @@ type pageDetail struct {
 
 // WriteHTML writes the report as one page that needs no network. Each publisher's evidence names
 // its documents and, if the report was built with Options.Evidence, every request.
-func WriteHTML(w io.Writer, r *Report) error {
+func WriteHTML(w io.Writer, r *Report) error { return WriteSiteHTML(w, r, Site{}) }
+
+// WriteSiteHTML is WriteHTML with links to a server's other pages.
+func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 	directory, err := directoryOf(r)
 	if err != nil {
 		return err
 	}
 	p := page{
-		Report: r, Policy: ContentSecurityPolicy(), Style: template.CSS(Stylesheet), Script: template.JS(script),
+		Report: r, Site: site, Policy: ContentSecurityPolicy(), Style: template.CSS(Stylesheet), Script: template.JS(script),
 		Notices: notices(r), Adoption: adoption(r), Caveat: intervalCaveat,
 		Share: r.AllRoutes.Adoption.percent(), Interval: r.AllRoutes.Adoption.interval(), Facts: facts(r), Directory: directory,
 	}

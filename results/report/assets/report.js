@@ -127,6 +127,7 @@ async function showEvidence(i) {
       element("details", {}, element("summary", {}, "The whole record, as JSON"), element("pre", {}, JSON.stringify(observation, null, 2))));
   }
   byId("evidence-title").textContent = visible(detail.domain);
+  byId("history")?.setAttribute("href", byId("history").dataset.base + encodeURIComponent(detail.domain));
   byId("evidence-body").replaceChildren(...parts);
   byId("evidence").showModal();
   byId("evidence").scrollTop = 0;

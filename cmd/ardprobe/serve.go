@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ardprobe/ardprobe/internal/console"
+	"github.com/ardprobe/ardprobe/internal/serve"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+func init() { commands = append(commands, newServeCommand) }
+
+func newServeCommand() *cobra.Command {
+	var db, listen, public string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Browse a store, and offer it as an ARD registry",
+		Long: `Serve the report, a page for each domain, the progress of a run and a validator, and answer
+POST /search, POST /explore and GET /agents as an ARD registry.
+
+The store is only read, and a run may write to it meanwhile. There is no login: with a --listen
+address other than loopback, anyone who can reach it can read the store.`,
+		Example: `  ardprobe serve --db ardprobe-demo/ardprobe.db
+  ardprobe serve --listen :9000 --url https://registry.example.org`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			base, err := parsePublicURL(public)
+			if err != nil {
+				return err
+			}
+			s, err := store.Open(db)
+			if err != nil {
+				return err
+			}
+			listener, err := listenOnLoopbackUnlessNamed(listen)
+			if err != nil {
+				return fmt.Errorf("--listen: %w; name a free address, such as :8081", err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "http://%s\n", listener.Addr())
+			return unfinished(serve.Serve(cmd.Context(), listener, s, serve.Options{URL: base, Log: console.New(cmd.ErrOrStderr()).Log}))
+		},
+	}
+	addDBFlag(cmd, &db)
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "listen at `ADDR`; with no host, as in :8080, on loopback")
+	cmd.Flags().StringVar(&public, "url", "", "the `URL` at which others reach this server through a proxy")
+	return cmd
+}
+
+func parsePublicURL(text string) (*url.URL, error) {
+	if text == "" {
+		return nil, nil
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || !strings.EqualFold(strings.TrimSuffix(text, "/"), u.Scheme+"://"+u.Host) {
+		return nil, errors.New("--url takes a scheme and a host, such as https://registry.example.org")
+	}
+	return &url.URL{Scheme: u.Scheme, Host: u.Host}, nil
+}

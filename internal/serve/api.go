@@ -1,0 +1,205 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/ard/registry"
+)
+
+const (
+	maxQuestion = 64 << 10
+	// fullPage is the size from which a page takes no more entries.
+	fullPage = 4 << 20
+)
+
+func endpoint[Answer any](s *server, answer func(*http.Request, *catalog) (Answer, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, maxQuestion)
+		var body Answer
+		c, err := s.currentCatalog(r.Context())
+		if err == nil {
+			body, err = answer(r, c)
+		}
+		if err != nil {
+			writeError(w, s.public(err))
+			return
+		}
+		writeJSON(w, http.StatusOK, body)
+	})
+}
+
+// public returns what a visitor is told of an error. Ours may name files, so they go to the log.
+func (s *server) public(err error) *registry.Error {
+	if told, ok := errors.AsType[*registry.Error](err); ok {
+		return told
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return tryLater("the request took too long")
+	}
+	s.Log.Error().Err(err).Msg("cannot answer a request")
+	return &registry.Error{Code: registry.InternalError, Message: "the server could not answer; its log says why"}
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+func writeError(w http.ResponseWriter, err *registry.Error) {
+	if err.Code == registry.RateLimitExceeded {
+		w.Header().Set("Retry-After", "2")
+	}
+	writeJSON(w, err.Code.Status(), err)
+}
+
+func invalid(format string, values ...any) *registry.Error {
+	return &registry.Error{Code: registry.InvalidArgument, Message: fmt.Sprintf(format, values...)}
+}
+
+func missing(format string, values ...any) *registry.Error {
+	return &registry.Error{Code: registry.NotFound, Message: fmt.Sprintf(format, values...)}
+}
+
+func (s *server) notFound(w http.ResponseWriter, r *http.Request) {
+	if method, ok := map[string]string{
+		registry.SearchPath: http.MethodPost, registry.ExplorePath: http.MethodPost, registry.AgentsPath: http.MethodGet,
+	}[r.URL.Path]; ok {
+		w.Header().Set("Allow", method)
+		writeJSON(w, http.StatusMethodNotAllowed, invalid("%s takes %s", r.URL.Path, method))
+	} else if err := missing("there is nothing at this address"); strings.Contains(r.Header.Get("Accept"), "text/html") {
+		s.showError(w, err)
+	} else {
+		writeError(w, err)
+	}
+}
+
+func readQuestion[T any](r *http.Request) (question T, err error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return question, invalid("the body must arrive whole, and be at most %d KiB", maxQuestion>>10)
+	}
+	err = json.Unmarshal(body, &question)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return question, invalid("%s may not be this JSON %s", cmp.Or(mismatch.Field, "the body"), mismatch.Value)
+	} else if err != nil {
+		return question, invalid("the body cannot be read: %v", err)
+	}
+	return question, nil
+}
+
+// pager reads and makes the page tokens of one question to one catalog.
+type pager struct {
+	seal         string
+	offset, size int
+	bytes        int
+}
+
+func newPager(c *catalog, question, token string, size int) (*pager, error) {
+	sum := sha256.Sum256([]byte(c.nonce + question))
+	p := &pager{seal: fmt.Sprintf("%x-", sum[:8]), size: min(size, registry.MaxPageSize)}
+	if size < 1 {
+		return nil, invalid("pageSize must be a number from 1 to %d", registry.MaxPageSize)
+	}
+	if token == "" {
+		return p, nil
+	}
+	digits, sealed := strings.CutPrefix(token, p.seal)
+	offset, err := strconv.ParseUint(digits, 10, 31)
+	if !sealed || err != nil {
+		return nil, invalid("pageToken belongs to another query, or the index has changed: start again without it")
+	}
+	p.offset = int(offset)
+	return p, nil
+}
+
+// take reports whether the page has room for an entry. The first always fits.
+func (p *pager) take(entry []byte) bool {
+	if p.bytes > 0 && p.bytes+len(entry) > fullPage {
+		return false
+	}
+	p.offset, p.bytes = p.offset+1, p.bytes+len(entry)
+	return true
+}
+
+func (p *pager) next(total int) string {
+	if p.offset >= total {
+		return ""
+	}
+	return p.seal + strconv.Itoa(p.offset)
+}
+
+func (s *server) search(r *http.Request, c *catalog) (*registry.SearchResponse, error) {
+	request, err := readQuestion[registry.SearchRequest](r)
+	if err != nil {
+		return nil, err
+	}
+	base := s.base(r).String()
+	response := &registry.SearchResponse{Results: []registry.Result{}}
+	switch request.Federation {
+	// The server asks nobody on a visitor's behalf, so auto gets referrals too.
+	case "", registry.FederationAuto, registry.FederationReferrals:
+		response.Referrals = slices.DeleteFunc(slices.Clone(c.referrals), func(to registry.Referral) bool { return to.URL == base+registry.SearchPath })
+	case registry.FederationNone:
+	default:
+		return nil, invalid("federation must be auto, referrals or none")
+	}
+	p, err := newPager(c, fmt.Sprintf("search %q %q", request.Query.Text, request.Query.Filter), request.PageToken, cmp.Or(request.PageSize, registry.DefaultSearchPageSize))
+	if err != nil {
+		return nil, err
+	}
+	hits, total, err := c.Search(r.Context(), request.Query, p.offset, p.size)
+	for _, hit := range hits {
+		if !p.take(hit.JSON) {
+			break
+		}
+		response.Results = append(response.Results, registry.Result{Identifier: hit.Identifier, Score: &hit.Score, Source: base, Entry: hit.JSON})
+	}
+	response.PageToken = p.next(total)
+	return response, err
+}
+
+func (s *server) explore(r *http.Request, c *catalog) (*registry.ExploreResponse, error) {
+	request, err := readQuestion[registry.ExploreRequest](r)
+	if err != nil {
+		return nil, err
+	}
+	facets, err := c.Explore(r.Context(), request.Query, request.ResultType.Facets)
+	return &registry.ExploreResponse{ResultType: registry.FacetsResult, Facets: facets}, err
+}
+
+func (s *server) agents(r *http.Request, c *catalog) (*registry.ListResponse, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, invalid("the query cannot be read: %v", err)
+	}
+	filter, orderBy, size := strings.Join(query["filter"], " AND "), query.Get("orderBy"), registry.DefaultListPageSize
+	if text := query.Get("pageSize"); text != "" {
+		size, _ = strconv.Atoi(text)
+	}
+	p, err := newPager(c, fmt.Sprintf("list %q %q", filter, orderBy), query.Get("pageToken"), size)
+	if err != nil {
+		return nil, err
+	}
+	entries, total, err := c.List(filter, orderBy, p.offset, p.size)
+	response := &registry.ListResponse{Items: []json.RawMessage{}, Total: &total}
+	for _, entry := range entries {
+		if !p.take(entry.JSON) {
+			break
+		}
+		response.Items = append(response.Items, entry.JSON)
+	}
+	response.PageToken = p.next(total)
+	return response, err
+}

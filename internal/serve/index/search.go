@@ -1,0 +1,162 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blevesearch/bleve/v2"
+	"github.com/blevesearch/bleve/v2/search"
+	"github.com/blevesearch/bleve/v2/search/query"
+
+	"github.com/ardprobe/ardprobe/ard/registry"
+)
+
+const (
+	// MaxResults is how far a search can be paged.
+	MaxResults = 1000
+	// candidates is the number of entries from which on a query's commoner words bring in no more.
+	candidates   = 2 * MaxResults
+	maxQueryText = 2000
+	maxWords     = 32
+	maxFacets    = 16
+	maxBuckets   = 1000
+)
+
+// Hit is an entry that a search found. Score is relative to the best hit, which has registry.MaxScore.
+type Hit struct {
+	*Entry
+	Score int
+}
+
+// Search returns size hits from an offset on, best first, and how many there are up to MaxResults.
+func (x *Index) Search(ctx context.Context, q registry.Query, offset, size int) (hits []Hit, total int, err error) {
+	if strings.TrimSpace(q.Text) == "" {
+		return nil, 0, invalid("query.text is required")
+	}
+	words, filter, err := x.parse(q)
+	if err != nil || len(words) == 0 || offset >= MaxResults {
+		return nil, 0, err
+	}
+	rare, err := x.rarestFirst(ctx, words)
+	if err != nil {
+		return nil, 0, err
+	}
+	// bleve would take the size of the vocabulary for the length of the text. It insists on a length
+	// for the filter's field too, which it calls * once it has merged terms, and never scores.
+	lengths := map[string]int{textField: x.words, termField: 1, "*": 1}
+	ctx = context.WithValue(ctx, search.BM25StatsKey, &search.BM25Stats{DocCount: float64(len(x.entries)), FieldCardinality: lengths})
+	rank := func(needed int) (*bleve.SearchResult, error) {
+		matching := &query.BooleanQuery{Must: anyOf(textField, words[:needed]), Filter: filter}
+		if needed < len(words) {
+			matching.Should = anyOf(textField, words[needed:])
+		}
+		return x.bleve.SearchInContext(ctx, bleve.NewSearchRequestOptions(matching, min(size, MaxResults-offset), offset, false))
+	}
+	// Scoring every entry that has a common word takes most of a search's time, and finds poor hits.
+	found, err := rank(rare)
+	if err == nil && rare < len(words) && found.Total < MaxResults {
+		found, err = rank(len(words))
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, hit := range found.Hits {
+		number, _ := strconv.Atoi(hit.ID)
+		hits = append(hits, Hit{&x.entries[number], int(math.Ceil(hit.Score / found.MaxScore * registry.MaxScore))})
+	}
+	return hits, int(min(found.Total, MaxResults)), nil
+}
+
+func (x *Index) parse(q registry.Query) (words []string, filter query.Query, err error) {
+	if len(q.Text) > maxQueryText {
+		return nil, nil, invalid("query.text is longer than %d bytes", maxQueryText)
+	}
+	for _, token := range x.analyzer.Analyze([]byte(wordBreaks.Replace(strings.ToValidUTF8(q.Text, " ")))) {
+		if word := string(token.Term); len(words) < maxWords && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	filter, err = filterQuery(q.Filter)
+	return words, filter, err
+}
+
+// rarestFirst sorts the words, and returns how many of them it takes to find enough candidates.
+func (x *Index) rarestFirst(ctx context.Context, words []string) (rare int, err error) {
+	engine, err := x.bleve.Advanced()
+	if err != nil {
+		return 0, err
+	}
+	reader, err := engine.Reader()
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, reader.Close()) }()
+	entries := map[string]uint64{}
+	for _, word := range words {
+		postings, err := reader.TermFieldReader(ctx, []byte(word), textField, false, false, false)
+		if err != nil {
+			return 0, err
+		}
+		entries[word] = postings.Count()
+		_ = postings.Close()
+	}
+	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(entries[a], entries[b]) })
+	for sum := uint64(0); rare < len(words) && sum < candidates; rare++ {
+		sum += entries[words[rare]]
+	}
+	return rare, nil
+}
+
+// Explore counts the values of some paths over every entry that matches.
+func (x *Index) Explore(ctx context.Context, q registry.Query, wanted []registry.FacetRequest) (map[string]registry.Facet, error) {
+	words, filter, err := x.parse(q)
+	if err != nil {
+		return nil, err
+	}
+	matching := bleve.NewConjunctionQuery(cmp.Or[query.Query](filter, bleve.NewMatchAllQuery()))
+	if strings.TrimSpace(q.Text) != "" {
+		matching.AddQuery(anyOf(textField, words))
+	}
+	request := bleve.NewSearchRequestOptions(matching, 0, 0, false)
+	request.Score = bleve.ScoreNone
+	if len(wanted) == 0 || len(wanted) > maxFacets {
+		return nil, invalid("resultType.facets needs from 1 to %d facets", maxFacets)
+	}
+	for _, facet := range wanted {
+		if err := checkPath(facet.Field); err != nil {
+			return nil, err
+		}
+		if facet.Limit < 0 || facet.MinCount < 0 {
+			return nil, invalid("a facet's limit and minCount may not be negative")
+		}
+		values := bleve.NewFacetRequest(termField, math.MaxInt32)
+		values.SetPrefixFilter(term(facet.Field, ""))
+		request.AddFacet(facet.Field, values)
+	}
+	found, err := x.bleve.SearchInContext(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	facets := map[string]registry.Facet{}
+	for _, facet := range wanted {
+		facets[facet.Field] = bucketsOf(found.Facets[facet.Field].Terms.Terms(), facet)
+	}
+	return facets, nil
+}
+
+func bucketsOf(commonestFirst []*search.TermFacet, wanted registry.FacetRequest) registry.Facet {
+	facet := registry.Facet{Buckets: []registry.Bucket{}}
+	for _, value := range commonestFirst {
+		if len(facet.Buckets) < min(cmp.Or(wanted.Limit, registry.DefaultFacetLimit), maxBuckets) && value.Count >= cmp.Or(wanted.MinCount, registry.DefaultFacetMinCount) {
+			facet.Buckets = append(facet.Buckets, registry.Bucket{Value: strings.TrimPrefix(value.Term, term(wanted.Field, "")), Count: value.Count})
+		} else {
+			facet.OtherCount += value.Count
+		}
+	}
+	return facet
+}

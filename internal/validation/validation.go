@@ -1,0 +1,51 @@
+// Package validation checks a document of any kind that ardprobe knows.
+package validation
+
+import (
+	"fmt"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/ard/siblings"
+)
+
+const (
+	kindManifest = "manifest"
+	kindJSONLD   = "json-ld"
+)
+
+// Kinds names what a document can be checked as.
+var Kinds = []string{
+	kindManifest, kindJSONLD, string(siblings.A2A), string(siblings.MCP),
+	string(siblings.X402), string(siblings.OpenAPI), string(siblings.ERC8004),
+}
+
+// Result is a document's kind and its findings.
+type Result struct {
+	Kind string `json:"kind"`
+	finding.Report
+}
+
+// Check validates a body as one of Kinds or, if kind is empty, as what it looks like.
+func Check(body []byte, kind string, origin ard.Origin) (Result, error) {
+	var sibling *siblings.Document
+	if kind == "" {
+		sibling = siblings.Parse(body)
+	} else {
+		sibling = siblings.ParseAs(siblings.Kind(kind), body)
+	}
+	switch {
+	case sibling.TooDeep:
+		return Result{}, fmt.Errorf("arrays and objects nest deeper than the limit of %d", ard.MaxDepth)
+	case kind == kindJSONLD:
+		return Result{kind, ard.Validate(ard.ParseJSONLD(body), origin)}, nil
+	case kind == kindManifest, sibling.Kind == siblings.Unknown:
+		d, found := ard.Parse(body), kindManifest
+		if _, hasEntries := d.LooseEntries(); !hasEntries && !d.HasIdentifier && kind == "" {
+			found = string(siblings.Unknown)
+		}
+		return Result{found, ard.Validate(d, origin)}, nil
+	default:
+		return Result{string(sibling.Kind), sibling.Validate()}, nil
+	}
+}
