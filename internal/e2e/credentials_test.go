@@ -109,7 +109,7 @@ func TestEveryLoginWorksAndNoSecretIsWrittenDown(t *testing.T) {
 			refused := d.run("--nats", "nats://wrong-"+password+"@"+address).exits(exitUnfinished, "cannot reach NATS at "+address)
 
 			d.env = append(d.env, "ARDPROBE_NATS_AUTH="+l.inEnvironment)
-			flags := append(l.flags, "--nats", "nats://"+l.inURL+freeAddress(), "--nats", "nats://"+l.inURL+address)
+			flags := append([]string{"--nats", "nats://" + l.inURL + freeAddress(), "--nats", "nats://" + l.inURL + address}, l.flags...)
 			proxy := strings.Replace(d.web.ProxyURL(), "//", "//me:"+password+"@", 1)
 			worker, run := d.worker(append(flags, "--proxy", proxy)...), d.run(append(flags, "--workers", "0")...)
 			written := d.finishes(run) + string(must(json.Marshal(d.record())))

@@ -48,7 +48,7 @@ func TestMain(m *testing.M) {
 
 var binary = sync.OnceValues(func() (string, error) {
 	// The test cache knows only the files that this process looks at.
-	_ = filepath.WalkDir("../..", func(path string, entry fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir("../..", func(_ string, entry fs.DirEntry, _ error) error {
 		if entry.Name() == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}

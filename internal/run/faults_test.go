@@ -119,7 +119,7 @@ func TestAPortalLeavesNoRows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, portal.sites)
-			s.start(run.Options{Worker: s.worker("local", portal.change), Limits: wire.Limits{PerAddress: 4}}).fails("verified TLS", portal.cause)
+			s.start(run.Options{Worker: s.worker("local", portal.change), Limits: wire.Limits{PerAddress: 2}}).fails("verified TLS", portal.cause)
 			if s.done() != 0 {
 				t.Errorf("%d rows were kept", s.done())
 			}

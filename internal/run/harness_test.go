@@ -110,13 +110,18 @@ func (s *scene) worker(name string, changes ...func(*machine)) *worker.Worker {
 	return w
 }
 
-// makeUp stands in for the crawler where the web is beside the point.
-func makeUp(_ *crawler.Crawler, _ context.Context, visit *crawler.Visit) error {
-	visit.Tries = storetest.Plain(visit.Domain).Tries
-	return nil
+// madeUp stands in for the crawler where the web is beside the point.
+// The sites whose names end in 00 publish.
+func madeUp(m *machine) {
+	m.Try = func(_ *crawler.Crawler, _ context.Context, visit *crawler.Visit) error {
+		site := storetest.Plain(visit.Domain)
+		if strings.HasSuffix(visit.Domain, "00.test") {
+			site = storetest.Publisher(visit.Domain, storetest.Manifest(visit.Domain, "search", "orders", "support"))
+		}
+		visit.Tries, visit.Bodies = site.Tries, site.Bodies
+		return nil
+	}
 }
-
-func madeUp(m *machine) { m.Try = makeUp }
 
 // task is something under way, which is stopped when the test ends.
 type task struct {

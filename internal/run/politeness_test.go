@@ -3,6 +3,7 @@ package run_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -65,6 +66,8 @@ func TestRatesHoldForTheFleetAsAWhole(t *testing.T) {
 			s := madeUpScene(t, 3*store.BatchSize)
 			var events meter
 			s.check(s.startFleet(limits, func(m *machine) {
+				madeUp(m)
+				makeUp := m.Try
 				m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
 					if _, err := c.Policy.Resolver.Ask(ctx, resolver.Question{Name: visit.Domain, Type: resolver.TypeA}); err != nil {
 						return err
@@ -79,8 +82,14 @@ func TestRatesHoldForTheFleetAsAWhole(t *testing.T) {
 }
 
 func TestPerAddressHoldsForTheFleetAsAWhole(t *testing.T) {
-	const limit = 9
-	s := newScene(t, fleettest.Sites{Size: 60, Crowded: fleettest.From(0)})
+	const limit = 18
+	// Each takes four connections, so that feeding domains at the limit is not enough to keep it.
+	var crowd []simweb.Case
+	for i := range 45 {
+		site := simweb.Host{Addr: simweb.AddrCrowd, Quirk: simweb.QuirkClose}
+		crowd = append(crowd, simweb.Case{Domain: fmt.Sprintf("parked%d.test", i), Site: site, Want: simweb.Want{Status: "not_serving"}})
+	}
+	s := newScene(t, fleettest.Sites{More: crowd})
 	var connections meter
 	s.finishes(s.startFleet(wire.Limits{PerAddress: limit}, func(m *machine) {
 		m.Dial = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {

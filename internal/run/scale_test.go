@@ -3,21 +3,17 @@
 package run_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"runtime"
 	"runtime/metrics"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/internal/run"
-	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 // BenchmarkScale sends made-up observations, one in a hundred of a publisher, from two workers through
@@ -42,7 +38,7 @@ func measureScale(b *testing.B, size int) {
 	defer gctune.ForProbing(0)()
 	url := fleettest.StartNATS(b).ClientURL()
 	for _, name := range []string{"a", "b"} {
-		defer s.join(url, s.worker(name, func(m *machine) { m.Try = makeUpSomePublishers })).stop()
+		defer s.join(url, s.worker(name, madeUp)).stop()
 	}
 	record := s.record()
 
@@ -57,15 +53,6 @@ func measureScale(b *testing.B, size int) {
 	if s.done() != size {
 		b.Fatalf("%d rows of %d", s.done(), size)
 	}
-}
-
-func makeUpSomePublishers(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
-	if !strings.HasSuffix(visit.Domain, "00.test") {
-		return makeUp(c, ctx, visit)
-	}
-	site := storetest.Publisher(visit.Domain, storetest.Manifest(visit.Domain, "search", "orders", "support"))
-	visit.Tries, visit.Bodies = site.Tries, site.Bodies
-	return nil
 }
 
 func processorTime() time.Duration {
