@@ -129,22 +129,31 @@ func TestAResumedRunKeepsItsRemoteList(t *testing.T) {
 			http.NotFound(w, r)
 		})}},
 		publishing("b.test", "x"))
-	const run = "run https://SECRET:SECRET@lists.test/top?key=SECRET"
+	const run = "run more.txt https://SECRET:SECRET@lists.test/top?key=SECRET"
+	more := func(text string) {
+		if err := os.WriteFile("more.txt", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	more("b.test")
 	printed := mustPrint(first, t, "", run+web, exitUnfinished, "Run 1 is unfinished")
 	printed += mustPrint(t.Context(), t, "", run+"-OTHER"+web, exitDone, "starting run 2")
+	more("b.test\nc.test")
+	printed += mustPrint(t.Context(), t, "", run+web, exitDone, "starting run 3")
+	more("b.test")
 	printed += mustPrint(t.Context(), t, "", run+web, exitDone, "resuming run 1")
-	if fetches.Load() != 2 {
-		t.Errorf("two lists were fetched %d times", fetches.Load())
+	if fetches.Load() != 3 {
+		t.Errorf("three lists were fetched %d times", fetches.Load())
 	}
 	printed += mustPrint(t.Context(), t, "", "export --run 1", exitDone, `"domain":"a.test"`)
-	printed += mustPrint(t.Context(), t, "", run+web, exitDone, "starting run 3")
+	printed += mustPrint(t.Context(), t, "", run+web, exitDone, "starting run 4")
 	printed += mustPrint(t.Context(), t, "", "status --json", exitDone, "https://lists.test/top?[query-")
 	reports, _ := filepath.Glob("probe-*")
 	for _, name := range reports {
 		text, _ := os.ReadFile(name)
 		printed += string(text)
 	}
-	if len(reports) != 6 || strings.Contains(printed, "SECRET") {
+	if len(reports) != 8 || strings.Contains(printed, "SECRET") {
 		t.Errorf("a secret is in the output, the store or one of %d reports", len(reports))
 	}
 }

@@ -75,6 +75,17 @@ func BenchmarkServer(b *testing.B) {
 		return "POST /search", fmt.Sprintf(`{"query":{"text":%q%s}}`, text, more)
 	}
 	measure("search", func(i int) (string, string) { return search(prose(10*i, 5), "") })
+	b.Run("recall", func(b *testing.B) {
+		found := 0
+		for i := 0; b.Loop(); i++ {
+			n := i * 7919 % total
+			best := strings.Fields(site{b, s.db, s.url}.found(fmt.Sprintf(`{"text":%q}`, prose(10*n, 5))))
+			if slices.Contains(best[:min(3, len(best))], fmt.Sprintf("d%d.test:e%d", n/perPublisher*publisherEvery, n%perPublisher)) {
+				found++
+			}
+		}
+		b.ReportMetric(100*float64(found)/float64(b.N), "%-in-top-3")
+	})
 	measure("search-filtered", func(i int) (string, string) {
 		return search(prose(10*i, 5), `,"filter":{"type":"application/mcp-server-card+json"}`)
 	})

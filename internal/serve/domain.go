@@ -108,6 +108,8 @@ func (p *domainPage) addVerdict(row *results.Row) {
 }
 
 func (s *server) addEvidence(p *domainPage) error {
+	s.reading.Lock()
+	defer s.reading.Unlock()
 	o, err := p.Shown.Observation()
 	if err != nil {
 		return err

@@ -79,7 +79,9 @@ func (s *server) history(ctx context.Context, name string) (history []sighting, 
 			places[list] = hashes.places(name)
 		}
 		for _, ordinal := range places[list] {
+			s.reading.Lock()
 			record, err := s.store.Record(&runs[i], ordinal)
+			s.reading.Unlock()
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}

@@ -49,7 +49,9 @@ type server struct {
 	life context.Context
 	work sync.WaitGroup
 
-	store   *store.Store
+	store *store.Store
+	// reading makes visitors take turns at the file. Reads that overlap would never let a run write.
+	reading sync.Mutex
 	state   atomic.Pointer[state]
 	catalog atomic.Pointer[catalog]
 	// indexed is closed once the first catalog has been built, or has failed.

@@ -97,7 +97,7 @@ func (x *Index) add(entry *listing.Entry) *document.Document {
 	text := searchText(entry, &fields)
 	x.words += strings.Count(text, " ")
 	doc.AddField(document.NewTextFieldCustom(textField, nil, []byte(text), bleveindex.IndexField, x.analyzer))
-	for _, term := range termsOf(entry) {
+	for _, term := range termsOf(entry, fields.Type) {
 		doc.AddField(document.NewTextFieldCustom(termField, nil, []byte(term), bleveindex.IndexField|bleveindex.DocValues|bleveindex.SkipFreqNorm, nil))
 	}
 	return doc

@@ -29,11 +29,10 @@ var unfiltered = []string{"data", "description", "representativeQueries", "@cont
 
 // termsOf returns each scalar of the entry under its dotted path. The members that people filter
 // on most come first, so that a flood of others cannot push them out.
-func termsOf(entry *listing.Entry) []string {
-	fields := entry.Fields()
+func termsOf(entry *listing.Entry, mediaType string) []string {
 	terms := []string{term(publisherPath, entry.Publisher), term("identifier", entry.Identifier)}
-	if fields.Type != "" {
-		terms = append(terms, term("type", fields.Type))
+	if mediaType != "" {
+		terms = append(terms, term("type", mediaType))
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.Normal), jsontext.AllowDuplicateNames(true))
 	var walk func(path string)
