@@ -75,7 +75,11 @@ func startServe(t *testing.T) string {
 		stdout.CloseWithError(err)
 		ended <- err
 	}()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	})
 	line, err := bufio.NewReader(printed).ReadString('\n')
 	if err != nil || !strings.HasPrefix(line, "http://127.0.0.1:") {
 		t.Fatalf("serve printed %q, error %v", line, err)

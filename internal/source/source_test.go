@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -259,7 +260,7 @@ func TestReferralsAreBounded(t *testing.T) {
 	}
 	handler := standIn(true, referrals, "urn:air:a.test:x")
 	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, r *http.Request) {
-		r.URL.Path = r.URL.Path[strings.Index(r.URL.Path, "/api"):]
+		r.URL.Path = "/api/" + path.Base(r.URL.Path)
 		handler(w, r)
 	}})
 	w.want("registry:https://one.test/api", "a.test")

@@ -89,7 +89,9 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 		return err
 	}
 	manifests, err := results.Manifests(o, method, bodies)
-	partly := row.Quality != nil && row.Quality.NestedUnseen > 0
+	// What came over plain HTTP neither confirms a claim nor refutes one.
+	partly := row.Quality != nil && row.Quality.NestedUnseen > 0 ||
+		slices.ContainsFunc(manifests, func(m *results.Manifest) bool { return m.Provenance.Insecure })
 	for route := range results.RouteCount {
 		partly = partly || row.Outcomes[route] == results.Unknown || row.Outcomes[route] == results.Found && listing.PartlySeen(o, route)
 	}

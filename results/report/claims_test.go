@@ -17,12 +17,14 @@ func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
 	nested.Tries[0].Nested = []results.Fetch{*nested.Answer("https://nested.test/more.json", 200, storetest.Manifest("nested.test", "x"))}
 	partly := storetest.Publisher("partly.test", storetest.Manifest("partly.test", "other"))
 	partly.Tries[0].Home = partly.Answer("https://partly.test/", 503, "")
+	insecure := storetest.Publisher("insecure.test", storetest.Manifest("insecure.test", "x"))
+	insecure.Tries[0].ARDJSON.Hops[0].URL = "http://insecure.test" + results.ARDPath
 	sites := []*storetest.Site{
-		storetest.Publisher("a.test", strings.ReplaceAll(storetest.Manifest("a.test", "x"), "urn:air:", "urn:ai:")), nested, partly,
+		storetest.Publisher("a.test", strings.ReplaceAll(storetest.Manifest("a.test", "x"), "urn:air:", "urn:ai:")), nested, partly, insecure,
 		storetest.Publisher("evil.test", storetest.Manifest("plain.test", "x")), storetest.Plain("plain.test"), storetest.Failing("down.test", results.Timeout),
 	}
 	claims := results.Claims{Registry: "https://registry.test", Identifiers: []string{"urn:air:a.test:server:gone", "no-urn"}}
-	for _, publisher := range []string{"a", "nested", "partly", "plain", "down", "unlisted"} {
+	for _, publisher := range []string{"a", "nested", "partly", "insecure", "plain", "down", "unlisted"} {
 		claims.Identifiers = append(claims.Identifiers, "urn:air:"+publisher+".test:server:x")
 	}
 	digest, bodies := results.Digest{1}, results.Bodies{}
@@ -40,14 +42,14 @@ func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
 		}
 	}
 	r, err := aggregator.Report()
-	want := []RegistryClaims{{Registry: claims.Registry, Claims: 8, Confirmed: newShare(2, 4), NotInManifest: 1, NoManifest: 1, Unchecked: 3, NoPublisher: 1}}
+	want := []RegistryClaims{{Registry: claims.Registry, Claims: 9, Confirmed: newShare(2, 4), NotInManifest: 1, NoManifest: 1, Unchecked: 4, NoPublisher: 1}}
 	if err != nil || !reflect.DeepEqual(r.Registries, want) {
 		t.Fatalf("got %+v, error %v", r.Registries, err)
 	}
 	var text, page, summary strings.Builder
 	_, _, _ = WriteText(&text, r), WriteHTML(&page, r), WriteSummary(&summary, r)
 	for _, shown := range []string{text.String(), page.String(), summary.String()} {
-		if !strings.Contains(shown, "Confirmed at the source: 2 of the 8 entries") {
+		if !strings.Contains(shown, "Confirmed at the source: 2 of the 9 entries") {
 			t.Errorf("the claims are missing from:\n%.600s", shown)
 		}
 	}
