@@ -30,6 +30,6 @@ $(PLATFORMS:%=dist-%): dist-%:
 	rm -rf dist/ardprobe-$*
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
 		go build -trimpath -ldflags=-s -o dist/ardprobe-$*/ ./cmd/ardprobe
-	cp -R README.md LICENSE docs dist/ardprobe-$*/
+	cp -R README.md CHANGELOG.md LICENSE docs dist/ardprobe-$*/
 	tar -C dist -czf dist/ardprobe-$*.tar.gz ardprobe-$*
 	rm -rf dist/ardprobe-$*
