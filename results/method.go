@@ -1,5 +1,7 @@
 package results
 
+import "slices"
+
 // Method says which routes are tried, and what counts as a manifest.
 type Method uint8
 
@@ -14,6 +16,9 @@ const (
 )
 
 var methodNames = []string{"full", "well-known", "published-2026-09-04"}
+
+// MethodNames returns the name of every method.
+func MethodNames() []string { return slices.Clone(methodNames) }
 
 func (m Method) String() string { return nameOf(methodNames, m) }
 

@@ -82,6 +82,9 @@ const (
 
 var statusNames = []string{"unknown", "serving", "not_serving", "no_site", "opted_out"}
 
+// StatusNames returns the name of every status.
+func StatusNames() []string { return slices.Clone(statusNames) }
+
 func (s Status) String() string { return nameOf(statusNames, s) }
 
 // MarshalText returns the status's name.

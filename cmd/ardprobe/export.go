@@ -84,6 +84,8 @@ entries that their source may speak for. Standard error says what was left out.`
 	flags.Uint64Var(&e.since, "since", 0, "only the entries added, changed or removed since the `RUN` with this ID")
 	flags.BoolVar(&e.listing.Unverified, "unverified", false, "also export entries that their source may not speak for")
 	flags.StringVar(&e.leftOut, "left-out", "", "list every entry that was left out in this `FILE`, as JSON lines")
+	completeWith(e.cmd, "format", slices.Sorted(maps.Keys(exportFormats())))
+	completeWith(e.cmd, "status", results.StatusNames())
 	return e.cmd
 }
 

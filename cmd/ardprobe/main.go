@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,8 @@ func execute() int {
 
 	err := newRoot().ExecuteContext(ctx)
 	if err != nil && !errors.Is(err, errFindings) {
-		fmt.Fprintln(os.Stderr, "ardprobe:", plain.Lines(err.Error()))
+		// cobra indents its suggestions with a tab, which would be escaped.
+		fmt.Fprintln(os.Stderr, "ardprobe:", plain.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")))
 	}
 	return exitStatus(err)
 }
@@ -53,7 +55,21 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
+		root.AddCommand(withUsageInErrors(newCommand()))
 	}
+	addBuiltInCommands(root)
 	return root
+}
+
+// withUsageInErrors shows what a command takes, where cobra would only count its arguments.
+func withUsageInErrors(cmd *cobra.Command) *cobra.Command {
+	if count := cmd.Args; count != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if count(cmd, args) != nil {
+				return fmt.Errorf("wrong number of arguments for '%s'; see '%s --help'", cmd.UseLine(), cmd.CommandPath())
+			}
+			return nil
+		}
+	}
+	return cmd
 }

@@ -22,6 +22,7 @@ type refreshFlags struct {
 func (f *refreshFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.from, "from", "", "probe again a part of the `RUN` with this ID, or of the latest, by its method; the report covers its whole list")
 	cmd.Flags().StringSliceVar(&f.statuses, "status", nil, "with --from, probe the domains that had this `STATUS`, or these, such as serving,unknown")
+	completeWith(cmd, "status", results.StatusNames())
 	cmd.MarkFlagsRequiredTogether("from", "status")
 	for _, parents := range []string{"method", "deep", "siblings", "column", "top", "sample", "seed", "subdomains"} {
 		cmd.MarkFlagsMutuallyExclusive("from", parents)

@@ -66,6 +66,8 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 	reader.add(cmd)
 	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text, json or html")
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
+	completeWith(cmd, "format", []string{"text", "json", "html"})
+	completeWith(cmd, "method", results.MethodNames())
 	addOutFlag(cmd, &out)
 	return cmd
 }

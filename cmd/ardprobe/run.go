@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/internal/run"
+	"github.com/ardprobe/ardprobe/results"
 )
 
 func init() { commands = append(commands, newRunCommand) }
@@ -57,6 +58,7 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 	flags.add(cmd)
 	lists.add(cmd)
 	cmd.Flags().StringVar(&method, "method", "full", "the `METHOD`: full, well-known or published-2026-09-04")
+	completeWith(cmd, "method", results.MethodNames())
 	cmd.Flags().BoolVar(&deep, "deep", false, "for publishers, also check artifacts, digests and trust")
 	cmd.Flags().BoolVar(&sibling, "siblings", false, "for every domain, also look for agent cards and the other sibling documents")
 	cmd.Flags().BoolVar(&startNew, "new", false, "start a new run, even if one of this list is unfinished")

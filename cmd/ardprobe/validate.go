@@ -51,6 +51,7 @@ The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print one line of JSON for each file")
 	flags.StringVar(&o.kind, "kind", "", "check every file as this `KIND`: "+strings.Join(validation.Kinds, ", "))
+	completeWith(cmd, "kind", validation.Kinds)
 	flags.StringVar(&o.origin.Domain, "domain", "", "warn of entries whose publisher is not this serving `DOMAIN`")
 	flags.BoolVar(&o.origin.LegacyPathOnly, "legacy-path", false, "the manifest is served only at /.well-known/ai-catalog.json")
 	addOutFlag(cmd, &o.out)
