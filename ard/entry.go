@@ -75,6 +75,9 @@ func (e Entry) Key() Key {
 	return hashKey(nil, canonical(e.Raw))
 }
 
+// Canonical returns the entry in the form of RFC 8785, which its layout does not change.
+func (e Entry) Canonical() []byte { return canonical(e.Raw) }
+
 func (e Entry) value() jsonview.Value { return jsonview.Value{Raw: e.Raw} }
 
 // members holds the members of an entry that any rule reads, found in one pass.

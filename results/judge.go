@@ -157,31 +157,32 @@ func (o *Observation) status(row *Row, noSite Reason) Status {
 	}
 }
 
-// countEntries counts each entry as often as the document that repeats it most, so that a lone
-// document counts as served.
 func (j *judge) countEntries(sources []Source) int {
-	var counted map[ard.Key]int
-	var seen map[Digest]bool
+	return CountEntries(sources, j.method, func(source Source) []ard.Entry {
+		_, doc := j.classify(Body{SHA256: source.SHA256}, source.Route == JSONLD)
+		return doc.Entries
+	})
+}
+
+// CountEntries counts each entry as often as the document that repeats it most, so that a lone
+// document counts as served.
+func CountEntries(sources []Source, method Method, entriesOf func(Source) []ard.Entry) int {
 	total := 0
+	// The probe of the method Published reports the length of one array, and never joins two.
+	if len(sources) <= 1 || method == Published {
+		for _, source := range sources {
+			total = max(total, source.Entries)
+		}
+		return total
+	}
+	counted, seen := map[ard.Key]int{}, map[Digest]bool{}
 	for _, source := range sources {
 		if source.Entries == 0 || seen[source.SHA256] {
 			continue
 		}
-		if len(sources) == 1 {
-			return source.Entries
-		}
-		if counted == nil {
-			counted, seen = map[ard.Key]int{}, map[Digest]bool{}
-		}
 		seen[source.SHA256] = true
-		if j.method == Published {
-			// That probe reports the length of one array, and never joins two.
-			total = max(total, source.Entries)
-			continue
-		}
-		_, doc := j.classify(Body{SHA256: source.SHA256}, source.Route == JSONLD)
 		here := map[ard.Key]int{}
-		for _, entry := range doc.Entries {
+		for _, entry := range entriesOf(source) {
 			key := entry.Key()
 			if here[key]++; here[key] > counted[key] {
 				counted[key]++

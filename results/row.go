@@ -1,5 +1,7 @@
 package results
 
+import "github.com/ardprobe/ardprobe/ard"
+
 // Row is the verdict on one listed domain.
 type Row struct {
 	// Ordinal, Domain and Rank come from the list. Rank is 0 if the list gives none.
@@ -47,6 +49,14 @@ type Source struct {
 	Registry bool `cbor:"10,keyasint,omitempty" json:"registry,omitempty"`
 }
 
+// Parse reads the source's body as its route does.
+func (s Source) Parse(body []byte) *ard.Document {
+	if s.Route == JSONLD {
+		return ard.ParseJSONLD(body)
+	}
+	return ard.Parse(body)
+}
+
 // RouteSource returns the first document of a route that is found, and the number of entries in
 // all of the route's documents.
 func (r *Row) RouteSource(route Route) (first Source, entries int) {
@@ -73,4 +83,20 @@ func (r *Row) Reason() Reason {
 		}
 	}
 	return NoReason
+}
+
+// PathsStatus is the status that the row would have if only the well-known paths had been tried.
+func (r *Row) PathsStatus() Status {
+	switch best := max(r.Outcomes[ARDJSON], r.Outcomes[AICatalogJSON]); {
+	case best == Found:
+		return StatusServing
+	case r.Status == StatusOptedOut:
+		return StatusOptedOut
+	case best == Unknown:
+		return StatusUnknown
+	case best == Skipped:
+		return StatusNoSite
+	default:
+		return StatusNotServing
+	}
 }

@@ -2,6 +2,7 @@ package results
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -75,12 +76,20 @@ func (t Tally) Total() int {
 type List struct {
 	Name string `json:"name"`
 	Size int    `json:"size"`
-	// SHA256 covers the list as taken: for each domain a line with its name, and a comma and its
-	// rank if it has one.
+	// SHA256 covers the list as taken: what AppendListLine gives for each domain.
 	SHA256  Digest       `json:"sha256"`
 	Sources []ListSource `json:"sources"`
 	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
 	Selection string `json:"selection,omitempty"`
+}
+
+// AppendListLine appends a line with the domain's name, and a comma and its rank if it has one.
+func AppendListLine(lines []byte, name string, rank uint32) []byte {
+	lines = append(lines, name...)
+	if rank != 0 {
+		lines = strconv.AppendUint(append(lines, ','), uint64(rank), 10)
+	}
+	return append(lines, '\n')
 }
 
 // ListSource is one file or service that a list was read from.

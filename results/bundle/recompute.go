@@ -67,11 +67,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		}
 		row.Ordinal = ordinal
 		tally[row.Status]++
-		if row.Rank == 0 {
-			fmt.Fprintf(list, "%s\n", row.Domain)
-		} else {
-			fmt.Fprintf(list, "%s,%d\n", row.Domain, row.Rank)
-		}
+		list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank))
 		if line, err = export.AppendJSON(line[:0], &row, run.Simulated); err != nil {
 			return err
 		}

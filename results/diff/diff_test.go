@@ -114,8 +114,10 @@ func TestOnePointerOfTwoIsBlocked(t *testing.T) {
 	}
 	old := sides(t, results.Full, site(http.StatusOK))[0]
 	for status, want := range map[int]string{http.StatusForbidden: "a.test partly_unseen", http.StatusNotFound: "a.test entries_changed +0 ~0 -1"} {
-		if _, got := compare(t, old, sides(t, results.Full, site(status))[0], Options{}); got != want {
-			t.Errorf("after %d: %s", status, got)
+		for _, now := range sides(t, results.Full, site(status)) {
+			if _, got := compare(t, old, now, Options{}); got != want {
+				t.Errorf("after %d, from a %T: %s", status, now, got)
+			}
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -141,7 +140,7 @@ func (f *Report) states(method results.Method) map[string]*State {
 		if byPaths := all[p.Domain]; method != results.Full && byPaths != nil {
 			s.Entries = byPaths.Entries
 		}
-		s.Unseen = slices.DeleteFunc(slices.Clone(p.UnknownRoutes), func(route results.Route) bool { return !method.Tries(route) })
+		s.miss(p.UnknownRoutes, method)
 		all[p.Domain] = s
 	}
 	return all

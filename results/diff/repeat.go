@@ -38,12 +38,10 @@ func (f *Report) CheckList(ctx context.Context, sources []domains.Source, option
 		return fmt.Errorf("%s names its own domains: give no list", f.name)
 	}
 	sum, want := sha256.New(), f.Run().List
+	var line []byte
 	summary, err := domains.Read(ctx, sources, options, func(entry domains.Entry) error {
-		if entry.Rank == 0 {
-			fmt.Fprintf(sum, "%s\n", entry.Name)
-		} else {
-			fmt.Fprintf(sum, "%s,%d\n", entry.Name, entry.Rank)
-		}
+		line = results.AppendListLine(line[:0], entry.Name, entry.Rank)
+		sum.Write(line)
 		return nil
 	})
 	if err == nil && results.Digest(sum.Sum(nil)) != want.SHA256 {

@@ -3,17 +3,13 @@ package diff
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/listing"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -43,7 +39,7 @@ func (r runSide) read(ctx context.Context, method results.Method, wanted func(st
 		}
 		status := record.Status
 		if method != results.Full {
-			status = pathsStatus(&record.Row)
+			status = record.PathsStatus()
 		}
 		if !wanted(record.Domain, status) {
 			continue
@@ -56,47 +52,28 @@ func (r runSide) read(ctx context.Context, method results.Method, wanted func(st
 	return nil
 }
 
-// pathsStatus is the status that the row would have if only the well-known paths had been tried.
-func pathsStatus(row *results.Row) results.Status {
-	switch max(row.Outcomes[results.ARDJSON], row.Outcomes[results.AICatalogJSON]) {
-	case results.Found:
-		return results.StatusServing
-	case results.Unknown:
-		return results.StatusUnknown
-	case results.Skipped:
-		if row.Status == results.StatusOptedOut {
-			return results.StatusOptedOut
-		}
-		return results.StatusNoSite
-	default:
-		return results.StatusNotServing
-	}
-}
-
 func (r runSide) state(record *store.Record, method results.Method, status results.Status) (*State, error) {
 	s := &State{Status: status, Entries: record.Entries}
 	if s.take(record.Sources, method); len(s.sources) < len(record.Sources) {
-		if err := s.recount(r); err != nil {
+		bodies, err := r.bodies(s.sources...)
+		if err != nil {
 			return nil, err
 		}
+		s.Entries = results.CountEntries(s.sources, results.WellKnown, func(source results.Source) []ard.Entry {
+			return source.Parse(bodies[source.SHA256]).Entries
+		})
 	}
-	for route := range results.RouteCount {
-		switch outcome := record.Outcomes[route]; {
-		case !method.Tries(route):
-		case outcome == results.Unknown:
-			s.Unseen, s.Reason = append(s.Unseen, route), cmp.Or(s.Reason, record.Reasons[route])
-		case outcome == results.Found && !results.WellKnown.Tries(route):
-			// One pointer that works makes the route found, whatever came of the others.
-			observation, err := record.Observation()
-			if err != nil {
-				return nil, err
-			}
-			if listing.PartlySeen(observation, route) {
-				s.Unseen = append(s.Unseen, route)
-			}
-		}
+	unseen, err := record.UnseenRoutes(record.Observation)
+	s.miss(unseen, method)
+	for _, route := range s.Unseen {
+		s.Reason = cmp.Or(s.Reason, record.Reasons[route])
 	}
-	return s, nil
+	return s, err
+}
+
+// miss keeps the unseen routes that the method tries.
+func (s *State) miss(routes []results.Route, method results.Method) {
+	s.Unseen = slices.DeleteFunc(slices.Clone(routes), func(route results.Route) bool { return !method.Tries(route) })
 }
 
 // take keeps the sources on the method's routes.
@@ -108,43 +85,24 @@ func (s *State) take(sources []results.Source, method results.Method) {
 	}
 }
 
-// recount counts the entries again, after some routes were set aside.
-func (s *State) recount(side Side) error {
-	s.Entries = 0
-	for _, source := range s.sources {
-		s.Entries = max(s.Entries, source.Entries)
+func (r runSide) bodies(sources ...results.Source) (results.Bodies, error) {
+	digests := make([]results.Digest, len(sources))
+	for i, source := range sources {
+		digests[i] = source.SHA256
 	}
-	held, err := holdingsOf(side, s, new(State))
-	if held != nil {
-		s.Entries = max(s.Entries, len(held.inOrder))
-	}
-	return err
+	return r.store.Bodies(slices.Values(digests))
 }
 
 func (r runSide) entries(source results.Source) ([]report.Entry, bool, error) {
-	bodies, err := r.store.Bodies(slices.Values([]results.Digest{source.SHA256}))
+	bodies, err := r.bodies(source)
 	if err != nil {
 		return nil, false, err
 	}
-	parse := ard.Parse
-	if source.Route == results.JSONLD {
-		parse = ard.ParseJSONLD
-	}
-	doc := parse(bodies[source.SHA256])
+	doc := source.Parse(bodies[source.SHA256])
 	entries := make([]report.Entry, len(doc.Entries))
 	for i, entry := range doc.Entries {
-		entries[i] = entryOf(entry)
+		entries[i] = report.EntryOf(entry)
 	}
 	// The method Published also counts arrays that hold no entry.
 	return entries, len(entries) == source.Entries, nil
-}
-
-// entryOf describes an entry as a report does, so that a run can be compared with a file.
-func entryOf(entry ard.Entry) report.Entry {
-	content := jsontext.Value(entry.Raw).Clone()
-	if content.Canonicalize(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
-		content = entry.Raw
-	}
-	fields, sum := entry.Fields(), sha256.Sum256(content)
-	return report.Entry{Identifier: fields.Identifier, Version: fields.Version, Key: report.Hash(entry.Key()), Content: report.Hash(sum[:])}
 }

@@ -2,7 +2,6 @@ package listing
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -99,62 +98,12 @@ func (l *look) misses(old *document) bool {
 		return l.row.Status != results.StatusNoSite || old.Route == results.DNS
 	case outcome != results.Found:
 		return outcome == results.Unknown
-	case old.Route == results.DNS && unansweredQuery(l.Observation):
+	case old.Route == results.DNS && l.UnansweredQuery():
 		return true
 	default:
 		// One pointer that works makes the route found, whatever came of the others.
 		return slices.ContainsFunc(old.Way, func(url string) bool {
-			return unanswered(l.Observation, url) || slices.Contains(l.unseenCatalogs, url)
+			return l.Unanswered(url) || slices.Contains(l.unseenCatalogs, url)
 		})
 	}
-}
-
-// PartlySeen reports whether some pointer or record of a route could not be followed to an answer.
-func PartlySeen(o *results.Observation, route results.Route) bool {
-	for i := range o.Tries {
-		for served, f := range o.Tries[i].Fetches() {
-			if served == route && unanswered(o, f.URL()) {
-				return true
-			}
-		}
-	}
-	return route == results.DNS && unansweredQuery(o)
-}
-
-// unanswered reports whether a URL was asked for, and no try learnt what is there.
-func unanswered(o *results.Observation, url string) bool {
-	asked := false
-	for i := range o.Tries {
-		for _, f := range o.Tries[i].Fetches() {
-			if f.URL() != url {
-				continue
-			}
-			if conclusive(f) {
-				return false
-			}
-			asked = true
-		}
-	}
-	return asked
-}
-
-func conclusive(f *results.Fetch) bool {
-	switch f.Trouble() {
-	case results.NoReason:
-		return f.Body.Kind != results.KindTooDeep
-	case http.StatusNotFound, http.StatusGone, http.StatusNoContent, results.NXDomain, results.NoAddress:
-		return true
-	default:
-		return false
-	}
-}
-
-func unansweredQuery(o *results.Observation) bool {
-	failed := func(q results.Query) bool { return q.Failure != results.NoReason && q.Failure != results.NXDomain }
-	for _, try := range slices.Backward(o.Tries) {
-		if len(try.DNS) > 0 {
-			return slices.ContainsFunc(try.DNS, func(name results.DNSName) bool { return slices.ContainsFunc(name.Queries, failed) })
-		}
-	}
-	return false
 }

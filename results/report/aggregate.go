@@ -56,14 +56,14 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
 // Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only if the list came with a registry's claims.
+// for only for some publishers.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
 	}
 	a.first, a.last = min(a.first, row.ProbedAt), max(a.last, row.ProbedAt)
 
-	byPaths, seen := pathsStatus(row), sightUnder(a.method, row)
+	byPaths, seen := row.PathsStatus(), sightUnder(a.method, row)
 	a.statuses[row.Status]++
 	a.pathStatuses[byPaths]++
 	a.adoption.see(seen)
@@ -81,7 +81,7 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if err := a.claims.add(row, observe, a.method, a.directory.bodies); err != nil || row.Status != results.StatusServing {
 		return err
 	}
-	return a.directory.add(row)
+	return a.directory.add(row, observe)
 }
 
 // Report returns the figures of the rows added. Call it once.

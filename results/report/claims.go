@@ -9,7 +9,6 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/listing"
 )
 
 // RegistryClaims divides the distinct identifiers that a registry gave by what their sources showed.
@@ -89,12 +88,13 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 		return err
 	}
 	manifests, err := results.Manifests(o, method, bodies)
-	// What came over plain HTTP neither confirms a claim nor refutes one.
-	partly := row.Quality != nil && row.Quality.NestedUnseen > 0 ||
-		slices.ContainsFunc(manifests, func(m *results.Manifest) bool { return m.Provenance.Insecure })
-	for route := range results.RouteCount {
-		partly = partly || row.Outcomes[route] == results.Unknown || row.Outcomes[route] == results.Found && listing.PartlySeen(o, route)
+	if err != nil {
+		return err
 	}
+	unseenRoutes, err := row.UnseenRoutes(observe)
+	// What came over plain HTTP neither confirms a claim nor refutes one.
+	partly := len(unseenRoutes) > 0 || row.Quality != nil && row.Quality.NestedUnseen > 0 ||
+		slices.ContainsFunc(manifests, func(m *results.Manifest) bool { return m.Provenance.Insecure })
 	if !partly {
 		*shown = showedManifests
 	}

@@ -22,7 +22,7 @@ type Publisher struct {
 	Owner string `json:"owner"`
 	// Valid is the grade of the host's documents on that rung of the ladder.
 	Valid results.Grade `json:"valid"`
-	// UnknownRoutes could not be seen, and may hold further documents.
+	// UnknownRoutes could not be seen in full, and may hold further documents.
 	UnknownRoutes []results.Route `json:"unknown_routes,omitempty"`
 	// Sources refer to Report.Documents by SHA256, except for a registry's answer.
 	Sources []results.Source `json:"sources"`
@@ -58,16 +58,15 @@ func newDirectory(bodies BodySource) directory {
 
 func isDocument(source results.Source) bool { return !source.Registry }
 
-func (d *directory) add(row *results.Row) error {
+func (d *directory) add(row *results.Row, observe Observer) error {
+	unknown, err := row.UnseenRoutes(observe)
+	if err != nil {
+		return err
+	}
 	// The name is cloned because it may be a slice of a whole batch of the list.
 	p := Publisher{
 		Domain: strings.Clone(row.Domain), Ordinal: row.Ordinal, Rank: row.Rank, Entries: row.Entries,
-		ProbedAt: row.ProbedAt, Valid: grade(row, results.RungValid), Sources: slices.Clone(row.Sources),
-	}
-	for route := range results.RouteCount {
-		if row.Outcomes[route] == results.Unknown {
-			p.UnknownRoutes = append(p.UnknownRoutes, route)
-		}
+		ProbedAt: row.ProbedAt, Valid: grade(row, results.RungValid), UnknownRoutes: unknown, Sources: slices.Clone(row.Sources),
 	}
 	for _, source := range p.Sources {
 		if isDocument(source) && !slices.Contains(d.wanted, source.SHA256) {
@@ -98,7 +97,7 @@ func (d *directory) read() error {
 			if !ok {
 				return fmt.Errorf("the evidence for %s lacks the body %s", p.Domain, source.SHA256)
 			}
-			doc := parse(source, body)
+			doc := parsed{source, body, source.Parse(body).Entries}
 			d.documents.add(doc)
 			d.owners.use(p, source, doc)
 			if source.Route == results.ARDJSON || source.Route == results.AICatalogJSON {
@@ -117,23 +116,15 @@ func (d *directory) read() error {
 	return nil
 }
 
-// pathEntries is what the row's count of entries would be without the other routes.
+// pathEntries is what the row's count of entries would be without the other routes, whose
+// sources come after those of the paths.
 func pathEntries(p *Publisher, atPaths []parsed) int {
 	if len(atPaths) == len(p.Sources) {
 		return p.Entries
 	}
-	most, total := map[ard.Key]int{}, 0
-	for _, doc := range atPaths {
-		here := map[ard.Key]int{}
-		for _, entry := range doc.entries {
-			key := entry.Key()
-			if here[key]++; here[key] > most[key] {
-				most[key]++
-				total++
-			}
-		}
-	}
-	return total
+	return results.CountEntries(p.Sources[:len(atPaths)], results.WellKnown, func(source results.Source) []ard.Entry {
+		return atPaths[slices.Index(p.Sources, source)].entries
+	})
 }
 
 func (d *directory) fill(r *Report) error {

@@ -1,13 +1,10 @@
 package report
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
@@ -62,14 +59,6 @@ type parsed struct {
 	entries []ard.Entry
 }
 
-func parse(source results.Source, body []byte) parsed {
-	read := ard.Parse
-	if source.Route == results.JSONLD {
-		read = ard.ParseJSONLD
-	}
-	return parsed{source, body, read(body).Entries}
-}
-
 // documentSet counts distinct documents and entries.
 type documentSet struct {
 	list    []Document
@@ -95,19 +84,18 @@ func (s *documentSet) add(doc parsed) {
 			*s.types.at(clip(fields.Type))++
 		}
 		if i < len(listed) {
-			listed[i] = Entry{Identifier: clip(fields.Identifier), Version: clip(fields.Version), Key: Hash(key), Content: contentOf(entry)}
+			listed[i] = describe(entry, key, &fields)
 		}
 	}
 	s.list = append(s.list, Document{SHA256: doc.source.SHA256, Entries: listed, Unlisted: len(doc.entries) - len(listed)})
 }
 
-func contentOf(entry ard.Entry) Hash {
-	content := jsontext.Value(bytes.Clone(entry.Raw))
-	if content.Canonicalize(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
-		content = entry.Raw
-	}
-	sum := sha256.Sum256(content)
-	return Hash(sum[:])
+// EntryOf describes an entry as a report lists it.
+func EntryOf(entry ard.Entry) Entry { return describe(entry, entry.Key(), new(entry.Fields())) }
+
+func describe(entry ard.Entry, key ard.Key, fields *ard.Fields) Entry {
+	sum := sha256.Sum256(entry.Canonical())
+	return Entry{Identifier: clip(fields.Identifier), Version: clip(fields.Version), Key: Hash(key), Content: Hash(sum[:])}
 }
 
 func clip(text string) string {

@@ -31,7 +31,7 @@ func (t *ruleTally) add(row *results.Row, seen sight) {
 	t.any200.add(row.Any200 == results.Found, laxSight(row, row.Any200))
 	t.published.add(row.Loose == results.Found, laxSight(row, row.Loose))
 	t.ardJSON.add(row.Outcomes[results.ARDJSON] == results.Found, sightOf(row.Outcomes[results.ARDJSON]))
-	t.paths.add(pathsStatus(row) == results.StatusServing, pathsSight(row))
+	t.paths.add(row.PathsStatus() == results.StatusServing, pathsSight(row))
 	t.allRoutes.add(serving, seen)
 
 	validity := grade(row, results.RungValid)

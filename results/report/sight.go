@@ -48,19 +48,3 @@ func laxSight(row *results.Row, joined results.Outcome) sight {
 	}
 	return sightOf(joined)
 }
-
-// pathsStatus is the status that the row would have if only the well-known paths had been tried.
-func pathsStatus(row *results.Row) results.Status {
-	switch best := max(row.Outcomes[results.ARDJSON], row.Outcomes[results.AICatalogJSON]); {
-	case best == results.Found:
-		return results.StatusServing
-	case row.Status == results.StatusOptedOut:
-		return results.StatusOptedOut
-	case best == results.Unknown:
-		return results.StatusUnknown
-	case best == results.Skipped:
-		return results.StatusNoSite
-	default:
-		return results.StatusNotServing
-	}
-}

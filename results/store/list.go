@@ -50,11 +50,7 @@ func (d *Draft) Add(name string, rank uint32) error {
 		return fmt.Errorf("a list may hold at most %d domains", d.size)
 	}
 	start := len(d.lines)
-	d.lines = append(d.lines, name...)
-	if rank != 0 {
-		d.lines = strconv.AppendUint(append(d.lines, ','), uint64(rank), 10)
-	}
-	d.lines = append(d.lines, '\n')
+	d.lines = results.AppendListLine(d.lines, name, rank)
 	d.sum.Write(d.lines[start:])
 	if d.size++; d.size%BatchSize == 0 {
 		d.seal()
