@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/ardprobe/ardprobe/ard"
 )
 
@@ -107,9 +109,20 @@ func Classify(body []byte) (Kind, *ard.Document) {
 		return KindEmpty, nil
 	case IsMarkup(body):
 		return KindMarkup, nil
-	default:
-		return kindOf(ard.Parse(body))
 	}
+	kind, doc := kindOf(ard.Parse(body))
+	if kind == KindOther && !doc.IsJSON && identifiesInUTF16(body) {
+		kind = KindMalformed
+	}
+	return kind, doc
+}
+
+// identifiesInUTF16 reports whether a body begins as a manifest that was saved as UTF-16. JSON must
+// be UTF-8, so it is none, but its site means to publish.
+func identifiesInUTF16(body []byte) bool {
+	const beginning = 64 << 10
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(body[:min(len(body), beginning)])
+	return err == nil && !IsMarkup(text) && ard.Parse(text).HasIdentifier
 }
 
 // ClassifyBlock tells what the text of a JSON-LD script is.
