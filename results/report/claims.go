@@ -18,14 +18,16 @@ type RegistryClaims struct {
 	Referred bool `json:"referred"`
 	Searched bool `json:"searched"`
 	Claims   int  `json:"claims"`
-	// Confirmed were served by a source that may speak for their publisher. The share is of the
-	// claims that could be checked: these, NotInManifest and NoManifest.
-	Confirmed     Share `json:"confirmed"`
-	NotInManifest int   `json:"not_in_manifest"`
-	NoManifest    int   `json:"no_manifest"`
+	// Confirmed were served by a source that may speak for their publisher.
+	Confirmed     int `json:"confirmed"`
+	NotInManifest int `json:"not_in_manifest"`
+	NoManifest    int `json:"no_manifest"`
 	// Unchecked have a publisher that was not probed, or not seen in full.
 	Unchecked   int `json:"unchecked"`
 	NoPublisher int `json:"no_publisher"`
+	// Share is of the claims whose publisher was seen in full. A publisher seen in part can confirm a
+	// claim but not refute one, so it would raise the share.
+	Share Share `json:"confirmed_share"`
 }
 
 // showing is what a publisher's own domain showed.
@@ -112,13 +114,17 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 func (t *claimTally) figures() (all []RegistryClaims) {
 	for _, claims := range t.registries {
 		c := RegistryClaims{Registry: claims.Registry, Referred: claims.Referred, Searched: claims.Searched, Claims: len(claims.Identifiers)}
-		confirmed := 0
+		var checked ratio
 		for _, identifier := range claims.Identifiers {
-			switch publisher := ard.Publisher(identifier); {
+			publisher := ard.Publisher(identifier)
+			if *t.publishers[publisher] != showedNothingSure {
+				checked.add(t.confirmed[identifier])
+			}
+			switch {
 			case publisher == "":
 				c.NoPublisher++
 			case t.confirmed[identifier]:
-				confirmed++
+				c.Confirmed++
 			case *t.publishers[publisher] == showedManifests:
 				c.NotInManifest++
 			case *t.publishers[publisher] == showedNoManifest:
@@ -127,7 +133,7 @@ func (t *claimTally) figures() (all []RegistryClaims) {
 				c.Unchecked++
 			}
 		}
-		c.Confirmed = newShare(confirmed, confirmed+c.NotInManifest+c.NoManifest)
+		c.Share = checked.share()
 		all = append(all, c)
 	}
 	return all
@@ -138,7 +144,7 @@ func claimSentences(r *Report) (sentences []string) {
 	for _, c := range r.Registries {
 		if !c.Referred {
 			sentences = append(sentences, fmt.Sprintf("Confirmed at the source: %s of the %s from %s; %s could not be checked.",
-				number(c.Confirmed.Count), counted(c.Claims, "entry", "entries"), c.Registry, number(c.Claims-c.Confirmed.Of)))
+				number(c.Confirmed), counted(c.Claims, "entry", "entries"), c.Registry, number(c.Unchecked+c.NoPublisher)))
 		}
 	}
 	return sentences
@@ -152,7 +158,7 @@ func claimSections(r *Report) []section {
 		" An entry is confirmed if a source that may speak for its publisher serves its identifier, by a route that was tried."}
 	for i, c := range r.Registries {
 		f := figure{ID: fmt.Sprintf("claims-%d", i+1), Title: plain.Line(c.Registry), Label: "Entries that were", Columns: []string{"Entries"}, Lines: []line{
-			countLine("Confirmed at the source", c.Confirmed.Count),
+			countLine("Confirmed at the source", c.Confirmed),
 			countLine("Not in the publisher's manifests", c.NotInManifest).in(toneQuiet),
 			countLine("Under a publisher that serves no manifest", c.NoManifest).in(toneQuiet),
 			countLine("Under a publisher not probed, or not fully seen", c.Unchecked).in(toneUnseen),

@@ -23,7 +23,7 @@ func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
 		storetest.Publisher("a.test", strings.ReplaceAll(storetest.Manifest("a.test", "x"), "urn:air:", "urn:ai:")), nested, partly, insecure,
 		storetest.Publisher("evil.test", storetest.Manifest("plain.test", "x")), storetest.Plain("plain.test"), storetest.Failing("down.test", results.Timeout),
 	}
-	claims := results.Claims{Registry: "https://registry.test", Identifiers: []string{"urn:air:a.test:server:gone", "no-urn"}}
+	claims := results.Claims{Registry: "https://registry.test", Identifiers: []string{"urn:air:a.test:server:gone", "no-urn", "urn:air:partly.test:server:other"}}
 	for _, publisher := range []string{"a", "nested", "partly", "insecure", "plain", "down", "unlisted"} {
 		claims.Identifiers = append(claims.Identifiers, "urn:air:"+publisher+".test:server:x")
 	}
@@ -42,14 +42,14 @@ func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
 		}
 	}
 	r, err := aggregator.Report()
-	want := []RegistryClaims{{Registry: claims.Registry, Claims: 9, Confirmed: newShare(2, 4), NotInManifest: 1, NoManifest: 1, Unchecked: 4, NoPublisher: 1}}
+	want := []RegistryClaims{{Registry: claims.Registry, Claims: 10, Confirmed: 3, Share: newShare(2, 4), NotInManifest: 1, NoManifest: 1, Unchecked: 4, NoPublisher: 1}}
 	if err != nil || !reflect.DeepEqual(r.Registries, want) {
 		t.Fatalf("got %+v, error %v", r.Registries, err)
 	}
 	var text, page, summary strings.Builder
 	_, _, _ = WriteText(&text, r), WriteHTML(&page, r), WriteSummary(&summary, r)
 	for _, shown := range []string{text.String(), page.String(), summary.String()} {
-		if !strings.Contains(shown, "Confirmed at the source: 2 of the 9 entries") {
+		if !strings.Contains(shown, "Confirmed at the source: 3 of the 10 entries") {
 			t.Errorf("the claims are missing from:\n%.600s", shown)
 		}
 	}
