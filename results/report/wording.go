@@ -33,6 +33,9 @@ func headline(r *Report) string {
 		if n.NoSite > 0 {
 			unseen += ", and " + number(n.NoSite) + " had no website"
 		}
+		if n.OptedOut > 0 {
+			unseen += "; " + number(n.OptedOut) + " had opted out"
+		}
 		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
 			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), unseen)
 	}
