@@ -68,6 +68,8 @@ func TestExportCommand(t *testing.T) {
 		{"export --status up", exitBadInput, []string{"use one of unknown, serving"}},
 		{"export --since 1", exitBadInput, []string{"--since does not go with --format jsonl"}},
 		{"export --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
+		{"report --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
+		{"list ardprobe.db --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
 	})
 	if refused, err := os.ReadFile("refused"); !strings.Contains(string(refused), `"reason":"foreign_publisher","domain":"evil.test"`) {
 		t.Errorf("--left-out wrote %q: %v", refused, err)

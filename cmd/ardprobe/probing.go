@@ -139,7 +139,7 @@ func (p *probing) probeAndReport(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	defer tuneGCForReport(record)()
+	defer gctune.ForReport(record.List.Size)()
 	r, err := report.Build(cmd.Context(), writer.Store, record, report.Options{Evidence: true})
 	var stem string
 	if err == nil {

@@ -3,22 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/report"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
 func init() { commands = append(commands, newReportCommand) }
-
-// Past largeRun domains, most of the heap is the trend's hashes, which garbage should not double.
-const (
-	largeRun          = 2_000_000
-	largeRunGCPercent = 40
-)
 
 func newReportCommand() *cobra.Command {
 	var (
@@ -51,11 +44,14 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 					return err
 				}
 			}
+			if err := spare(out, reader.db); err != nil {
+				return err
+			}
 			s, run, err := reader.open()
 			if err != nil {
 				return err
 			}
-			defer tuneGCForReport(run)()
+			defer gctune.ForReport(run.List.Size)()
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err
@@ -70,12 +66,4 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 	completeWith(cmd, "method", results.MethodNames())
 	addOutFlag(cmd, &out)
 	return cmd
-}
-
-func tuneGCForReport(run *store.Run) (restore func()) {
-	if run.List.Size <= largeRun {
-		return func() {}
-	}
-	previous := debug.SetGCPercent(largeRunGCPercent)
-	return func() { debug.SetGCPercent(previous) }
 }

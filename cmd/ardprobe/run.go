@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/internal/run"
 	"github.com/ardprobe/ardprobe/results"
 )
@@ -59,7 +62,7 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 	lists.add(cmd)
 	cmd.Flags().StringVar(&method, "method", "full", "the `METHOD`: full, well-known or published-2026-09-04")
 	completeWith(cmd, "method", results.MethodNames())
-	cmd.Flags().BoolVar(&deep, "deep", false, "for publishers, also check artifacts, digests and trust")
+	cmd.Flags().BoolVar(&deep, "deep", false, fmt.Sprintf("for publishers, also check artifacts, digests and trust, until a domain has had %d requests for them", inspect.MaxRequests))
 	cmd.Flags().BoolVar(&sibling, "siblings", false, "for every domain, also look for agent cards and the other sibling documents")
 	cmd.Flags().BoolVar(&startNew, "new", false, "start a new run, even if one of this list is unfinished")
 	cmd.Flags().BoolVar(&resume, "resume", false, "resume the unfinished run of this list, however long it has been idle")

@@ -8,8 +8,19 @@ import (
 
 // ForList keeps garbage from doubling the heap while a list is read. Collecting often is cheap then,
 // because nearly all of the heap is hashes, which hold no pointers.
-func ForList() (restore func()) {
-	old := debug.SetGCPercent(20)
+func ForList() (restore func()) { return setPercent(20) }
+
+// ForReport does the same for a long list, where most of the heap is the trend's hashes.
+func ForReport(domains int) (restore func()) {
+	const longList = 2_000_000
+	if domains <= longList {
+		return func() {}
+	}
+	return setPercent(40)
+}
+
+func setPercent(percent int) (restore func()) {
+	old := debug.SetGCPercent(percent)
 	return func() { debug.SetGCPercent(old) }
 }
 

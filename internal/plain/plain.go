@@ -1,4 +1,4 @@
-// Package plain keeps text from a site or a user from acting on a terminal.
+// Package plain keeps text from a site or a user from acting on a terminal or a spreadsheet.
 package plain
 
 import (

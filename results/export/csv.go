@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -60,7 +61,7 @@ func inert(text string) string {
 	var encoded []byte
 	for i := range len(text) {
 		c := text[i]
-		switch starts := i == 0 && strings.IndexByte("=+-@'", c) >= 0; {
+		switch starts := i == 0 && strings.IndexByte(plain.FormulaStarts+"'", c) >= 0; {
 		case starts || c <= ' ' || c > '~' || c == ',' || c == ';' || c == '"' || c == '\\':
 			if encoded == nil {
 				encoded = []byte(text[:i])

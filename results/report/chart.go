@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"html/template"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -80,15 +79,13 @@ func (f *figure) scale() float64 {
 
 // csv carries the words "simulated" and "partial" on every line, since the file travels without its page.
 func (f *figure) csv(r *Report) string {
-	// A spreadsheet may start a cell, and so a formula, after a semicolon too.
-	formula := regexp.MustCompile(`(^|;)([ "]*[-=+@])`)
 	head := append([]string{f.Label}, f.Columns...)
 	if f.ShareOf != "" {
 		head = append(head, "Count", "Of", "Share", "Low (95%)", "High (95%)")
 	}
 	records := [][]string{append(head, "Note")}
 	for _, l := range f.Lines {
-		record := []string{formula.ReplaceAllString(plain.Line(l.Label), "$1'$2")}
+		record := []string{plain.Cell(l.Label)}
 		for _, count := range l.Counts {
 			record = append(record, strconv.Itoa(count))
 		}
