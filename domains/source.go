@@ -2,6 +2,8 @@ package domains
 
 import (
 	_ "embed"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -35,6 +37,25 @@ func File(path string) Source {
 // Stream is the list that r holds. It can be read once, and r is not closed.
 func Stream(name string, r io.Reader) Source {
 	return Source{Name: name, Once: true, Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+}
+
+// Spool copies the list to a new file in folder, and returns a source that reads the copy, and so
+// gives the same list each time.
+func (s Source) Spool(folder string) (Source, error) {
+	list, err := s.Open()
+	if err != nil {
+		return s, err
+	}
+	defer list.Close()
+	file, err := os.CreateTemp(folder, "list")
+	if err != nil {
+		return s, err
+	}
+	if _, err = io.Copy(file, list); err != nil {
+		err = fmt.Errorf("%s: %w", s.Name, err)
+	}
+	s.Open, s.Once = File(file.Name()).Open, false
+	return s, errors.Join(err, file.Close())
 }
 
 //go:embed builtin.txt

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -56,7 +57,12 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 				return err
 			}
 			defer done()
-			if p.sources, p.selection, err = publishedList(cmd, published, &lists, args, flags.listWay(p)); err != nil {
+			spool, err := os.MkdirTemp("", "ardprobe-lists")
+			if err != nil {
+				return unfinished(err)
+			}
+			defer os.RemoveAll(spool)
+			if p.sources, p.selection, err = publishedList(cmd, published, &lists, args, flags.listWay(p), spool); err != nil {
 				return err
 			}
 			repeat, err := p.reproduce(cmd.Context(), published)
@@ -89,7 +95,7 @@ func openPublished(ctx context.Context, args []string) (*diff.Report, error) {
 	return published, err
 }
 
-func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay) ([]domains.Source, domains.Options, error) {
+func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
 	if len(args) < 2 {
 		if slices.ContainsFunc([]string{"column", "top", "sample", "seed", "subdomains"}, cmd.Flags().Changed) {
 			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")
@@ -97,10 +103,13 @@ func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags,
 		source, err := published.List()
 		return []domains.Source{source}, domains.Options{}, err
 	}
-	if slices.Contains(args[1:], "-") {
-		return nil, domains.Options{}, errors.New("the list is read more than once, so it cannot be standard input")
-	}
 	sources, selection, err := lists.open(cmd, args[1:], way)
+	// The list is read once to check it, and again for each run.
+	for i := 0; i < len(sources) && err == nil; i++ {
+		if sources[i].Once || sources[i].Remote != nil {
+			sources[i], err = sources[i].Spool(spool)
+		}
+	}
 	if err == nil {
 		err = published.CheckList(cmd.Context(), sources, selection)
 	}
