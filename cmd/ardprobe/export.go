@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,33 +14,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/bundle"
-	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/listing"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
 func init() { commands = append(commands, newExportCommand) }
-
-type exportFormat struct {
-	write func(*exporter) error
-	// flags are those that go with this format, and not with all.
-	flags  []string
-	binary bool
-}
-
-func exportFormats() map[string]exportFormat {
-	return map[string]exportFormat{
-		"jsonl":    {write: (*exporter).rows, flags: []string{"status"}},
-		"csv":      {write: (*exporter).rows, flags: []string{"status"}},
-		"parquet":  {write: (*exporter).rows, flags: []string{"status"}, binary: true},
-		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
-		"catalogs": {write: (*exporter).catalogs, flags: []string{"unverified", "left-out"}},
-		"bundle":   {write: (*exporter).bundle, binary: true},
-	}
-}
-
-const exportFormatNames = "jsonl, csv, parquet, entries, catalogs or bundle"
 
 type exporter struct {
 	reader               readerFlags
@@ -118,169 +95,4 @@ func (e *exporter) export() error {
 		e.cmd.PrintErrf("Run %d is simulated: it says nothing of the real web.\n", e.run.ID)
 	}
 	return format.write(e)
-}
-
-func isStdout(path string) bool { return path == "" || path == "-" }
-
-// spare refuses an output that would replace one of the inputs.
-func spare(out string, inputs ...string) error {
-	target, _ := os.Stat(out)
-	for _, input := range inputs {
-		if source, err := os.Stat(input); err == nil && os.SameFile(target, source) {
-			return fmt.Errorf("writing to %s would destroy what is being read: name another file", out)
-		}
-	}
-	return nil
-}
-
-// write is writeOutput for a write that reads the store as it goes.
-func (e *exporter) write(write func(io.Writer) error) error {
-	return writeOutput(e.cmd, e.out, func(w io.Writer) error {
-		err := write(w)
-		if errors.Is(err, store.ErrDamaged) || errors.Is(err, bundle.ErrUnfinished) {
-			return err
-		}
-		return unfinished(err)
-	})
-}
-
-func (e *exporter) rows() error {
-	statuses, err := parseStatuses(e.statuses)
-	if err != nil {
-		return err
-	}
-	options := export.Options{Format: export.Format(e.format), Statuses: statuses}
-	if e.run.Partial() {
-		e.cmd.PrintErrf("Run %d is partial: %d of its %d domains have a row.\n", e.run.ID, e.run.Statuses.Total(), e.run.List.Size)
-	}
-	return e.write(func(w io.Writer) error {
-		_, err := export.Rows(e.cmd.Context(), w, e.store, e.run, options)
-		return err
-	})
-}
-
-func (e *exporter) bundle() error {
-	var sum results.Digest
-	err := e.write(func(w io.Writer) (err error) {
-		sum, err = bundle.Write(e.cmd.Context(), w, e.store, e.run)
-		return err
-	})
-	if err == nil {
-		e.cmd.PrintErrf("Bundled run %d. Publish its SHA-256 with it: %s\n", e.run.ID, sum)
-	}
-	return err
-}
-
-func (e *exporter) entries() error {
-	ctx := e.cmd.Context()
-	earlier, err := e.earlier()
-	if err != nil {
-		return err
-	}
-	return e.list(func(l *listing.Listing, leftOut func(listing.Omission) error) error {
-		entries := l.Entries(ctx, leftOut)
-		if earlier != nil {
-			entries = l.Since(ctx, earlier, leftOut)
-		}
-		counts := map[listing.Change]int{}
-		err := e.write(func(w io.Writer) error {
-			for entry, err := range entries {
-				if err == nil {
-					counts[entry.Change]++
-					err = entry.WriteLine(w)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err == nil && earlier == nil {
-			e.cmd.PrintErrf("Entries as of run %d: %d\n", e.run.ID, counts[""])
-		} else if err == nil {
-			e.cmd.PrintErrf("Entries from run %d to run %d: %d added, %d changed, %d removed\n",
-				e.since, e.run.ID, counts[listing.Added], counts[listing.Changed], counts[listing.Removed])
-		}
-		return err
-	})
-}
-
-// earlier returns the listing that --since names, or nil.
-func (e *exporter) earlier() (*listing.Listing, error) {
-	if !e.cmd.Flags().Changed("since") {
-		return nil, nil
-	}
-	if e.since == 0 || e.since > e.run.ID {
-		return nil, fmt.Errorf("--since must name a run from 1 to %d, the one exported", e.run.ID)
-	}
-	run, err := e.store.Run(e.since)
-	switch {
-	case err != nil:
-		return nil, err
-	case run.Simulated != e.run.Simulated:
-		return nil, fmt.Errorf("runs %d and %d cannot be compared: one is simulated and the other real", run.ID, e.run.ID)
-	case run.Partial():
-		return nil, fmt.Errorf("run %d is unfinished, so nothing was exported from it: give --since the run of your last export", run.ID)
-	}
-	return listing.Open(e.cmd.Context(), e.store, run, e.listing)
-}
-
-func (e *exporter) catalogs() error {
-	if isStdout(e.out) {
-		return errors.New("--format catalogs writes a file for each publisher: name a folder with --out")
-	}
-	return e.list(func(l *listing.Listing, leftOut func(listing.Omission) error) error {
-		folder, err := listing.OpenFolder(e.out)
-		if err != nil {
-			return err
-		}
-		defer folder.Close()
-		files, entries := 0, 0
-		err = l.Catalogs(e.cmd.Context(), func(c listing.Catalog) error {
-			files, entries = files+1, entries+c.Entries
-			return folder.Write(c)
-		}, leftOut)
-		if err == nil {
-			err = folder.Finish()
-		}
-		if err == nil {
-			e.cmd.PrintErrf("Entries as of run %d: %d; catalogs: %d\n", e.run.ID, entries, files)
-		}
-		return unfinished(err)
-	})
-}
-
-// shownOmissions is the number of entries that standard error names for each reason.
-const shownOmissions = 5
-
-// list runs an export of the listing, and accounts for what it leaves out.
-func (e *exporter) list(export func(*listing.Listing, func(listing.Omission) error) error) error {
-	l, err := listing.Open(e.cmd.Context(), e.store, e.run, e.listing)
-	if err != nil {
-		return err
-	}
-	counts, first := map[listing.Reason]int{}, map[listing.Reason]string{}
-	listTo := func(w io.Writer) error {
-		return export(l, func(o listing.Omission) error {
-			if counts[o.Reason]++; counts[o.Reason] <= shownOmissions {
-				first[o.Reason] += fmt.Sprintf("  %.200q from %.200q\n", o.Identifier, o.URL)
-			}
-			return o.WriteLine(w)
-		})
-	}
-	if e.leftOut == "" {
-		err = listTo(io.Discard)
-	} else {
-		err = writeOutput(e.cmd, e.leftOut, listTo)
-	}
-	if err != nil {
-		return err
-	}
-	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		e.cmd.PrintErrf("Left out as %s: %d\n%s", reason, counts[reason], first[reason])
-		if more := counts[reason] - shownOmissions; more > 0 {
-			e.cmd.PrintErrf("  and %d more; --left-out FILE lists them all\n", more)
-		}
-	}
-	return nil
 }

@@ -62,7 +62,7 @@ func TestExportCommand(t *testing.T) {
 		{"export --format entries", exitBadInput, []string{"run 4 is unfinished"}},
 		{"export --format bundle", exitBadInput, []string{"unfinished run cannot be bundled"}},
 		{"export --run 3 --format entries --since 2", exitBadInput, []string{"one is simulated"}},
-		{"export --run 1 --format entries --since 2", exitBadInput, []string{"--since must name a run"}},
+		{"export --run 1 --format entries --since 2", exitBadInput, []string{"--since: name a run"}},
 		{"export --format catalogs", exitBadInput, []string{"name a folder"}},
 		{"export --format xml", exitBadInput, []string{"use jsonl, csv"}},
 		{"export --status up", exitBadInput, []string{"use one of unknown, serving"}},

@@ -2,7 +2,10 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +20,7 @@ func addOutFlag(cmd *cobra.Command, path *string) {
 
 // writeOutput gives write a buffered writer for --out. A file appears only once it is whole.
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
+	if isStdout(path) {
 		return buffered(write)(cmd.OutOrStdout())
 	}
 	return outfile.Replace(path, buffered(write))
@@ -31,4 +34,23 @@ func buffered(write func(io.Writer) error) func(io.Writer) error {
 		}
 		return unfinished(out.Flush())
 	}
+}
+
+func isStdout(path string) bool { return path == "" || path == "-" }
+
+// spare refuses an output that would replace one of the inputs.
+func spare(out string, inputs ...string) error {
+	target, _ := os.Stat(out)
+	for _, input := range inputs {
+		if source, err := os.Stat(input); err == nil && os.SameFile(target, source) {
+			return fmt.Errorf("writing to %s would destroy what is being read: name another file", out)
+		}
+	}
+	return nil
+}
+
+func writeIndented[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -3,9 +3,11 @@ package listing
 import (
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"iter"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // Change is what happened to an entry between two listings.
@@ -17,6 +19,23 @@ const (
 	Changed Change = "changed"
 	Removed Change = "removed"
 )
+
+// OpenEarlier opens the listing of the run with that ID, from which to tell the changes up to last.
+func OpenEarlier(ctx context.Context, s *store.Store, id uint64, last *store.Run, options Options) (*Listing, error) {
+	if id == 0 || id > last.ID {
+		return nil, fmt.Errorf("name a run from 1 to %d, the one exported", last.ID)
+	}
+	run, err := s.Run(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case run.Simulated != last.Simulated:
+		return nil, fmt.Errorf("runs %d and %d cannot be compared: one is simulated and the other real", run.ID, last.ID)
+	case run.Partial():
+		return nil, fmt.Errorf("run %d is unfinished, so nothing was exported from it: name the run of your last export", run.ID)
+	}
+	return Open(ctx, s, run, options)
+}
 
 // Since yields the entries that were added or changed since an earlier listing, and then those
 // that were removed, as last seen. leftOut is as for Entries.
