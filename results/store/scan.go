@@ -130,14 +130,20 @@ func (b *storedBatch) records() ([]Record, error) {
 		return nil, b.store.damaged(err)
 	}
 	records := make([]Record, 0, len(entries))
+	// Most rows of a batch repeat another byte for byte, and a copy is far cheaper than decoding.
+	decoded := make(map[string]*results.Row, BatchSize/4)
 	for slot, entry := range entries {
 		if rows[slot] == nil && b.run.Partial() {
 			continue
 		}
 		records = append(records, Record{batch: b})
 		row := &records[len(records)-1].Row
-		if err := results.Decode(rows[slot], row); err != nil {
+		if same := decoded[string(rows[slot])]; same != nil {
+			*row = *same
+		} else if err := results.Decode(rows[slot], row); err != nil {
 			return nil, b.store.damaged(fmt.Errorf("the row of %s: %w", entry.Name, err))
+		} else if row.Sources == nil && row.Quality == nil && row.Siblings == nil {
+			decoded[string(rows[slot])] = row
 		}
 		row.Ordinal, row.Domain, row.Rank = entry.Ordinal, entry.Name, entry.Rank
 	}
