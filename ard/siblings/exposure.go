@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"code.dny.dev/ssrf"
 
@@ -22,15 +23,21 @@ var (
 
 	privateSuffixes = []string{".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".home.arpa"}
 
-	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})|-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
+	privateKey  = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)
 	// issuedHints spares most strings the pattern, which is slow.
-	issuedHints = []string{"sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AKIA", "xox", "AIza", "eyJ", "-----BEGIN"}
+	issuedHints = []string{"sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AKIA", "xox", "AIza", "eyJ"}
 
-	secretSuffixes = []string{"token", "secret", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey"}
-	placeholder    = regexp.MustCompile(`[{}<>$*…\s]|\.\.\.|://|^[A-Z0-9]+(?:_[A-Z0-9]+)+$|^0x[0-9a-fA-F]{40}$|(?i:your|xxxx|example|placeholder|changeme|redacted|oauth)`)
+	secretSuffixes   = []string{"token", "secret", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey"}
+	placeholderWords = []string{"…", "...", "://", "your", "xxxx", "example", "placeholder", "changeme", "redacted", "oauth"}
+	variableOrWallet = regexp.MustCompile(`^(?:[A-Z0-9]+(?:_[A-Z0-9]+)+|0x[0-9a-fA-F]{40})$`)
 )
 
-const minSecret = 8
+const (
+	minSecret = 8
+	// maxToken is more than an HTTP header may hold, and spares the patterns the rest of a longer word.
+	maxToken = 64 << 10
+)
 
 func (c checker) publicHost(values map[string]string, endpoint jsonview.Value) {
 	template := endpoint.Text()
@@ -92,14 +99,35 @@ func holdsSecret(name, text string) bool {
 	if len(text) < minSecret {
 		return false
 	}
-	if slices.ContainsFunc(issuedHints, func(hint string) bool { return strings.Contains(text, hint) }) &&
-		slices.ContainsFunc(issuedToken.FindAllString(text, 16), isIssuedToken) {
-		return true
-	}
-	return isSecretName(name) && looksIssued(text) || urlHoldsSecret(text)
+	return privateKey.MatchString(text) || holdsIssuedToken(text) || isSecretName(name) && looksIssued(text) || urlHoldsSecret(text)
 }
 
-func isIssuedToken(token string) bool { return token[0] == '-' || looksIssued(token) }
+func holdsIssuedToken(text string) bool {
+	if !containsAny(text, issuedHints) {
+		return false
+	}
+	const shortest = len("AKIA") + 16
+	for word := range strings.FieldsFuncSeq(text, endsToken) {
+		if len(word) >= shortest && containsAny(word, issuedHints) &&
+			slices.ContainsFunc(issuedToken.FindAllString(word[:min(len(word), maxToken)], 16), looksIssued) {
+			return true
+		}
+	}
+	return false
+}
+
+func endsToken(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' && r != '.'
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func isPlaceholder(text string) bool {
+	return strings.ContainsAny(text, "{}<>$* \t\n\f\r") || containsAny(strings.ToLower(text), placeholderWords) ||
+		len(text) <= maxToken && variableOrWallet.MatchString(text)
+}
 
 func urlHoldsSecret(text string) bool {
 	if !strings.Contains(text, "://") || !strings.ContainsAny(text, "@?") {
@@ -109,7 +137,7 @@ func urlHoldsSecret(text string) bool {
 	if err != nil {
 		return false
 	}
-	if password, _ := u.User.Password(); password != "" && password != anyValue && !placeholder.MatchString(password) {
+	if password, _ := u.User.Password(); password != "" && password != anyValue && !isPlaceholder(password) {
 		return true
 	}
 	for name, values := range u.Query() {
@@ -130,6 +158,6 @@ func isSecretName(name string) bool {
 // looksIssued tells a credential from a word or a placeholder, such as "required" or "YOUR_KEY".
 func looksIssued(text string) bool {
 	credential := strings.TrimPrefix(strings.TrimPrefix(text, "Bearer "), "Basic ")
-	return len(credential) >= minSecret && !placeholder.MatchString(credential) &&
+	return len(credential) >= minSecret && !isPlaceholder(credential) &&
 		(strings.ContainsAny(credential, "0123456789=") || len(credential) >= 2*minSecret && credential != text)
 }
