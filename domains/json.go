@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxJSON bounds a report or an array. JSON lines have no such limit.
@@ -66,7 +68,7 @@ func (r *reader) readJSONArray(text io.Reader) error {
 
 // takeRecord counts a JSON string, or an object with "domain" and perhaps "rank".
 func (r *reader) takeRecord(line int, record []byte) error {
-	name, rank, reason := decodeRecord(record, cmp.Or(r.options.Column, "domain"))
+	name, rank, reason := r.records.decode(record, cmp.Or(r.options.Column, "domain"))
 	switch {
 	case reason != nil:
 		r.skip(line, string(record), reason)
@@ -78,30 +80,68 @@ func (r *reader) takeRecord(line int, record []byte) error {
 	return nil
 }
 
-func decodeRecord(record []byte, key string) (name string, rank json.RawMessage, err error) {
-	if record[0] == '"' && json.Unmarshal(record, &name) == nil {
-		return name, nil, nil
-	}
-	var members map[string]json.RawMessage
-	if json.Unmarshal(record, &members) != nil {
-		return "", nil, errNotRecord
-	}
-	if json.Unmarshal(member(members, key), &name) != nil {
-		return "", nil, fmt.Errorf("no text in a member %s; --column names another", quote(key))
-	}
-	return name, member(members, "rank"), nil
+// recordDecoder picks two members from each record, and keeps its buffers from one to the next.
+type recordDecoder struct {
+	text   bytes.Buffer
+	tokens jsontext.Decoder
+	name   []byte
 }
 
-func member(members map[string]json.RawMessage, key string) json.RawMessage {
-	if value, found := members[key]; found {
-		return value
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+func (d *recordDecoder) decode(record []byte, key string) (name string, rank []byte, err error) {
+	d.text = *bytes.NewBuffer(record)
+	d.tokens.Reset(&d.text, lenient...)
+	domain, ranked := member{name: key}, member{name: "rank"}
+	switch first, err := d.tokens.ReadToken(); {
+	case err == nil && first.Kind() == '"':
+		domain.value = record
+	case err != nil || first.Kind() != '{' || d.readMembers(record, &domain, &ranked) != nil:
+		return "", nil, errNotRecord
 	}
-	for other, value := range members {
-		if strings.EqualFold(other, key) {
-			return value
+	if d.tokens.InputOffset() != int64(len(record)) {
+		return "", nil, errNotRecord
+	}
+	if kind := domain.value.Kind(); kind != '"' && kind != 'n' {
+		return "", nil, fmt.Errorf("no text in a member %s; --column names another", quote(key))
+	}
+	return string(d.unquote(domain.value)), ranked.value, nil
+}
+
+// member is the last value under a name or, failing that, under the name in another letter case.
+type member struct {
+	name  string
+	value jsontext.Value
+	exact bool
+}
+
+func (d *recordDecoder) readMembers(record []byte, wanted ...*member) error {
+	for d.tokens.PeekKind() == '"' {
+		quoted, err := d.tokens.ReadValue()
+		if err != nil {
+			return err
+		}
+		name := d.unquote(quoted)
+		value, err := d.tokens.ReadValue()
+		if err != nil {
+			return err
+		}
+		// The decoder's own slice is valid only until the next read.
+		end := int(d.tokens.InputOffset())
+		for _, m := range wanted {
+			if exact := string(name) == m.name; exact || !m.exact && strings.EqualFold(string(name), m.name) {
+				m.value, m.exact = record[end-len(value):end], exact
+			}
 		}
 	}
-	return nil
+	_, err := d.tokens.ReadToken()
+	return err
+}
+
+// unquote gives nothing for null, and replaces invalid UTF-8. The result lasts until the next call.
+func (d *recordDecoder) unquote(quoted []byte) []byte {
+	d.name, _ = jsontext.AppendUnquote(d.name[:0], quoted)
+	return d.name
 }
 
 // report is the part of a probe-DATE.json that names its domains.

@@ -88,6 +88,7 @@ type reader struct {
 
 	source    string // the list being read
 	firstSkip *Skip  // in that list
+	records   recordDecoder
 }
 
 func (r *reader) readSource(ctx context.Context, source Source) error {
