@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/report"
@@ -59,11 +60,13 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 	run, list := &r.Record.Run, sha256.New()
 	var tally results.Tally
 	var line []byte
-	for ordinal := uint32(0); ctx.Err() == nil && observations.Scan(); ordinal++ {
-		observation := new(results.Observation)
-		row, err := judge(observations.Bytes(), observation, run.Settings.Method, files)
+	for j, err := range judgeLines(ctx, observations, run.Settings.Method, files) {
 		if err != nil {
-			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, err)
+			return err
+		}
+		row, observation, ordinal := j.row, j.observation, uint32(tally.Total())
+		if j.err != nil {
+			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, j.err)
 		}
 		row.Ordinal = ordinal
 		tally[row.Status]++
@@ -81,9 +84,6 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 			return err
 		}
 	}
-	if err := cmp.Or(named(evidenceName, observations.Err()), ctx.Err()); err != nil {
-		return err
-	}
 	if rows.Scan() {
 		r.problem("%s has more rows than the evidence", rowsName)
 	}
@@ -94,6 +94,40 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		r.problem("%s counts the statuses as %v, and the evidence gives %v", recordName, run.Statuses, tally)
 	}
 	return nil
+}
+
+// judged is what one line of evidence gave.
+type judged struct {
+	observation *results.Observation
+	row         results.Row
+	err         error
+}
+
+// judgeLines judges the evidence on all cores, and yields it in order.
+func judgeLines(ctx context.Context, observations *lineReader, method results.Method, files members) iter.Seq2[*judged, error] {
+	chunks := ordered.Map(observations.chunks(ctx), func(lines []byte) (chunk []*judged, _ error) {
+		for line := range bytes.Lines(lines) {
+			j := &judged{observation: new(results.Observation)}
+			j.row, j.err = judge(line[:len(line)-1], j.observation, method, files)
+			if chunk = append(chunk, j); j.err != nil {
+				break
+			}
+		}
+		return chunk, nil
+	})
+	return func(yield func(*judged, error) bool) {
+		for chunk, err := range chunks {
+			if err != nil {
+				yield(nil, named(evidenceName, err))
+				return
+			}
+			for _, j := range chunk {
+				if !yield(j, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // judge reads a line of evidence into o.

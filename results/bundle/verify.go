@@ -3,12 +3,14 @@ package bundle
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -215,6 +217,30 @@ func (m members) lines(name string) (*lineReader, error) {
 	lines := bufio.NewScanner(member)
 	lines.Buffer(make([]byte, 64<<10), maxMember)
 	return &lineReader{lines, member}, nil
+}
+
+// chunkSize is enough work to be worth a goroutine.
+const chunkSize = 128 << 10
+
+// chunks yields whole lines, each with its line end, about chunkSize bytes at a time.
+func (l *lineReader) chunks(ctx context.Context) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for ctx.Err() == nil {
+			chunk := make([]byte, 0, chunkSize+2*usualLine)
+			for len(chunk) < chunkSize && l.Err() == nil && l.Scan() {
+				chunk = append(append(chunk, l.Bytes()...), '\n')
+			}
+			if len(chunk) == 0 {
+				break
+			}
+			if !yield(chunk, nil) {
+				return
+			}
+		}
+		if err := cmp.Or(l.Err(), ctx.Err()); err != nil {
+			yield(nil, err)
+		}
+	}
 }
 
 func named(member string, err error) error {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"iter"
 	"slices"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/zip"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/internal/version"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/export"
@@ -101,29 +101,55 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (re
 func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]results.Digest, error) {
 	var digests []results.Digest
 	known := map[results.Digest]bool{}
-	keep := func(more iter.Seq[results.Digest]) {
-		for digest := range more {
+	keep := func(more []results.Digest) {
+		for _, digest := range more {
 			if !known[digest] {
 				known[digest], digests = true, append(digests, digest)
 			}
 		}
 	}
-	keep(slices.Values(run.List.Digests()))
-	lines := jsontext.NewEncoder(w, coding)
-	for record, err := range s.Scan(ctx, run) {
+	keep(run.List.Digests())
+	for batch, err := range ordered.Map(s.ScanBatches(ctx, run), encodeBatch) {
 		if err != nil {
 			return nil, err
 		}
-		observation, err := record.Observation()
-		if err != nil {
-			return nil, err
+		keep(batch.digests)
+		_, err = w.Write(batch.lines.Bytes())
+		for i := 0; i < len(batch.records) && err == nil; i++ {
+			err = aggregator.Add(&batch.records[i].Row, batch.records[i].Observation)
 		}
-		keep(observation.Digests())
-		if err := cmp.Or(json.MarshalEncode(lines, &evidence{record.Rank, observation}, coding), aggregator.Add(&record.Row, record.Observation)); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
 	return digests, nil
+}
+
+// encodedBatch is some records, their evidence as JSON lines, and the bodies that it refers to.
+type encodedBatch struct {
+	records []store.Record
+	lines   bytes.Buffer
+	digests []results.Digest
+}
+
+// usualLine is enough for the evidence of a domain that publishes nothing.
+const usualLine = 1280
+
+func encodeBatch(records []store.Record) (*encodedBatch, error) {
+	batch := &encodedBatch{records: records}
+	batch.lines.Grow(len(records) * usualLine)
+	lines := jsontext.NewEncoder(&batch.lines, coding)
+	for i := range records {
+		observation, err := records[i].Observation()
+		if err != nil {
+			return nil, err
+		}
+		batch.digests = slices.AppendSeq(batch.digests, observation.Digests())
+		if err := json.MarshalEncode(lines, &evidence{records[i].Rank, observation}); err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
 }
 
 func writeReport(w io.Writer, aggregator *report.Aggregator) error {

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -75,11 +76,6 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	aggregator := NewAggregator(run.Run, method, s.Bodies)
 	var observations chunker[*results.Observation]
 	add := func(record *store.Record) error {
-		if options.Method != nil {
-			if err := recount(s, record, method); err != nil {
-				return err
-			}
-		}
 		if options.Evidence && record.Status == results.StatusServing {
 			observation, err := record.Observation()
 			if err != nil {
@@ -90,7 +86,16 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 		see(&record.Row)
 		return aggregator.Add(&record.Row, record.Observation)
 	}
-	for record, err := range s.Scan(ctx, run) {
+	batches := s.ScanBatches(ctx, run)
+	if options.Method != nil {
+		batches = ordered.Map(batches, func(records []store.Record) (_ []store.Record, err error) {
+			for i := 0; i < len(records) && err == nil; i++ {
+				err = recount(s, &records[i], method)
+			}
+			return records, err
+		})
+	}
+	for record, err := range store.Each(batches) {
 		if err == nil {
 			err = add(record)
 		}

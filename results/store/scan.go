@@ -34,36 +34,43 @@ type storedBatch struct {
 
 // Scan yields the record of each domain that has one, in list order. It ends after an error.
 func (s *Store) Scan(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
+	return Each(s.ScanBatches(ctx, run))
+}
+
+// Each yields the records of the batches one by one. It ends after an error.
+func Each(batches iter.Seq2[[]Record, error]) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		if err := s.scan(ctx, run, func(r *Record) bool { return yield(r, nil) }); err != nil {
-			yield(nil, err)
+		for records, err := range batches {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range records {
+				if !yield(&records[i], nil) {
+					return
+				}
+			}
 		}
 	}
 }
 
-func (s *Store) scan(ctx context.Context, run *Run, yield func(*Record) bool) error {
-	for first := 0; first < run.Batches(); first += batchesPerRead {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		batches, err := s.readBatches(run, first, min(first+batchesPerRead, run.Batches()))
-		if err != nil {
-			return err
-		}
-		for i, batch := range batches {
-			records, err := batch.records()
-			if err != nil {
-				return err
+// ScanBatches is Scan a batch at a time, so that work on their evidence can be spread over cores.
+func (s *Store) ScanBatches(ctx context.Context, run *Run) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		for first := 0; first < run.Batches(); first += batchesPerRead {
+			batches, err := s.readBatches(run, first, min(first+batchesPerRead, run.Batches()))
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				yield(nil, err)
+				return
 			}
-			for i := range records {
-				if !yield(&records[i]) {
-					return nil
+			for i, batch := range batches {
+				if records, err := batch.records(); !yield(records, err) || err != nil {
+					return
 				}
+				batches[i] = nil
 			}
-			batches[i] = nil
 		}
 	}
-	return nil
 }
 
 // Record returns the record at a place in the run's list, or nil if that domain has none yet.
@@ -150,10 +157,10 @@ func (b *storedBatch) records() ([]Record, error) {
 	return records, nil
 }
 
-// Observation reads the evidence behind the row. Records of one scan must not do so concurrently.
+// Observation reads the evidence behind the row. Records of one batch must not do so concurrently.
 func (r *Record) Observation() (*results.Observation, error) {
-	b := r.batch
-	if b.evidence == nil {
+	b, slot := r.batch, int(r.Ordinal%BatchSize)
+	if b.evidence == nil || b.evidence[slot] == nil {
 		var packed layers
 		err := b.store.view(func(tx *bolt.Tx) (err error) {
 			packed, err = readLayers(tx, b.run, evidenceBucket, b.number)
@@ -162,6 +169,10 @@ func (r *Record) Observation() (*results.Observation, error) {
 		if err != nil {
 			return nil, err
 		}
+		// What a refresh probed is in its own layer, which is usually far smaller than the base's.
+		if b.choice.chosen.Has(slot) && b.evidence == nil {
+			packed.base = nil
+		}
 		evidence, err := packed.unpack(&b.choice.chosen)
 		if err != nil {
 			return nil, b.store.damaged(err)
@@ -169,7 +180,7 @@ func (r *Record) Observation() (*results.Observation, error) {
 		b.evidence = evidence
 	}
 	observation := new(results.Observation)
-	if err := results.Decode(b.evidence[r.Ordinal%BatchSize], observation); err != nil {
+	if err := results.Decode(b.evidence[slot], observation); err != nil {
 		return nil, b.store.damaged(fmt.Errorf("the evidence for %s: %w", r.Domain, err))
 	}
 	return observation, nil
