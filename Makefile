@@ -9,10 +9,10 @@ build:
 	go build -o bin/ ./cmd/ardprobe
 
 demo: build
-	bin/ardprobe demo
+	bin/ardprobe demo $(ARGS)
 
 run: build
-	bin/ardprobe run
+	bin/ardprobe run $(ARGS)
 
 test:
 	go test ./...
