@@ -149,7 +149,7 @@ func TestPublishedKeysSpeakOfThePathsOnly(t *testing.T) {
 func TestSharesLeaveOutWhatWasNotFullySeen(t *testing.T) {
 	r := reportOn(t, record(results.Full), mixed()...)
 	equal(t, "headline", r.Headline,
-		"At least 5 of 12 sites on the list “top.csv” published an ARD manifest when probed on 2 January 2027; 2 could not be seen, and 1 had no website.")
+		"At least 5 of 12 sites on the list “top.csv” published an ARD manifest when probed on 2 January 2027; 2 could not be seen, 1 had no website, and 1 had opted out.")
 	equal(t, "all routes", r.AllRoutes, AllRoutes{
 		Statuses: Statuses{Serving: 5, NotServing: 3, Unknown: 2, NoSite: 1, OptedOut: 1},
 		Adoption: newShare(4, 7), Unknown: []string{"walled.test", "slow.test"},

@@ -29,20 +29,27 @@ func headline(r *Report) string {
 		if r.Partial {
 			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, number(r.Run.List.Size))
 		}
-		unseen := number(n.Unknown) + " could not be seen"
-		if n.NoSite > 0 {
-			unseen += ", and " + number(n.NoSite) + " had no website"
-		}
-		if n.OptedOut > 0 {
-			unseen += "; " + number(n.OptedOut) + " had opted out"
-		}
 		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
-			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), unseen)
+			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), notLookedAt(n))
 	}
 	if r.Simulated {
 		return "Simulated: " + strings.ToLower(sentence[:1]) + sentence[1:]
 	}
 	return sentence
+}
+
+func notLookedAt(n Statuses) string {
+	parts := []string{number(n.Unknown) + " could not be seen"}
+	if n.NoSite > 0 {
+		parts = append(parts, number(n.NoSite)+" had no website")
+	}
+	if n.OptedOut > 0 {
+		parts = append(parts, number(n.OptedOut)+" had opted out")
+	}
+	if last := len(parts) - 1; last > 0 {
+		parts[last] = "and " + parts[last]
+	}
+	return strings.Join(parts, ", ")
 }
 
 func selection(r *Report) string {
