@@ -89,6 +89,14 @@ func TestRedirectsTemplatesAndCopiesDoNotInflateTheCount(t *testing.T) {
 	})
 }
 
+func TestACopyEarlierInTheListIsStillTheCopy(t *testing.T) {
+	original := storetest.Manifest("maker.test", "a")
+	r := reportOn(t, record(results.Full),
+		linking(publisher("fan.test", "b"), results.RelARD, original), storetest.Publisher("maker.test", original))
+	equal(t, "the maker's origin", r.Publishers[1].Origin, OriginOwn)
+	equal(t, "independent publishers", r.Units.Independent, 2)
+}
+
 func TestDocumentsTellWhatChanged(t *testing.T) {
 	const entry = `{"identifier":"urn:air:a.test:x","displayName":"One"}`
 	embedded := storetest.Plain("e.test")

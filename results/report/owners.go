@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/hex"
 
+	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -30,7 +31,7 @@ const (
 	OriginRedirect Origin = "redirect"
 	// OriginTemplate serves what several sites do, apart from its own name.
 	OriginTemplate Origin = "template"
-	// OriginCopy serves the same bytes as one site earlier in the list.
+	// OriginCopy serves the same bytes as one other site, which is the original.
 	OriginCopy Origin = "copy"
 )
 
@@ -51,8 +52,9 @@ const templateSites = 3
 type ownership struct {
 	// uses has an element for each source of each publisher, in order.
 	uses []use
-	// firstSite is the first site to serve each document that has entries.
-	firstSite map[results.Digest]string
+	// original holds the original of each document that has entries: the site that its first entry
+	// names, if that site serves it, and otherwise the first site to serve it.
+	original map[results.Digest]string
 }
 
 type use struct {
@@ -64,7 +66,7 @@ type use struct {
 	entries int
 }
 
-func newOwnership() ownership { return ownership{firstSite: map[results.Digest]string{}} }
+func newOwnership() ownership { return ownership{original: map[results.Digest]string{}} }
 
 func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 	host := p.Domain
@@ -75,10 +77,14 @@ func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 	if isDocument(source) {
 		u.digest, u.pattern, u.entries = source.SHA256, patternOf(doc, host, u.site), source.Entries
 	}
-	if _, known := o.firstSite[source.SHA256]; !known && len(doc.entries) > 0 {
-		o.firstSite[source.SHA256] = u.site
+	if first, known := o.original[source.SHA256]; len(doc.entries) > 0 && (!known || first != u.site && namesSite(doc.entries[0], u.site)) {
+		o.original[source.SHA256] = u.site
 	}
 	o.uses = append(o.uses, u)
+}
+
+func namesSite(entry ard.Entry, site string) bool {
+	return results.Site(ard.Publisher(entry.Fields().Identifier)) == site
 }
 
 func (o *ownership) fill(r *Report) {
@@ -108,7 +114,7 @@ func (o *ownership) attribute(source results.Source, u use, templates map[result
 	origin, owner = OriginOwn, u.site
 	if name, ok := templates[u.digest]; ok {
 		origin, owner = OriginTemplate, name
-	} else if first, ok := o.firstSite[source.SHA256]; ok && first != u.site {
+	} else if first, ok := o.original[source.SHA256]; ok && first != u.site {
 		origin, owner = OriginCopy, first
 	}
 	if source.Forwarded {

@@ -58,7 +58,7 @@ func (t *ruleTally) figures(method results.Method) []Rule {
 	return []Rule{
 		t.any200.rule("any_200", "Any 200 at a well-known path", ""),
 		t.published.rule("published_2026_09_04", "The 2026-09-04 rule: any entries array", ""),
-		t.ardJSON.rule("ard_json_alone", "A manifest at ard.json, ignoring other routes", ""),
+		t.ardJSON.rule("ard_json_alone", "A manifest at ard.json, ignoring other routes", strict),
 		t.paths.rule("well_known", "A manifest at either well-known path", strict),
 		t.allRoutes.rule("all_routes", "A manifest by any route", allRoutes),
 		t.valid.rule("valid_only", "Valid manifests only", validation),

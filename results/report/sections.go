@@ -254,6 +254,9 @@ func siblingFigure(r *Report) figure {
 func trendFigures(r *Report) []figure {
 	change := figure{ID: "change", Title: "Adoption between runs", Label: "Runs", Columns: []string{"Before", "Adopted", "Dropped"},
 		ShareOf: "After, of seen in both", Empty: "A trend needs this run and an earlier one to be finished, in one store."}
+	if r.Run.Refresh != nil {
+		change.Empty = "A refresh has no trend, since it does not probe the whole list again."
+	}
 	if len(r.Trend) == 0 {
 		return []figure{change}
 	}
