@@ -4,6 +4,7 @@ package registry
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 )
 
@@ -197,6 +198,11 @@ func (c ErrorCode) Status() int {
 type Error struct {
 	Code    ErrorCode `json:"errorCode"`
 	Message string    `json:"message"`
+}
+
+// Errorf returns an error with the code.
+func (c ErrorCode) Errorf(format string, values ...any) *Error {
+	return &Error{Code: c, Message: fmt.Sprintf(format, values...)}
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -126,9 +125,7 @@ func (o *checkOptions) print(cmd *cobra.Command, report interface{ WriteText(io.
 		if !o.json {
 			return unfinished(report.WriteText(w))
 		}
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return unfinished(encoder.Encode(report))
+		return unfinished(writeJSONLine(w, report))
 	})
 	if err == nil && errorCount > 0 {
 		return errFindings

@@ -54,3 +54,9 @@ func writeIndented[T any](w io.Writer, value T) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
+
+func writeJSONLine[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

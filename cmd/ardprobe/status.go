@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -71,7 +70,7 @@ func writeStatusJSON(w io.Writer, runs []store.Run) error {
 		if run.UnderWay() {
 			l.Live = run.Live
 		}
-		if err := json.NewEncoder(w).Encode(l); err != nil {
+		if err := writeJSONLine(w, l); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/domains"
-	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/internal/validation"
 )
 
@@ -97,12 +95,8 @@ func (o *validateOptions) check(files []string) error {
 	if o.kind != "" && !slices.Contains(validation.Kinds, o.kind) {
 		return fmt.Errorf("unknown --kind %q; use one of %s", o.kind, strings.Join(validation.Kinds, ", "))
 	}
-	if out, err := os.Stat(o.out); err == nil {
-		for _, file := range files {
-			if in, err := os.Stat(file); err == nil && os.SameFile(in, out) {
-				return fmt.Errorf("--out would overwrite %s; name another file", file)
-			}
-		}
+	if err := spare(o.out, files...); err != nil {
+		return err
 	}
 	if o.origin.Domain == "" {
 		return nil
@@ -147,30 +141,7 @@ func readDocument(file string, in io.Reader) ([]byte, error) {
 
 func (o *validateOptions) print(w io.Writer, v fileResult) error {
 	if o.json {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(v)
+		return writeJSONLine(w, v)
 	}
-	var lines []string
-	for _, f := range v.Findings {
-		line := fmt.Sprintf("%s:%d:%d: %s %s: %s", v.File, f.Line, f.Column, f.Severity, f.Code, f.Message)
-		if f.Pointer != "" {
-			line += " (at " + f.Pointer + ")"
-		}
-		lines = append(lines, line)
-	}
-	if v.Omitted > 0 {
-		lines = append(lines, fmt.Sprintf("%s: %d more findings; only the first %d of each code are shown", v.File, v.Omitted, finding.MaxPerCode))
-	}
-	summary := fmt.Sprintf("%s: %s: spec %s", v.File, v.Kind, v.Verdicts.Spec)
-	if v.Verdicts.Tool != "" {
-		summary += fmt.Sprintf(", tool %s, ai_catalog %s", v.Verdicts.Tool, v.Verdicts.AICatalog)
-	}
-	summary += fmt.Sprintf("; errors %d, warnings %d", v.Errors, v.Warnings)
-	for _, line := range append(lines, summary) {
-		if _, err := fmt.Fprintln(w, plain.Line(line)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return v.WriteText(w, v.File)
 }

@@ -56,7 +56,7 @@ func TestValidate(t *testing.T) {
 		{"- -", "", "", "only once", exitBadInput},
 		{"--kind card good.json", "", "", "unknown --kind", exitBadInput},
 		{"--domain a..b good.json", "", "", "--domain", exitBadInput},
-		{"--out ./good.json good.json", "", "", "would overwrite", exitBadInput},
+		{"--out ./good.json good.json", "", "", "would destroy", exitBadInput},
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			stdout, err := runValidateCommand(t, c.stdin, c.args)

@@ -4,13 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/internal/version"
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/bundle"
 )
 
@@ -45,7 +41,7 @@ another version of the rules.`,
 			if asJSON {
 				err = writeIndented(cmd.OutOrStdout(), r)
 			} else {
-				_, err = io.WriteString(cmd.OutOrStdout(), explainVerdict(r))
+				_, err = io.WriteString(cmd.OutOrStdout(), r.Explain())
 			}
 			switch {
 			case err != nil || r.Verdict == bundle.Verified:
@@ -59,33 +55,4 @@ another version of the rules.`,
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
-}
-
-func explainVerdict(r *bundle.Result) string {
-	var lines []string
-	say := func(format string, args ...any) { lines = append(lines, plain.Line(fmt.Sprintf(format, args...))) }
-	switch r.Verdict {
-	case bundle.Verified:
-		say("Verified: every checksum holds, and the evidence gives every row and the whole report.")
-		say("%s", r.Headline)
-		say("This proves that the numbers follow from the evidence in the bundle. It does not prove that the")
-		say("evidence is what the sites sent, or who made it: compare the SHA-256 with one that its author")
-		say("published, and probe again with 'ardprobe reproduce'.")
-	case bundle.OtherRules:
-		say("Not recomputed: every checksum holds, but the run was judged under version %d of the rules,", r.Record.Run.Rules)
-		say("and this program has version %d. That is no sign of tampering.", results.Rules)
-	default:
-		say("Failed: the bundle is not as it was written, or its numbers do not follow from its evidence.")
-		for _, problem := range r.Problems {
-			say("  %s", problem)
-		}
-		if r.More > 0 {
-			say("  and %d more", r.More)
-		}
-		if r.Record != nil && r.Record.WrittenBy != version.String() {
-			say("It says that ardprobe %s wrote it, and this is %s. If only the report's wording differs, use that version.", r.Record.WrittenBy, version.String())
-		}
-	}
-	say("SHA-256: %s", r.SHA256)
-	return strings.Join(lines, "\n") + "\n"
 }

@@ -64,13 +64,7 @@ func writeError(w http.ResponseWriter, err *registry.Error) {
 	writeJSON(w, err.Code.Status(), err)
 }
 
-func invalid(format string, values ...any) *registry.Error {
-	return &registry.Error{Code: registry.InvalidArgument, Message: fmt.Sprintf(format, values...)}
-}
-
-func missing(format string, values ...any) *registry.Error {
-	return &registry.Error{Code: registry.NotFound, Message: fmt.Sprintf(format, values...)}
-}
+var invalid, missing = registry.InvalidArgument.Errorf, registry.NotFound.Errorf
 
 func (s *server) notFound(w http.ResponseWriter, r *http.Request) {
 	if method, ok := map[string]string{

@@ -3,7 +3,6 @@ package index
 
 import (
 	"encoding/json"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -125,6 +124,4 @@ func (x *Index) Entries() []Entry { return x.entries }
 func (x *Index) Close() error { return x.bleve.Close() }
 
 // invalid is the error for a question that cannot be answered as it was asked.
-func invalid(format string, values ...any) error {
-	return &registry.Error{Code: registry.InvalidArgument, Message: fmt.Sprintf(format, values...)}
-}
+var invalid = registry.InvalidArgument.Errorf

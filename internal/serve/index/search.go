@@ -134,6 +134,7 @@ func (x *Index) Explore(ctx context.Context, q registry.Query, wanted []registry
 		if facet.Limit < 0 || facet.MinCount < 0 {
 			return nil, invalid("a facet's limit and minCount may not be negative")
 		}
+		// bleve's own count of the rest includes other paths' terms, so all values are asked for.
 		values := bleve.NewFacetRequest(termField, math.MaxInt32)
 		values.SetPrefixFilter(term(facet.Field, ""))
 		request.AddFacet(facet.Field, values)
