@@ -96,10 +96,11 @@ func checkMention(text string) error {
 	owners := append(root.Commands(), root)
 	if !strings.HasPrefix(first, "--") {
 		cmd, _, err := root.Find([]string{first})
-		if err != nil && named {
+		if cmd == root && !named {
+			return nil // The text is about something else.
+		}
+		if err != nil {
 			return err
-		} else if err != nil || cmd == root {
-			return nil
 		}
 		cmd.InitDefaultHelpFlag()
 		owners = []*cobra.Command{cmd}

@@ -99,7 +99,7 @@ func (s *Store) explain(openErr error) error {
 	info, statErr := os.Stat(s.path)
 	switch {
 	case errors.Is(statErr, fs.ErrNotExist):
-		return fmt.Errorf("there is no store at %s: name one with --db, or start with 'ardprobe run': %w", s.path, fs.ErrNotExist)
+		return fmt.Errorf("there is no store at %s: name one with --db, or start with 'ardprobe run'", s.path)
 	case errors.Is(openErr, bolterrors.ErrTimeout):
 		return fmt.Errorf("another program has kept %s locked for %s", s.path, lockPatience)
 	case errors.Is(openErr, bolterrors.ErrChecksum):
