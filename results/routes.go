@@ -214,7 +214,7 @@ func (j *judge) dnsName(name *DNSName) verdict {
 		best.reason = Wildcard
 	}
 	for _, query := range name.Queries {
-		if query.Failure != NoReason && query.Failure != NXDomain {
+		if query.failed() {
 			best.add(verdict{outcome: Unknown, reason: query.Failure})
 		}
 	}

@@ -1,9 +1,6 @@
 package results
 
-import (
-	"net/http"
-	"slices"
-)
+import "slices"
 
 // UnseenRoutes returns the routes that may hold documents which the row lacks. One pointer that
 // works makes a route found, whatever came of the others, so only for such a route is observe called.
@@ -53,23 +50,20 @@ func (o *Observation) Unanswered(url string) bool {
 }
 
 func (f *Fetch) conclusive() bool {
-	switch f.Trouble() {
-	case NoReason:
+	if f.Trouble() == NoReason {
 		return f.Body.Kind != KindTooDeep
-	case http.StatusNotFound, http.StatusGone, http.StatusNoContent, NXDomain, NoAddress:
-		return true
-	default:
-		return false
 	}
+	return (&Pointer{Fetch: *f}).Dead()
 }
 
 // UnansweredQuery reports whether a DNS query failed in the last try that made any.
 func (o *Observation) UnansweredQuery() bool {
-	failed := func(q Query) bool { return q.Failure != NoReason && q.Failure != NXDomain }
 	for _, try := range slices.Backward(o.Tries) {
 		if len(try.DNS) > 0 {
-			return slices.ContainsFunc(try.DNS, func(name DNSName) bool { return slices.ContainsFunc(name.Queries, failed) })
+			return slices.ContainsFunc(try.DNS, func(name DNSName) bool { return slices.ContainsFunc(name.Queries, Query.failed) })
 		}
 	}
 	return false
 }
+
+func (q Query) failed() bool { return q.Failure != NoReason && q.Failure != NXDomain }

@@ -122,6 +122,26 @@ func TestOnePointerOfTwoIsBlocked(t *testing.T) {
 	}
 }
 
+// A pointer beside one that works is unseen exactly when it would be unknown by itself.
+func TestSecondPointerIsJudgedAsAFirst(t *testing.T) {
+	site := func() *storetest.Site {
+		return withLink(withLink(storetest.Plain("a.test"), http.StatusOK, "x"), http.StatusOK, "y")
+	}
+	old := sides(t, results.Full, site())[0]
+	for want, f := range map[string]results.Fetch{
+		"a.test partly_unseen": {
+			Failure: results.NXDomain, Hops: []results.Hop{{URL: "https://a.test/y", Status: http.StatusFound}, {URL: "https://gone.test/y"}},
+		},
+		"a.test entries_changed +0 ~0 -1": {Failure: results.BadURL, Hops: []results.Hop{{URL: "ftp://a.test/y"}}},
+	} {
+		now := site()
+		now.Tries[0].Links[1].Fetch = f
+		if _, got := compare(t, old, sides(t, results.Full, now)[0], Options{}); got != want {
+			t.Errorf("after %s: %s, want %s", f.Failure, got, want)
+		}
+	}
+}
+
 func TestOtherMethodIsNoChange(t *testing.T) {
 	web := func() []*storetest.Site {
 		return []*storetest.Site{withLink(storetest.Plain("a.test"), http.StatusOK, "x"), withLink(serving("b.test", "x"), http.StatusOK, "y")}
