@@ -3,7 +3,6 @@ package results
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -41,11 +40,7 @@ type Refresh struct {
 }
 
 func (r *Refresh) String() string {
-	names := make([]string, len(r.Statuses))
-	for i, status := range r.Statuses {
-		names[i] = status.String()
-	}
-	return fmt.Sprintf("refresh of run %d: %d probed again as %s", r.Parent, r.Domains, strings.Join(names, " or "))
+	return fmt.Sprintf("refresh of run %d: %d probed again as %s", r.Parent, r.Domains, JoinNames(r.Statuses, " or "))
 }
 
 // ListNote returns what narrowed or widened the run's sources, and "" if nothing did.

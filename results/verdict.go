@@ -93,6 +93,15 @@ func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // UnmarshalText reads a status's name.
 func (s *Status) UnmarshalText(text []byte) error { return parseName("status", statusNames, text, s) }
 
+// JoinNames joins the names of routes, statuses or the like.
+func JoinNames[T fmt.Stringer](values []T, separator string) string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = value.String()
+	}
+	return strings.Join(names, separator)
+}
+
 func nameOf[T ~uint8 | ~uint16](names []string, value T) string {
 	if int(value) < len(names) {
 		return names[value]

@@ -16,7 +16,7 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 )
 
-func init() { commands = append(commands, newCheck) }
+func init() { commands = append(commands, newCheckCommand) }
 
 type checkOptions struct {
 	machine  machineFlags
@@ -26,7 +26,7 @@ type checkOptions struct {
 	out      string
 }
 
-func newCheck() *cobra.Command {
+func newCheckCommand() *cobra.Command {
 	var o checkOptions
 	cmd := &cobra.Command{
 		Use:   "check (DOMAIN | --registry URL)",

@@ -16,7 +16,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/validation"
 )
 
-func init() { commands = append(commands, newValidate) }
+func init() { commands = append(commands, newValidateCommand) }
 
 type validateOptions struct {
 	origin ard.Origin
@@ -31,7 +31,7 @@ type fileResult struct {
 	validation.Result
 }
 
-func newValidate() *cobra.Command {
+func newValidateCommand() *cobra.Command {
 	var o validateOptions
 	cmd := &cobra.Command{
 		Use:   "validate FILE...",

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
@@ -30,7 +29,7 @@ func referrals(answered []listing.Source, entries []index.Entry) (all []registry
 		if _, err := domains.Normalize(u.Hostname()); err != nil {
 			return
 		}
-		u.Path, u.Fragment = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), registry.SearchPath)+registry.SearchPath, ""
+		u.Path, u.Fragment = results.RegistryBase(u.Path)+registry.SearchPath, ""
 		site := results.Site(domain)
 		if len(all) < maxReferrals && perSite[site] < maxReferralsPerSite && !slices.ContainsFunc(all, func(r registry.Referral) bool { return r.URL == u.String() }) {
 			perSite[site]++

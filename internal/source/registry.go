@@ -54,7 +54,7 @@ func parseRegistry(text string) (*url.URL, error) {
 		u.Host = "127.0.0.1" + strings.TrimPrefix(u.Host, "localhost")
 	}
 	u.Host, u.Fragment = strings.ToLower(u.Host), ""
-	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), registry.SearchPath)
+	u.Path = results.RegistryBase(u.Path)
 	return u, nil
 }
 

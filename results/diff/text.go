@@ -95,13 +95,7 @@ func because(reason results.Reason) string {
 	return " (" + reason.String() + ")"
 }
 
-func routeList(routes []results.Route) string {
-	names := make([]string, len(routes))
-	for i, route := range routes {
-		names[i] = route.String()
-	}
-	return strings.Join(names, ", ")
-}
+func routeList(routes []results.Route) string { return results.JoinNames(routes, ", ") }
 
 func writeEntries(out *strings.Builder, verb string, entries []Entry) {
 	for _, e := range entries[:min(len(entries), shownEntries)] {

@@ -127,7 +127,7 @@ func directoryOf(r *Report) (d pageDirectory, err error) {
 	for i := range r.Publishers {
 		p := &r.Publishers[i]
 		d.Domains, d.Ranks, d.Entries = append(d.Domains, p.Domain), append(d.Ranks, p.Rank), append(d.Entries, p.Entries)
-		d.Routes, d.Origins = append(d.Routes, routeList(p.Routes(), " ")), append(d.Origins, p.Origin)
+		d.Routes, d.Origins = append(d.Routes, results.JoinNames(p.Routes(), " ")), append(d.Origins, p.Origin)
 		details.add(pageDetail{p, identifiers(p, documents)})
 	}
 	d.Details, err = details.finish()

@@ -181,7 +181,7 @@ func routeFigures(r *Report) []figure {
 	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
 		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
 	for _, o := range shown(r.Overlap) {
-		overlap.Lines = append(overlap.Lines, line{Label: routeList(o.Routes, " + "), Share: o.Share})
+		overlap.Lines = append(overlap.Lines, line{Label: results.JoinNames(o.Routes, " + "), Share: o.Share})
 	}
 	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
 		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}

@@ -188,11 +188,3 @@ func adoption(r *Report) string {
 	return fmt.Sprintf("Of the %s seen on every route tried, %s published: %s (95%% interval %s).",
 		counted(share.Of, "site", "sites"), number(share.Count), share.percent(), share.interval())
 }
-
-func routeList(routes []results.Route, separator string) string {
-	names := make([]string, len(routes))
-	for i, route := range routes {
-		names[i] = route.String()
-	}
-	return strings.Join(names, separator)
-}
