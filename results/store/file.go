@@ -20,6 +20,9 @@ import (
 // Format is the version of the file's layout.
 const Format = 1
 
+// smallestStore is the four pages that bbolt starts a file with.
+const smallestStore = 4 << 12
+
 // lockPatience is far longer than any one operation holds the file.
 const lockPatience = 2 * time.Minute
 
@@ -106,6 +109,8 @@ func (s *Store) explain(openErr error) error {
 		return s.damaged(openErr)
 	case errors.Is(openErr, bolterrors.ErrInvalid), statErr == nil && (info.Size() == 0 || info.IsDir()):
 		return s.foreign()
+	case statErr == nil && info.Size() < smallestStore && !errors.As(openErr, new(*fs.PathError)):
+		return s.damaged(fmt.Errorf("it is cut short at %d bytes", info.Size()))
 	default:
 		return fmt.Errorf("cannot open the store %s: %w", s.path, openErr)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -116,5 +117,36 @@ func TestAPartialRunOfFormat1CanBeFinished(t *testing.T) {
 	}
 	if run.Partial() || missing == 0 || added != missing {
 		t.Errorf("%d rows were added where %d were missing; partial: %v", added, missing, run.Partial())
+	}
+}
+
+func TestAWriterLeavesADamagedStoreAsItWas(t *testing.T) {
+	const pageSize = 4096
+	whole, refused := fixture("format1.db"), 0
+	for at := 2 * pageSize; at < len(bytes.TrimRight(whole, "\x00")); at += pageSize {
+		damaged := bytes.Clone(whole)
+		clear(damaged[at : at+pageSize])
+		// When bbolt panics as it opens a file, its memory map keeps the file locked until the process ends.
+		path := saved(t, damaged)
+		writer, err := store.OpenWriter(path)
+		if err == nil {
+			for _, run := range must(writer.Runs()) {
+				for _, err := range writer.Scan(t.Context(), &run) {
+					if err != nil {
+						t.Errorf("damage at %d lets a writer in, and keeps a report from being made: %v", at, err)
+					}
+				}
+			}
+			err = errors.Join(writer.Prune([]uint64{3}), writer.Close())
+		}
+		if err == nil {
+			continue
+		}
+		if refused++; !errors.Is(err, store.ErrDamaged) || !bytes.Equal(must(os.ReadFile(path)), damaged) {
+			t.Errorf("damage at %d: the file was changed, or the error is not that of damage: %v", at, err)
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
 	}
 }

@@ -189,6 +189,9 @@ func (j *Journal) Commit() error {
 var ErrWrite = errors.New("cannot write to the store")
 
 func (s *Store) cannotWrite(cause error) error {
+	if errors.Is(cause, ErrDamaged) {
+		return cause
+	}
 	return fmt.Errorf("%w %s: %w", ErrWrite, s.path, cause)
 }
 

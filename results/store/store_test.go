@@ -154,6 +154,7 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 		{"use a newer ardprobe", edit(func(tx *bolt.Tx) error {
 			return tx.Bucket([]byte("ardprobe")).Put([]byte("format"), []byte{0, 0, 0, 0, 0, 0, 0, store.Format + 1})
 		})},
+		{"cut short", func(path string) { check(os.Truncate(path, 4096)) }},
 		{"cut short", func(path string) { check(os.Truncate(path, 5*int64(os.Getpagesize()))) }},
 	} {
 		path := filepath.Join(t.TempDir(), "s.db")

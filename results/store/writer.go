@@ -19,7 +19,7 @@ type Writer struct {
 }
 
 // OpenWriter claims the store at path, which need not exist yet. It fails at once if another
-// process has claimed it, and leaves a file that is no store of this format untouched.
+// process has claimed it, and leaves untouched a file that is damaged or no store of this format.
 func OpenWriter(path string) (*Writer, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -40,7 +40,11 @@ func OpenWriter(path string) (*Writer, error) {
 	if !locked {
 		return nil, fmt.Errorf("another ardprobe is writing to %s: wait for it, or name another store with --db", path)
 	}
-	w.exists = present(path)
+	if w.exists = present(path); w.exists {
+		if err := w.survey(); err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
 	return w, nil
 }
 
