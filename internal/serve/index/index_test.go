@@ -88,7 +88,7 @@ func publisherTerms(text string) (found []string) {
 }
 
 func FuzzNoEntryChoosesItsPublisher(f *testing.F) {
-	for _, seed := range []string{`{"publisher":"b.test"}`, `{"publisher":["b.test"]}`, `{"":{"publisher":"b.test"}}`, `{"publisher\u0000b.test":""}`, `{"a":[[{"b":1}]],"c":{}}`} {
+	for _, seed := range []string{`{"publisher":"b.test"}`, `{"publisher":["b.test"]}`, `{"":{"publisher":"b.test"}}`, `{"publisher\u0000b.test":""}`, `{"a":[[{"b":1}]],"c":{}}`, `{"a":[tx]}`, `{"a":["\ud800"]}`, `{"\ud800":1}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

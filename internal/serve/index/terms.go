@@ -35,30 +35,36 @@ func termsOf(entry *listing.Entry, mediaType string) []string {
 		terms = append(terms, term("type", mediaType))
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.Normal), jsontext.AllowDuplicateNames(true))
-	var walk func(path string)
-	walk = func(path string) {
+	var walk func(path string) error
+	walk = func(path string) error {
 		if slices.Contains(unfiltered, path) || strings.Contains(path, afterPath) || len(path) > maxTerm || len(terms) >= maxTermsPerEntry {
-			_ = decoder.SkipValue()
-			return
+			return decoder.SkipValue()
 		}
-		token, _ := decoder.ReadToken()
+		token, err := decoder.ReadToken()
 		switch kind := token.Kind(); {
 		case kind == '{', kind == '[':
 			for next := decoder.PeekKind(); next != 0 && next != '}' && next != ']'; next = decoder.PeekKind() {
 				inner := path
 				if kind == '{' {
-					name, _ := decoder.ReadToken()
+					name, err := decoder.ReadToken()
+					if err != nil {
+						return err
+					}
 					inner = strings.TrimPrefix(path+"."+name.String(), ".")
 				}
-				walk(inner)
+				if err := walk(inner); err != nil {
+					return err
+				}
 			}
-			_, _ = decoder.ReadToken()
+			_, err = decoder.ReadToken()
 		// The publisher is the identifier's, whatever a member of that name says.
 		case kind != 0 && kind != 'n' && path != publisherPath && path != "identifier" && path != "type":
 			terms = append(terms, term(path, token.String()))
 		}
+		return err
 	}
-	walk("")
+	// An entry that cannot be read to its end keeps the terms before that point.
+	_ = walk("")
 	return slices.DeleteFunc(terms, func(term string) bool { return len(term) > maxTerm })
 }
 
