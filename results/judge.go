@@ -35,6 +35,9 @@ func (j *judge) routes() Row {
 		v := j.route(route, noSite)
 		row.Outcomes[route], row.Reasons[route] = v.outcome, v.reason
 		row.Sources = append(row.Sources, v.sources...)
+		if v.outcome == Found && !WellKnown.Tries(route) && o.partlySeen(route) {
+			row.PartlySeen = append(row.PartlySeen, route)
+		}
 	}
 	row.Status = o.status(&row, noSite)
 	row.Entries = j.countEntries(row.Sources)

@@ -26,6 +26,8 @@ type Row struct {
 	Quality *Quality `cbor:"10,keyasint,omitempty"`
 	// Siblings is empty unless the run asked for sibling documents.
 	Siblings []SiblingResult `cbor:"11,keyasint,omitempty"`
+	// PartlySeen are the found routes that may hold more than we could see.
+	PartlySeen []Route `cbor:"12,keyasint,omitempty"`
 }
 
 // Source is a document that a route led to.

@@ -2,28 +2,25 @@ package results
 
 import "slices"
 
-// UnseenRoutes returns the routes that may hold documents which the row lacks. One pointer that
-// works makes a route found, whatever came of the others, so only for such a route is observe called.
-func (r *Row) UnseenRoutes(observe func() (*Observation, error)) (unseen []Route, err error) {
-	var o *Observation
+// UnseenRoutes returns the routes that may hold documents which the row lacks.
+func (r *Row) UnseenRoutes() (unseen []Route) {
 	for route := range RouteCount {
-		pointed := r.Outcomes[route] == Found && !WellKnown.Tries(route)
-		if pointed && o == nil {
-			if o, err = observe(); err != nil {
-				return nil, err
-			}
-		}
-		if r.Outcomes[route] == Unknown || pointed && o.partlySeen(route) {
+		if r.Outcomes[route] == Unknown || slices.Contains(r.PartlySeen, route) {
 			unseen = append(unseen, route)
 		}
 	}
-	return unseen, nil
+	return unseen
 }
 
-// partlySeen reports whether some pointer or record of a route could not be followed to an answer.
+// partlySeen reports whether some page, block, pointer or record of a route could not be followed to
+// an answer. One that works makes the route found, whatever came of the others.
 func (o *Observation) partlySeen(route Route) bool {
 	for i := range o.Tries {
-		for served, f := range o.Tries[i].Fetches() {
+		try := &o.Tries[i]
+		if route == JSONLD && try.Home != nil && (o.Unanswered(try.Home.URL()) || slices.ContainsFunc(try.Blocks, Body.unread)) {
+			return true
+		}
+		for served, f := range try.Fetches() {
 			if served == route && o.Unanswered(f.URL()) {
 				return true
 			}
@@ -31,6 +28,8 @@ func (o *Observation) partlySeen(route Route) bool {
 	}
 	return route == DNS && o.UnansweredQuery()
 }
+
+func (b Body) unread() bool { return b.Kind == KindUnread || b.Kind == KindTooDeep }
 
 // Unanswered reports whether a URL was asked for, and no try learnt what is there.
 func (o *Observation) Unanswered(url string) bool {
@@ -40,7 +39,7 @@ func (o *Observation) Unanswered(url string) bool {
 			if f.URL() != url {
 				continue
 			}
-			if f.conclusive() {
+			if f.conclusive(f == o.Tries[i].Home || f == o.Tries[i].Robots) {
 				return false
 			}
 			asked = true
@@ -49,9 +48,10 @@ func (o *Observation) Unanswered(url string) bool {
 	return asked
 }
 
-func (f *Fetch) conclusive() bool {
+// conclusive asks nothing of the body of a carrier, of which only the signals are kept.
+func (f *Fetch) conclusive(carrier bool) bool {
 	if f.Trouble() == NoReason {
-		return f.Body.Kind != KindTooDeep
+		return carrier || !f.Body.unread()
 	}
 	return (&Pointer{Fetch: *f}).Dead()
 }

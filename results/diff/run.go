@@ -63,12 +63,11 @@ func (r runSide) state(record *store.Record, method results.Method, status resul
 			return source.Parse(bodies[source.SHA256]).Entries
 		})
 	}
-	unseen, err := record.UnseenRoutes(record.Observation)
-	s.miss(unseen, method)
+	s.miss(record.UnseenRoutes(), method)
 	for _, route := range s.Unseen {
 		s.Reason = cmp.Or(s.Reason, record.Reasons[route])
 	}
-	return s, err
+	return s, nil
 }
 
 // miss keeps the unseen routes that the method tries.

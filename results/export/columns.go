@@ -59,6 +59,7 @@ func columns(run *results.Run) []column {
 		all = append(all, routeColumns(route)...)
 	}
 	all = append(all,
+		column{"entries_incomplete", boolean, func(r *results.Row) cell { return truth(entriesIncomplete(r)) }},
 		sourceColumn("off_site", func(s results.Source) bool { return s.OffSite }),
 		sourceColumn("forwarded", func(s results.Source) bool { return s.Forwarded }),
 		sourceColumn("plain_http", func(s results.Source) bool { return s.PlainHTTP }),
@@ -74,6 +75,10 @@ func columns(run *results.Run) []column {
 		column{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},
 		column{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
 	)
+}
+
+func entriesIncomplete(r *results.Row) bool {
+	return r.Status == results.StatusServing && len(r.UnseenRoutes()) > 0
 }
 
 func routeColumns(route results.Route) []column {

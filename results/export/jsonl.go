@@ -40,6 +40,9 @@ func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
 		b = appendName(b, `,"reason":`, reason.String())
 	}
 	b = appendNumber(b, `,"entries":`, int64(row.Entries))
+	if entriesIncomplete(row) {
+		b = append(b, `,"entries_incomplete":true`...)
+	}
 	b = row.ProbedAt.UTC().AppendFormat(append(b, `,"probed_at":"`...), time.RFC3339)
 	b = append(b, `","routes":{`...)
 	for route := range results.RouteCount {

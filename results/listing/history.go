@@ -98,7 +98,7 @@ func (l *look) misses(old *document) bool {
 		return l.row.Status != results.StatusNoSite || old.Route == results.DNS
 	case outcome != results.Found:
 		return outcome == results.Unknown
-	case old.Route == results.DNS && l.UnansweredQuery():
+	case old.Route == results.DNS && l.UnansweredQuery(), old.Route == results.JSONLD && slices.Contains(l.row.PartlySeen, old.Route):
 		return true
 	default:
 		// One pointer that works makes the route found, whatever came of the others.

@@ -56,7 +56,7 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
 // Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only for some publishers.
+// for only for the domains of which a registry makes claims.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
@@ -81,7 +81,7 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if err := a.claims.add(row, observe, a.method, a.directory.bodies); err != nil || row.Status != results.StatusServing {
 		return err
 	}
-	return a.directory.add(row, observe)
+	return a.directory.add(row)
 }
 
 // Report returns the figures of the rows added. Call it once.

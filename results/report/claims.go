@@ -93,9 +93,8 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	if err != nil {
 		return err
 	}
-	unseenRoutes, err := row.UnseenRoutes(observe)
 	// What came over plain HTTP neither confirms a claim nor refutes one.
-	partly := len(unseenRoutes) > 0 || row.Quality != nil && row.Quality.NestedUnseen > 0 ||
+	partly := len(row.UnseenRoutes()) > 0 || row.Quality != nil && row.Quality.NestedUnseen > 0 ||
 		slices.ContainsFunc(manifests, func(m *results.Manifest) bool { return m.Provenance.Insecure })
 	if !partly {
 		*shown = showedManifests

@@ -58,11 +58,8 @@ func newDirectory(bodies BodySource) directory {
 
 func isDocument(source results.Source) bool { return !source.Registry }
 
-func (d *directory) add(row *results.Row, observe Observer) error {
-	unknown, err := row.UnseenRoutes(observe)
-	if err != nil {
-		return err
-	}
+func (d *directory) add(row *results.Row) error {
+	unknown := row.UnseenRoutes()
 	// The name is cloned because it may be a slice of a whole batch of the list.
 	p := Publisher{
 		Domain: strings.Clone(row.Domain), Ordinal: row.Ordinal, Rank: row.Rank, Entries: row.Entries,
