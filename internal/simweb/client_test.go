@@ -100,6 +100,10 @@ func (v *visitor) fetch(method, url string, timeout time.Duration) (answer, erro
 	}
 	defer func() { _ = resp.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, readLimit))
+	if err != nil && ctx.Err() != nil {
+		// Over HTTP/2, the server's reply to our own cancellation can reach the body first.
+		err = ctx.Err()
+	}
 	return answer{resp, string(body)}, err
 }
 
