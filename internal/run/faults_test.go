@@ -66,7 +66,10 @@ func TestAnOutagePausesTheRunAndLeavesNoTrace(t *testing.T) {
 			cut(s.web, &firewall, true)
 			s.web.Release()
 			s.log.Await(t, "paused")
-			fleettest.Await(t, "the record to say so", func() bool { return s.record().Live.Paused })
+			fleettest.Await(t, "the record to say so", func() bool {
+				live := s.record().Live
+				return live != nil && live.Paused
+			})
 			cut(s.web, &firewall, false)
 			s.finishes(coordinator)
 			for record, err := range s.writer.Scan(t.Context(), s.record()) {
