@@ -47,7 +47,7 @@ func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
 func (p *probe) run() {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.try = results.Try{At: p.try.At, Panic: fetch.Clip(fmt.Sprint(cause))}
+			p.try = Panicked(p.try.At, fmt.Sprint(cause))
 		}
 	}()
 	domain := p.visit.Domain
@@ -85,6 +85,11 @@ func (p *probe) run() {
 	if wanted[results.DNS] {
 		p.dns(answers[addressQuestions:])
 	}
+}
+
+// Panicked returns the try that stands for one in which our own code failed.
+func Panicked(at results.Time, cause string) results.Try {
+	return results.Try{At: at, Panic: fetch.Clip(cause)}
 }
 
 func (p *probe) wantedRoutes() (wanted routeSet) {

@@ -103,9 +103,8 @@ func Working(ctx context.Context, servers []netip.AddrPort) ([]netip.AddrPort, e
 func check(ctx context.Context, server netip.AddrPort) error {
 	r := New([]netip.AddrPort{server}, checkTimeout)
 	defer r.Close()
-	// Only a server that reaches the internet can answer for a name that was made up just now. Some
-	// that do not say that no name exists, so one that surely does must be answered too.
-	answers, err := r.Ask(ctx, Question{MadeUpLabel() + ".com", dns.TypeA}, Question{".", dns.TypeNS})
+	// Some servers that are cut off say that no name exists, so one that surely does must be answered too.
+	answers, err := r.Ask(ctx, Uncached(), Question{".", dns.TypeNS})
 	if err == nil && answers[0].Failure.Conclusive() && len(answers[1].Records) == 0 {
 		// Some home routers refuse NS queries.
 		answers, err = r.Ask(ctx, Question{"a.root-servers.net", dns.TypeA})
@@ -124,6 +123,9 @@ func check(ctx context.Context, server netip.AddrPort) error {
 		return nil
 	}
 }
+
+// Uncached returns a question that only a server which reaches the internet can answer.
+func Uncached() Question { return Question{MadeUpLabel() + ".com", dns.TypeA} }
 
 // MadeUpLabel returns a label that nobody has published and no cache holds.
 func MadeUpLabel() string { return "ardprobe-" + strings.ToLower(rand.Text()[:16]) }

@@ -86,7 +86,6 @@ func (e *engine) run() error {
 	e.runs.Add(1)
 	defer e.runs.Add(-1)
 	defer e.crawler.Policy.Resolver.Close()
-	e.Log.Debug().Str("queue", e.queueName).Msg("joining a run")
 
 	var helpers sync.WaitGroup
 	helpers.Go(e.followPlan)
@@ -95,7 +94,6 @@ func (e *engine) run() error {
 	e.stop(errRunEnded)
 	helpers.Wait()
 	e.announce(true)
-	e.Log.Debug().Str("queue", e.queueName).Msg("leaving the run")
 	return err
 }
 

@@ -163,7 +163,7 @@ func (n *network) reach(ctx context.Context, policy *fetch.Policy, host string) 
 func checkResolver(ctx context.Context, names *resolver.Resolver) error {
 	// An overloaded resolver fails some questions, and is not down for that.
 	for range quorum {
-		answers, err := names.Ask(ctx, resolver.Question{Name: resolver.MadeUpLabel() + ".com", Type: resolver.TypeA})
+		answers, err := names.Ask(ctx, resolver.Uncached())
 		switch {
 		case err != nil:
 			return fmt.Errorf("the resolver cannot be asked: %w", err)

@@ -238,7 +238,7 @@ func (s *shift) judge(j *job) (result store.Result, err error) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			j.visit.Tries = []results.Try{{At: j.visit.Tries[0].At, Panic: fetch.Clip(fmt.Sprint(cause))}}
+			j.visit.Tries = []results.Try{crawler.Panicked(j.visit.Tries[0].At, fmt.Sprint(cause))}
 			result, err = encode()
 		}
 	}()

@@ -46,11 +46,7 @@ func contents(t *testing.T, path string) (lines [][]byte, err error) {
 			if err != nil {
 				return nil, err
 			}
-			observation, err := record.Observation()
-			if err != nil {
-				return nil, err
-			}
-			bodies, err := s.Bodies(observation.Digests())
+			observation, bodies, err := evidenceOf(s, record)
 			if err != nil {
 				return nil, err
 			}

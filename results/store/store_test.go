@@ -44,6 +44,15 @@ func result(i int) store.Result {
 	return must(store.NewResult(uint32(i), &s.Observation, results.Full, s.Bodies))
 }
 
+func evidenceOf(s *store.Store, record *store.Record) (*results.Observation, results.Bodies, error) {
+	observation, err := record.Observation()
+	if err != nil {
+		return nil, nil, err
+	}
+	bodies, err := s.Bodies(observation.Digests())
+	return observation, bodies, err
+}
+
 // readAll reads every row with its evidence, and judges the evidence again.
 func readAll(t *testing.T, path string, id uint64) ([]results.Row, error) {
 	t.Helper()
@@ -60,11 +69,7 @@ func readAll(t *testing.T, path string, id uint64) ([]results.Row, error) {
 		if err != nil {
 			return nil, err
 		}
-		observation, err := record.Observation()
-		if err != nil {
-			return nil, err
-		}
-		bodies, err := s.Bodies(observation.Digests())
+		observation, bodies, err := evidenceOf(s, record)
 		if err != nil {
 			return nil, err
 		}
