@@ -4,9 +4,10 @@ import (
 	_ "embed" // for the case files
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 // Case is one listed domain, the hosts behind it and the right answer.
@@ -134,7 +135,9 @@ func embedded(text string) []Case {
 // ParseCases reads a YAML list of cases. An unknown field is an error; Start checks the values.
 func ParseCases(text string) ([]Case, error) {
 	var cases []Case
-	if err := yaml.UnmarshalWithOptions([]byte(text), &cases, yaml.Strict()); err != nil {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&cases); err != nil {
 		return nil, fmt.Errorf("parse cases: %w", err)
 	}
 	return cases, nil

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 )
 
@@ -30,11 +30,12 @@ func buildFrom(text string) error {
 
 func TestBadCasesNameTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		`[{domain: a.test, adr: hang}]`:                               `"adr"`,
-		`[{domain: a.test, addr: hung}]`:                              `addr "hung"`,
-		`[{domain: a.test, http: {/: {then: {fault: slow}}}}]`:        `fault "slow"`,
-		`[{domain: a.test, http: {/: {status: 42}}}]`:                 "status 42",
-		`[{domain: a.test}, {domain: b.test, hosts: {a.test: {}}}]`:   "defined twice",
+		`[{domain: a.test, adr: hang}]`:  "field adr",
+		`! 0`:                            "cannot unmarshal",
+		`[{domain: a.test, addr: hung}]`: `addr "hung"`,
+		`[{domain: a.test, http: {/: {then: {fault: slow}}}}]`:      `fault "slow"`,
+		`[{domain: a.test, http: {/: {status: 42}}}]`:               "status 42",
+		`[{domain: a.test}, {domain: b.test, hosts: {a.test: {}}}]`: "defined twice",
 		`[{domain: A.test}]`:                                          "lower-case",
 		`[{about: nameless}]`:                                         `host ""`,
 		`[{domain: a.test, dns: ["{d}. A nowhere"]}]`:                 "nowhere",
@@ -57,7 +58,7 @@ func TestCasesSurviveYAML(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		path := rapid.StringMatching(`/[a-z.?=]{0,9}`).Draw(t, "path")
 		sent := Reply{Status: rapid.IntRange(200, 599).Draw(t, "status"), Body: rapid.StringMatching(`[ -~]{0,30}`).Draw(t, "body")}
-		text, err := yaml.MarshalWithOptions([]Case{{Domain: "a.test", Site: Host{HTTP: site{path: &sent}}}}, yaml.JSON())
+		text, err := yaml.Marshal([]Case{{Domain: "a.test", Site: Host{HTTP: site{path: &sent}}}})
 		if err != nil {
 			t.Fatal(err)
 		}
