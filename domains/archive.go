@@ -10,6 +10,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ardprobe/ardprobe/domains/xlsx"
+	"github.com/ardprobe/ardprobe/internal/plain"
 )
 
 const (
@@ -17,9 +20,14 @@ const (
 	maxZipMembers = 1000
 )
 
+var errLargeZip = fmt.Errorf("the zip file is over the limit of %d GiB; unpack it, or use gzip or zstd", maxZip>>30)
+
 // readZip reads a workbook, or each list in an archive. A zip's index is at its end, so
 // the data goes to a temporary file first.
 func (r *reader) readZip(ctx context.Context, data io.Reader, depth int) (string, error) {
+	if depth == 0 && r.fileSize > maxZip {
+		return "", errLargeZip
+	}
 	spool, err := os.CreateTemp("", "ardprobe-list-*.zip")
 	if err != nil {
 		return "", err
@@ -33,7 +41,7 @@ func (r *reader) readZip(ctx context.Context, data io.Reader, depth int) (string
 		return "", err
 	}
 	if size > maxZip {
-		return "", fmt.Errorf("the zip file is over the limit of %d GiB; unpack it, or use gzip or zstd", maxZip>>30)
+		return "", errLargeZip
 	}
 	archive, err := zip.NewReader(spool, size)
 	if err != nil {
@@ -43,8 +51,8 @@ func (r *reader) readZip(ctx context.Context, data io.Reader, depth int) (string
 		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == name })
 	}
 	switch {
-	case has("xl/workbook.xml"):
-		return r.readWorkbook(ctx, archive, spool.Name())
+	case has(xlsx.Index):
+		return r.readWorkbook(ctx, archive)
 	case has("[Content_Types].xml"), has("mimetype"), has("Index/Document.iwa"):
 		return "", errors.New("an office document that is not xlsx: save it as xlsx or CSV")
 	}
@@ -71,9 +79,9 @@ func (r *reader) readMembers(ctx context.Context, archive *zip.Reader, depth int
 			return r.readAny(ctx, unpacker{"zip", inner}, depth+1)
 		})
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", visible(member.Name), err)
+			return "", fmt.Errorf("%s: %w", plain.Line(member.Name), err)
 		}
-		formats[i] = visible(member.Name) + ": " + format
+		formats[i] = plain.Line(member.Name) + ": " + format
 	}
 	return "zip, " + strings.Join(formats, "; "), nil
 }

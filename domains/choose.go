@@ -17,6 +17,7 @@ import (
 type shortlist struct {
 	size    int
 	score   func(Entry) uint64
+	emit    func(Entry) error
 	offered int
 	kept    worstFirst
 }
@@ -54,10 +55,10 @@ func (s *shortlist) offer(entry Entry) error {
 }
 
 // flush emits the entries kept, in the order in which they were offered.
-func (s *shortlist) flush(emit func(Entry) error) error {
+func (s *shortlist) flush() error {
 	slices.SortFunc(s.kept, func(a, b candidate) int { return cmp.Compare(a.position, b.position) })
 	for _, kept := range s.kept {
-		if err := emit(kept.Entry); err != nil {
+		if err := s.emit(kept.Entry); err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// headBytes is how much of a text is looked at to tell its format.
-	headBytes = 256 << 10
+	// headBytes is how much of a text is looked at to tell its format. The first line always fits.
+	headBytes = maxLine + len("\r\n")
 	// maxWrappers allows an xlsx in a zip that was then compressed, and stops an archive that holds itself.
 	maxWrappers = 3
 	// maxZstdWindow is what "zstd --long" and "zstd --ultra -22" use.
@@ -128,6 +128,9 @@ func (u unpacker) Read(p []byte) (int, error) {
 func damaged(format string, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return fmt.Errorf("the zstd window is over the limit of %d MiB; unpack the file with 'zstd -d --long=31'", maxZstdWindow>>20)
 	}
 	return fmt.Errorf("cannot unpack the %s file, which may be cut short or damaged: %w", format, err)
 }

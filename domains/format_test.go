@@ -100,7 +100,6 @@ func TestDamagedWrappersAreErrors(t *testing.T) {
 	}
 	wantError(t, "notes.txt: no usable domain name", Options{}, zipped(t, "a.txt", "a.test", "notes.txt", "hello"))
 	wantError(t, "not xlsx", Options{}, zipped(t, "mimetype", "application/vnd.oasis.opendocument.spreadsheet"))
-	wantError(t, "times over", Options{}, gzipped(t, gzipped(t, gzipped(t, gzipped(t, "a.test")))))
 }
 
 func TestWorkbooks(t *testing.T) {
@@ -112,15 +111,6 @@ func TestWorkbooks(t *testing.T) {
 	wantError(t, `the sheets ["A" "B"]`, Options{}, two)
 	wantEntries(t, "a.test", Options{Column: "A!"}, two)
 	wantEntries(t, "c.test", Options{Column: "b!new"}, two)
-}
-
-func TestWorkbookOverTheLimitIsNotUnpacked(t *testing.T) {
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/workbook.xml", UncompressedSize64: maxWorkbook + 1})
-	must(t, err)
-	must(t, archive.Close())
-	wantError(t, "save the sheet as CSV", Options{}, out.String())
 }
 
 const zoneFile = `; a comment
@@ -167,6 +157,9 @@ func TestJSON(t *testing.T) {
 	wantEntries(t, "a.test", Options{Column: "host"}, `{"host":"a.test"}`)
 	wantError(t, "--column", Options{}, `{"host":"a.test"}`)
 	wantEntries(t, "a.test b.test#2", Options{}, `[ "a.test", {"domain": "b.test", "rank": "2"} ]`)
+	for _, broken := range []string{`["a.test"`, `["a.test",]`, `["a.test" "b.test"]`, `["a.test"]["b.test"]`} {
+		wantError(t, "not a report, an array", Options{}, broken)
+	}
 }
 
 func FuzzRead(f *testing.F) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -54,14 +53,25 @@ func (r *reader) readJSONLines(text io.Reader) error {
 }
 
 func (r *reader) readJSONArray(text io.Reader) error {
-	var records []json.RawMessage
-	if err := decodeWhole(text, &records); err != nil {
+	data, err := readWhole(text)
+	if err != nil {
 		return err
 	}
-	for i, record := range records {
-		if err := r.takeRecord(i+1, record); err != nil {
-			return err
+	array := jsontext.NewDecoder(bytes.NewBuffer(data), lenient...)
+	_, err = array.ReadToken()
+	for position := 1; err == nil && array.PeekKind() != ']'; position++ {
+		var record jsontext.Value
+		if record, err = array.ReadValue(); err == nil {
+			if err := r.takeRecord(position, record); err != nil {
+				return err
+			}
 		}
+	}
+	if err == nil && string(bytes.TrimSpace(array.UnreadBuffer())) != "]" {
+		err = errors.New("text follows the array")
+	}
+	if err != nil {
+		return badJSON(err)
 	}
 	return nil
 }
@@ -144,56 +154,15 @@ func (d *recordDecoder) unquote(quoted []byte) []byte {
 	return d.name
 }
 
-// report is the part of a probe-DATE.json that names its domains.
-type report struct {
-	Totals struct {
-		Domains *int `json:"domains"`
-	} `json:"totals"`
-	Serving []struct {
-		Domain string `json:"domain"`
-	} `json:"serving"`
-	NotServing []string `json:"not_serving"`
-	Unknown    []string `json:"unknown"`
-	NoSite     []string `json:"no_site"`
-	OptedOut   []string `json:"opted_out"`
-}
-
-func (r *reader) readReport(text io.Reader) error {
-	var doc report
-	if err := decodeWhole(text, &doc); err != nil {
-		return err
-	}
-	if doc.Totals.Domains == nil {
-		return errors.New(`this JSON is not a report, as it has no "totals.domains"; a list in JSON is an array, or one object a line`)
-	}
-	var names []string
-	for _, serving := range doc.Serving {
-		names = append(names, serving.Domain)
-	}
-	names = slices.Concat(names, doc.NotServing, doc.Unknown, doc.NoSite, doc.OptedOut)
-	// To probe only the names that a large report keeps, its publishers, would show adoption near 100%.
-	if len(names) != *doc.Totals.Domains {
-		return fmt.Errorf("the report counts %d domains but names %d; get the whole list from its store with 'ardprobe export --format csv'",
-			*doc.Totals.Domains, len(names))
-	}
-	for i, name := range names {
-		if err := r.takeCell(i+1, name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func decodeWhole[T report | []json.RawMessage](text io.Reader, into *T) error {
+// readWhole gives a JSON document that is not read line by line.
+func readWhole(text io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(text, maxJSON+1))
-	if err != nil {
-		return err
-	}
 	if len(data) > maxJSON {
-		return fmt.Errorf("the JSON is over the limit of %d MiB; use CSV or JSON lines, as 'ardprobe export' writes them", maxJSON>>20)
+		return nil, fmt.Errorf("the JSON is over the limit of %d MiB; use CSV or JSON lines, as 'ardprobe export' writes them", maxJSON>>20)
 	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("not a report, an array of domains or JSON lines: %w", err)
-	}
-	return nil
+	return data, err
+}
+
+func badJSON(err error) error {
+	return fmt.Errorf("not a report, an array of domains or JSON lines: %w", err)
 }

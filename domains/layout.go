@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/ardprobe/ardprobe/domains/xlsx"
 )
 
 const (
-	noColumn = -1
-	// maxColumns is as many as a spreadsheet has.
-	maxColumns = 16384
+	noColumn   = -1
+	maxColumns = xlsx.MaxColumns
 )
 
 // layout says where a table keeps its names and ranks.

@@ -28,7 +28,7 @@ type lineScanner struct {
 
 func newLineScanner(text io.Reader) *lineScanner {
 	lines := &lineScanner{Scanner: bufio.NewScanner(text)}
-	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
 	lines.Split(splitLines)
 	return lines
 }
@@ -51,50 +51,81 @@ func (l *lineScanner) Err() error {
 }
 
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if advance, line = firstLine(data, atEOF); len(line) > maxLine {
+		return 0, nil, bufio.ErrTooLong
+	}
+	return advance, line, nil
+}
+
+func firstLine(data []byte, atEOF bool) (advance int, line []byte) {
 	for i, c := range data {
 		switch {
 		case c > '\r':
 		case c == '\r' && i+1 == len(data) && !atEOF:
-			return 0, nil, nil
+			return 0, nil
 		case c == '\r' && bytes.HasPrefix(data[i:], []byte("\r\n")):
-			return i + 2, data[:i], nil
+			return i + 2, data[:i]
 		case c == '\r' || c == '\n':
-			return i + 1, data[:i], nil
+			return i + 1, data[:i]
 		}
 	}
 	if atEOF && len(data) > 0 {
-		return len(data), data, nil
+		return len(data), data
 	}
-	return 0, nil, nil
+	return 0, nil
 }
 
 // lineFeed hands a parser one line at a time, each ending in LF. So the line that the
 // parser has reached is known, and a record that never ends is stopped at maxLine.
 type lineFeed struct {
-	lines        *lineScanner
+	lines *lineScanner
+	// ignores knows the lines that the parser passes over between records.
+	ignores      func(line []byte) bool
 	line, unread []byte
 	recordStart  int
 	recordSize   int
 }
 
-func newLineFeed(text io.Reader) *lineFeed {
-	return &lineFeed{lines: newLineScanner(text), recordStart: 1}
+func newLineFeed(text io.Reader, ignores func(line []byte) bool) *lineFeed {
+	return &lineFeed{lines: newLineScanner(text), ignores: ignores, recordStart: 1}
 }
 
 func (f *lineFeed) Read(p []byte) (int, error) {
 	if len(f.unread) == 0 {
-		if !f.lines.Scan() {
-			return 0, cmp.Or(f.lines.Err(), io.EOF)
+		if err := f.nextLine(); err != nil {
+			return 0, err
 		}
-		f.line = append(append(f.line[:0], bytes.TrimRight(f.lines.Bytes(), " ")...), '\n')
-		if f.recordSize += len(f.line); f.recordSize > maxLine+1 {
-			return 0, fmt.Errorf("the record from line %d is longer than the limit of %d MiB; is a quote left open?", f.recordStart, maxLine>>20)
-		}
-		f.unread = f.line
 	}
 	n := copy(p, f.unread)
 	f.unread = f.unread[n:]
 	return n, nil
+}
+
+// ReadByte spares the zone parser a buffer of its own.
+func (f *lineFeed) ReadByte() (byte, error) {
+	if len(f.unread) == 0 {
+		if err := f.nextLine(); err != nil {
+			return 0, err
+		}
+	}
+	c := f.unread[0]
+	f.unread = f.unread[1:]
+	return c, nil
+}
+
+func (f *lineFeed) nextLine() error {
+	if !f.lines.Scan() {
+		return cmp.Or(f.lines.Err(), io.EOF)
+	}
+	line := bytes.TrimRight(f.lines.Bytes(), " ")
+	if f.recordSize == 0 && f.ignores(line) {
+		f.endRecord()
+	} else if f.recordSize += len(line) + 1; f.recordSize > maxLine+1 {
+		return fmt.Errorf("the record from line %d is longer than the limit of %d MiB; is a quote or a bracket left open?", f.recordStart, maxLine>>20)
+	}
+	f.line = append(append(f.line[:0], line...), '\n')
+	f.unread = f.line
+	return nil
 }
 
 func (f *lineFeed) endRecord() {

@@ -38,8 +38,8 @@ var browserIDNA = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDoma
 // the scheme, port, path, a trailing dot and a leading "*.", and keeps subdomains. Any
 // well-formed name of two labels or more is accepted, whether or not its ending exists.
 func Normalize(text string) (string, error) {
-	if checkName(text) == nil {
-		return text, nil
+	if name := strings.TrimSuffix(text, "."); checkName(name) == nil {
+		return name, nil
 	}
 	host, err := hostOf(text)
 	if err != nil {

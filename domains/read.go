@@ -1,5 +1,5 @@
 // Package domains reads lists of domains in the forms that people have them, and gives
-// each name once, normalised and in list order.
+// each name once, normalised and in list order. It also reads the list of those to leave alone.
 package domains
 
 import (
@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -53,20 +55,15 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 	if err != nil {
 		return Summary{}, err
 	}
-	flush := func() error { return nil }
+	// Names pass through Top, then Sample. Each holds them back until its input has ended.
+	r.accept = next
+	var shortlists []*shortlist
 	for _, list := range []*shortlist{{size: options.Sample, score: byLot(options.Seed)}, {size: options.Top, score: byRank}} {
-		if list.size == 0 {
-			continue
-		}
-		after, flushAfter := next, flush
-		next, flush = list.offer, func() error {
-			if err := list.flush(after); err != nil {
-				return err
-			}
-			return flushAfter()
+		if list.size > 0 {
+			list.emit, r.accept = r.accept, list.offer
+			shortlists = append(shortlists, list)
 		}
 	}
-	r.accept = next
 
 	for _, source := range sources {
 		if err := r.readSource(ctx, source); emitErr != nil {
@@ -75,8 +72,12 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 			return r.summary, err
 		}
 	}
-	err = flush()
-	return r.summary, err
+	for _, list := range slices.Backward(shortlists) {
+		if err := list.flush(); err != nil {
+			return r.summary, err
+		}
+	}
+	return r.summary, nil
 }
 
 // reader counts and de-duplicates what the formats' parsers find.
@@ -87,6 +88,7 @@ type reader struct {
 	summary Summary
 
 	source    string // the list being read
+	fileSize  int64  // of the outermost file, or 0 if it is not known beforehand
 	firstSkip *Skip  // in that list
 	records   recordDecoder
 }
@@ -98,6 +100,12 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 	}
 	defer func() { _ = file.Close() }()
 
+	r.fileSize = 0
+	if local, ok := file.(*os.File); ok {
+		if info, err := local.Stat(); err == nil {
+			r.fileSize = info.Size()
+		}
+	}
 	hash := sha256.New()
 	raw := io.TeeReader(file, hash)
 	format, err := r.requireNames(source.Name, func() (string, error) { return r.readAny(ctx, raw, 0) })

@@ -95,7 +95,7 @@ func withoutComment(line string) string {
 
 func csvRows(text io.Reader, mark rune) rowSource {
 	return func(yield func(row) bool) error {
-		feed := newLineFeed(text)
+		feed := newLineFeed(text, func(line []byte) bool { return len(line) == 0 })
 		records := csv.NewReader(feed)
 		records.Comma, records.FieldsPerRecord, records.ReuseRecord = mark, -1, true
 		records.TrimLeadingSpace = mark != '\t'

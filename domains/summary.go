@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
 )
 
 const (
@@ -46,16 +48,16 @@ type Skip struct {
 func (s Summary) String() string {
 	var out strings.Builder
 	for _, source := range s.Sources {
-		fmt.Fprintf(&out, "%s: %s\n", visible(source.Name), source.Format)
+		fmt.Fprintf(&out, "%s: %s\n", plain.Line(source.Name), source.Format)
 		if source.Remote != nil {
 			for _, note := range source.Remote.Notes {
-				fmt.Fprintf(&out, "  %s\n", visible(note))
+				fmt.Fprintf(&out, "  %s\n", plain.Line(note))
 			}
 		}
 	}
 	fmt.Fprintf(&out, "lines read: %d = %d accepted + %d duplicate + %d skipped\n", s.Lines, s.Accepted, s.Duplicate, s.Skipped)
 	for _, skip := range s.FirstSkips {
-		fmt.Fprintf(&out, "  skipped %s:%d %s: %s\n", visible(skip.Source), skip.Line, quote(skip.Text), skip.Reason)
+		fmt.Fprintf(&out, "  skipped %s:%d %s: %s\n", plain.Line(skip.Source), skip.Line, quote(skip.Text), skip.Reason)
 	}
 	if more := s.Skipped - len(s.FirstSkips); more > 0 {
 		fmt.Fprintf(&out, "  and %d more\n", more)
@@ -79,12 +81,4 @@ func shorten(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxQuoted-len("...")], "") + "..."
-}
-
-// visible quotes a name only if it holds something that a terminal would act on.
-func visible(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return strconv.Quote(name)
-	}
-	return name
 }

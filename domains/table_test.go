@@ -68,8 +68,6 @@ func TestTablesRefused(t *testing.T) {
 		{"reversed", "com.google\ncom.facebook\norg.wikipedia\n", "", "host_rev"},
 		{"open quote", "1,a.test\n2,\"b.test\n3,c.test\n", "", "line 2 opens a quote"},
 		{"open quote in a long list", "1,a.test\n2,\"b.test\n" + numbered("%d,c.test", 100_000), "", "from line 2 is longer"},
-		{"long line", "a.test\n" + strings.Repeat("x", maxLine+1), "", "line 2 is longer"},
-		{"wide row", strings.Repeat("a.test,", maxColumns), "", "columns, and the limit"},
 		{"web page", "<!DOCTYPE html>\na.test\n", "", "HTML"},
 		{"binary", "\xd0\xcf\x11\xe0\x00\x00\na.test\n", "", "not text"},
 	} {

@@ -3,92 +3,57 @@ package domains
 import (
 	"archive/zip"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/ardprobe/ardprobe/domains/xlsx"
 )
 
-// maxWorkbook bounds an xlsx file once unpacked. A full sheet of ranks and names fits several times.
-const maxWorkbook = 512 << 20
-
-func (r *reader) readWorkbook(ctx context.Context, archive *zip.Reader, path string) (string, error) {
-	room := uint64(maxWorkbook)
-	for _, part := range archive.File {
-		if part.UncompressedSize64 > room {
-			return "", fmt.Errorf("the workbook unpacks to over the limit of %d MiB; save the sheet as CSV", maxWorkbook>>20)
-		}
-		room -= part.UncompressedSize64
-	}
-	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxWorkbook})
+func (r *reader) readWorkbook(ctx context.Context, archive *zip.Reader) (string, error) {
+	book, err := xlsx.Open(ctx, archive)
 	if err != nil {
-		return "", damaged("xlsx", err)
+		return "", err
 	}
-	defer func() { _ = book.Close() }()
-
 	sheet, column, err := chooseSheet(ctx, book, r.options.Column)
 	if err != nil {
 		return "", err
 	}
 	columns, err := r.readTable(sheetRows(ctx, book, sheet), column)
-	return "xlsx, sheet " + quote(sheet) + columns, err
+	return "xlsx, sheet " + quote(sheet.Name) + columns, err
 }
 
 // chooseSheet gives the sheet that column names, as in "Sheet2!Website", or else the one
 // visible sheet that holds names. It also gives the rest of column.
-func chooseSheet(ctx context.Context, book *excelize.File, column string) (sheet, rest string, err error) {
-	sheets := book.GetSheetList()
-	if len(sheets) == 0 {
-		return "", "", errors.New("the workbook has no sheets")
-	}
-	for _, sheet := range sheets {
-		if n := len(sheet) + 1; len(column) >= n && strings.EqualFold(column[:n], sheet+"!") {
+func chooseSheet(ctx context.Context, book *xlsx.Book, column string) (chosen xlsx.Sheet, rest string, err error) {
+	for _, sheet := range book.Sheets {
+		if n := len(sheet.Name) + 1; len(column) >= n && strings.EqualFold(column[:n], sheet.Name+"!") {
 			return sheet, column[n:], nil
 		}
 	}
-	if len(sheets) == 1 {
-		return sheets[0], column, nil
+	visible := slices.DeleteFunc(slices.Clone(book.Sheets), func(sheet xlsx.Sheet) bool { return sheet.Hidden })
+	if len(visible) == 0 {
+		return book.Sheets[0], column, nil
 	}
+	chosen = visible[0]
 	var holders []string
-	for _, sheet := range sheets {
-		if shown, _ := book.GetSheetVisible(sheet); !shown {
-			continue
-		}
+	for _, sheet := range visible {
 		head, err := firstRows(sheetRows(ctx, book, sheet))
 		if err != nil {
-			return "", "", err
+			return chosen, "", err
 		}
 		if slices.ContainsFunc(head, row.hasName) {
-			holders = append(holders, sheet)
+			chosen, holders = sheet, append(holders, sheet.Name)
 		}
 	}
-	switch len(holders) {
-	case 0:
-		return sheets[0], column, nil
-	case 1:
-		return holders[0], column, nil
+	if len(holders) > 1 {
+		err = fmt.Errorf("the sheets %q all hold domains; choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'", holders)
 	}
-	return "", "", fmt.Errorf("the sheets %q all hold domains; choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'", holders)
+	return chosen, column, err
 }
 
-func sheetRows(ctx context.Context, book *excelize.File, sheet string) rowSource {
+func sheetRows(ctx context.Context, book *xlsx.Book, sheet xlsx.Sheet) rowSource {
 	return func(yield func(row) bool) error {
-		rows, err := book.Rows(sheet)
-		if err != nil {
-			return damaged("xlsx", err)
-		}
-		defer func() { _ = rows.Close() }()
-		for line := 1; rows.Next() && ctx.Err() == nil; line++ {
-			cells, err := rows.Columns(excelize.Options{RawCellValue: true})
-			if err != nil {
-				return damaged("xlsx", err)
-			}
-			if !yield(row{line, cells}) {
-				return nil
-			}
-		}
-		return errors.Join(rows.Error(), ctx.Err())
+		return book.Rows(ctx, sheet, func(line int, cells []string) bool { return yield(row{line, cells}) })
 	}
 }

@@ -23,10 +23,16 @@ var zoneLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(\$(ORIGIN|TTL)\s|[^\s,#]*(\s+(\d\w*|IN)){0,2}\s+(SOA|NS)\s+\S*\.|[^\s,#]+\.\s+\d+\s+IN\s+\w+\s)`)
 })
 
+// isZoneFiller reports whether a line is blank or a comment.
+func isZoneFiller(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) == 0 || line[0] == ';'
+}
+
 func isZone(head []byte) bool {
 	lines := newLineScanner(bytes.NewReader(head))
 	for left := 5; left > 0 && lines.Scan(); {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 && line[0] != ';' {
+		if !isZoneFiller(lines.Bytes()) {
 			if zoneLine().Match(lines.Bytes()) {
 				return true
 			}
@@ -38,7 +44,7 @@ func isZone(head []byte) bool {
 
 // readZone takes the names that a zone delegates: the owners of NS records below its apex.
 func (r *reader) readZone(ctx context.Context, text io.Reader) error {
-	feed := newLineFeed(text)
+	feed := newLineFeed(text, isZoneFiller)
 	parser := dns.NewZoneParser(feed, "", "")
 	parser.SetDefaultTTL(0)
 	apex := ""
