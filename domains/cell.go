@@ -20,7 +20,7 @@ func nameIn(cell string) (string, error) {
 	name, err := Normalize(cell)
 	if err != nil {
 		name, err = Normalize(strings.TrimFunc(cell, func(r rune) bool {
-			return unicode.IsSpace(r) || strings.ContainsRune("\"'`<>“”‘’,;", r)
+			return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || strings.ContainsRune("\"'`<>“”‘’,;", r)
 		}))
 	}
 	if err == nil && isFileExtension(name[strings.LastIndexByte(name, '.')+1:]) {
@@ -49,11 +49,13 @@ func isFileExtension(ending string) bool {
 
 var (
 	// A rank is whole, so the point in 1.500 can only group thousands.
-	groupedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([1-9]\d{0,2}(?:[,. '’]\d{3})+)(?:[,.]00?)?$`) })
-	ungroup       = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
+	groupedNumber = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([1-9]\d{0,2}(?:,\d\d)*(?:[,. '’]\d{3})+)(?:[,.]00?)?$`)
+	})
+	ungroup = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
 )
 
-// rankIn reads a whole number as spreadsheets write them: 1500, 1,500, 1 500, 1500.0 or 1.5E+03.
+// rankIn reads a whole number as spreadsheets write them: 1500, 1,500, 1 500, 1,50,000, 1500.0 or 1.5E+03.
 func rankIn(cell string) (rank uint32, ok bool) {
 	if n, err := strconv.ParseUint(cell, 10, 32); err == nil {
 		return uint32(n), true

@@ -78,7 +78,7 @@ func (r *reader) readText(ctx context.Context, text io.Reader) (string, error) {
 		return "zone file", r.readZone(ctx, text)
 	}
 	separator := findSeparator(head, r.options.Column)
-	columns, err := r.readTable(separator.rows(text), r.options.Column)
+	columns, err := r.readTable(separator.rows(text), r.options.Column, separator.mark == ',')
 	return separator.name + columns, err
 }
 

@@ -14,10 +14,15 @@ var (
 	nameHeadings = []string{
 		"domain", "domains", "domainname", "domainnames", "fqdn", "host", "hosts", "hostname", "hostnames", reversedHeading,
 		"origin", "url", "urls", "site", "sites", "siteurl", "website", "websites", "websiteurl", "homepage",
-		"domaine", "dominio", "domäne", "domein", "webseite", "siteweb", "sitioweb",
+		"domaine", "dominio", "domäne", "domein", "webseite", "siteweb", "sitioweb", "nomdedomaine", "ドメイン", "域名",
 	}
 	// rankHeadings are in order of preference. Common Crawl sorts by harmonic centrality.
-	rankHeadings = []string{"rank", "globalrank", "ranking", "harmoniccpos", "position", "pos", "rang"}
+	rankHeadings = []string{
+		"rank", "globalrank", "ranking", "harmoniccpos", "position", "pos",
+		"rang", "platz", "classement", "posición", "posição", "posizione", "positie", "順位", "排名",
+	}
+	// sourceLabels start the note that says where a table came from.
+	sourceLabels = []string{"source", "sources", "datasource", "quelle", "fuente", "fonte", "bron"}
 )
 
 // headingKey drops a heading's case, spaces and punctuation.
@@ -51,6 +56,29 @@ func (r row) hasDottedHeading(column string) bool {
 	})
 }
 
+// headsNames reports whether a heading that we know stands over a name in below. Then r is
+// a header even if another of its cells looks like a name, as "S.No" does.
+func (r row) headsNames(below []row) bool {
+	if len(below) == 0 || slices.ContainsFunc(r.cells, isNumber) {
+		return false
+	}
+	for column, cell := range r.cells {
+		if isNameHeading(cell) && !isName(cell) && isName(below[0].cell(column)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isNameHeading(cell string) bool {
+	return slices.Contains(nameHeadings, headingKey(cell))
+}
+
+// isTitleOver reports whether r is a lone cell, and the next row is plainly a header.
+func (r row) isTitleOver(below []row, column string) bool {
+	return len(below) > 1 && (row{cells: r.cells[1:]}).isBlank() && below[0].headings(column) > 1 && below[0].headsNames(below[1:])
+}
+
 // findHeader gives the index of the header among a table's first rows, or -1. Titles and
 // an export's details may stand above it, and a few of those may mention a domain.
 func findHeader(head []row, column string) int {
@@ -60,10 +88,10 @@ func findHeader(head []row, column string) int {
 		if next.isComment() && slices.ContainsFunc(next.cells, isName) {
 			continue
 		}
-		count := next.headings(column)
-		if next.hasName() && !next.hasDottedHeading(column) {
+		count, below := next.headings(column), head[i+1:]
+		if next.hasName() && !next.hasDottedHeading(column) && (header >= 0 || !next.headsNames(below)) {
 			mentions++
-			if first := next.cell(0); header >= 0 || mentions > maxMentions || isName(first) || isNumber(first) {
+			if first := next.cell(0); header >= 0 || mentions > maxMentions || (isName(first) || isNumber(first)) && !next.isTitleOver(below, column) {
 				break
 			}
 			continue

@@ -27,6 +27,8 @@ var (
 	errEmail      = errors.New("an e-mail address")
 	errAddress    = errors.New("an IP address")
 	errScheme     = errors.New("not a web URL")
+	errSeveral    = errors.New("holds more than one URL")
+	errLostLetter = errors.New(`a "?" stands for a lost letter; save the list as UTF-8`)
 	errEncoding   = errors.New("not UTF-8 text")
 	errUnicode    = errors.New("not a valid international domain name")
 )
@@ -74,6 +76,9 @@ func hostOf(text string) (string, error) {
 		}
 	}
 	if end := strings.IndexAny(host, `/?#\`); end >= 0 {
+		if err := checkTail(host[end:]); err != nil {
+			return "", err
+		}
 		host = host[:end]
 	}
 	if at := strings.LastIndexByte(host, '@'); at >= 0 {
@@ -91,6 +96,19 @@ func hostOf(text string) (string, error) {
 		host = strings.Trim(host, "[]")
 	}
 	return host, nil
+}
+
+// checkTail refuses what follows a host if to drop it would lose a name, or leave half of one.
+func checkTail(tail string) error {
+	path, query, _ := strings.Cut(tail, "?")
+	// A spreadsheet saves café.example as caf?.example when its character set lacks the letter.
+	if rest, _, _ := strings.Cut(query, "/"); path == "" && strings.ContainsAny(rest, ".?") && !strings.Contains(rest, "=") {
+		return errLostLetter
+	}
+	if before, _, found := strings.Cut(path, "://"); found && strings.ContainsAny(before, ",;|") {
+		return errSeveral
+	}
+	return nil
 }
 
 // toASCII gives host in lower case and punycode, without a wildcard or dots at its ends.

@@ -16,6 +16,8 @@ func TestNormalize(t *testing.T) {
 		"a.test:443":                              "a.test",
 		"a.test/@someone":                         "a.test",
 		"a.test/?next=https://b.test":             "a.test",
+		"a.test?from=b.test":                      "a.test",
+		"a.test/web/2026/https://b.test/x,y":      "a.test",
 		"*.a.test":                                "a.test",
 		".a.test":                                 "a.test",
 		"Bücher.test":                             "xn--bcher-kva.test",
@@ -45,6 +47,9 @@ func TestNormalizeRefuses(t *testing.T) {
 		"192.0.2.1":                        errAddress,
 		"http://[2001:db8::1]:80/":         errAddress,
 		"2001:db8::1":                      errAddress,
+		"shop.caf?.test":                   errLostLetter,
+		"https://www.example.??":           errLostLetter,
+		"https://a.test/;https://b.test/":  errSeveral,
 		"v1.2":                             errEnding,
 		"e.g.":                             errEnding,
 		"android-app://com.example":        errScheme,
@@ -64,7 +69,7 @@ func TestEverySpellingGivesTheName(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := anyName.Draw(t, "name")
 		text := rapid.StringMatching(`(https?://)?(\*\.)?`).Draw(t, "before") + strings.ToUpper(name) +
-			rapid.StringMatching(`\.?(:\d{1,4})?([/?#][!-~]*)?`).Draw(t, "after")
+			rapid.StringMatching(`\.?(:\d{1,4})?((/|#|\?q=)[!-9<-~]*)?`).Draw(t, "after")
 		if got, err := Normalize(text); got != name {
 			t.Fatalf("Normalize(%q) = %q, %v", text, got, err)
 		}

@@ -11,6 +11,7 @@ const headRows = 500
 
 var (
 	errAboveHeader  = errors.New("above the table")
+	errSourceNote   = errors.New("a note of the table's source")
 	errCommentedOut = errors.New("the row starts with #")
 )
 
@@ -70,7 +71,7 @@ func firstRows(rows rowSource) ([]row, error) {
 }
 
 // readTable works out the layout from the first rows, reads all of them by it, and describes it.
-func (r *reader) readTable(rows rowSource, column string) (string, error) {
+func (r *reader) readTable(rows rowSource, column string, commas bool) (string, error) {
 	var (
 		head    tableHead
 		table   layout
@@ -80,6 +81,7 @@ func (r *reader) readTable(rows rowSource, column string) (string, error) {
 	start := func() {
 		started = true
 		table, err = findLayout(head.rows, column)
+		table.commas = commas
 		for i := 0; i < len(head.rows) && err == nil; i++ {
 			err = r.takeRow(&table, head.rows[i])
 		}
@@ -115,6 +117,13 @@ func (r *reader) takeRow(table *layout, next row) error {
 	if next.line < table.header.line {
 		r.skip(next.line, strings.Join(next.cells, " "), errAboveHeader)
 		return nil
+	}
+	if table.isSourceNote(next) {
+		r.skip(next.line, strings.Join(next.cells, " "), errSourceNote)
+		return nil
+	}
+	if err := table.checkFit(next); err != nil {
+		return err
 	}
 	name := next.cell(table.name)
 	if name == "" {

@@ -46,6 +46,15 @@ func TestTables(t *testing.T) {
 		{"user names", "john.smith,a.test\nmary.jones,b.test", "", plain},
 		{"second-level suffix", "1,a.co.za", "", "a.co.za#1"},
 		{"column of a plain list", "a.test\nb.test", "Website", plain},
+		{"source below", "Rank,Domain\n1,a.test\n2000,b.test\n,\nSource,c.test", "", ranked},
+		{"source above", "Quelle: ;c.test\nA;a.test\nQuelle;b.test", "", plain},
+		{"title that is a name", "C.test,\nDomain,Rank\na.test,1\nb.test,2000", "", ranked},
+		{"heading that is a name", "Sr.No,Website\n1,a.test\n2,b.test", "", plain},
+		{"cell that is a heading", "a.test,Website\nb.test,Website", "", plain},
+		{"Spanish", "Posición;Dominio\n1;a.test\n2.000;b.test", "", ranked},
+		{"direction marks", "\u200ea.test\nb.test\u202c", "", plain},
+		{"comma in a note", "rank,domain,note\n1,a.test,new, 100\n2000,b.test,", "", ranked},
+		{"joined files", "rank,domain\n1,a.test\nrank,domain\n2000,b.test", "", ranked},
 		{"names start late", "id,website\n" + numbered("%d,", headRows) + "0,a.test\n0,b.test", "", plain},
 	} {
 		t.Run(c.name, func(t *testing.T) { wantEntries(t, c.want, Options{Column: c.column}, c.list) })
@@ -68,6 +77,10 @@ func TestTablesRefused(t *testing.T) {
 		{"reversed", "com.google\ncom.facebook\norg.wikipedia\n", "", "host_rev"},
 		{"open quote", "1,a.test\n2,\"b.test\n3,c.test\n", "", "line 2 opens a quote"},
 		{"open quote in a long list", "1,a.test\n2,\"b.test\n" + numbered("%d,c.test", 100_000), "", "from line 2 is longer"},
+		{"split rank first", "rank,domain\n999,a.test\n1,000,b.test\n", "", "line 3 has more cells than the header"},
+		{"split rank last", "domain,rank\na.test,999\nb.test,1,000\n", "", "line 3 has more cells than the header"},
+		{"split company", "company,site\nA,a.test\nB,B.inc,b.test\n", "", "line 3 has more cells than the header"},
+		{"joined files that differ", "rank,domain,via\n1,a.test,c.test\nrank,via,domain\n2,c.test,b.test\n", "", "line 3 is another header"},
 		{"web page", "<!DOCTYPE html>\na.test\n", "", "HTML"},
 		{"binary", "\xd0\xcf\x11\xe0\x00\x00\na.test\n", "", "not text"},
 	} {
@@ -87,6 +100,9 @@ func TestRanks(t *testing.T) {
 		if rank, ok := rankIn(cell); rank != 1500 || !ok {
 			t.Errorf("rankIn(%q) = %d, %v", cell, rank, ok)
 		}
+	}
+	if rank, _ := rankIn("1,50,000"); rank != 150_000 {
+		t.Errorf("a rank in lakhs gave %d", rank)
 	}
 	for _, cell := range []string{"", "NaN", "Inf", "-1", "1.5", "0.500", "about 7", "4294967296"} {
 		if rank, ok := rankIn(cell); ok {

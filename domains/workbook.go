@@ -19,7 +19,7 @@ func (r *reader) readWorkbook(ctx context.Context, archive *zip.Reader) (string,
 	if err != nil {
 		return "", err
 	}
-	columns, err := r.readTable(sheetRows(ctx, book, sheet), column)
+	columns, err := r.readTable(sheetRows(ctx, book, sheet), column, false)
 	return "xlsx, sheet " + quote(sheet.Name) + columns, err
 }
 
