@@ -2,11 +2,7 @@
 // a manifest, and whether one is valid. It does no I/O.
 package ard
 
-import (
-	"errors"
-
-	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
-)
+import "github.com/ardprobe/ardprobe/ard/internal/jsonview"
 
 const (
 	// MaxBytes is the largest manifest that callers should read.
@@ -45,9 +41,7 @@ type Document struct {
 	// TooDeep says that reading stopped at MaxDepth, so the body may or may not be a manifest.
 	TooDeep bool
 
-	body   []byte
-	root   jsonview.Value
-	syntax *jsonview.SyntaxError
+	source jsonview.Source
 	// list is the array that holds the entries, or would in a manifest.
 	list    jsonview.Value
 	listLen int
@@ -55,6 +49,9 @@ type Document struct {
 	isBlock bool
 	nodes   []jsonview.Value
 }
+
+// Source lets package siblings examine the body without parsing it again.
+func (d *Document) Source() jsonview.Source { return d.source }
 
 // IsManifest reports whether the document counts as a manifest. It may still be invalid.
 func (d *Document) IsManifest() bool { return d.Shape != NotManifest }
@@ -69,16 +66,16 @@ func (d *Document) LooseEntries() (n int, ok bool) {
 }
 
 func (d *Document) hasEnvelope() bool {
-	return d.root.Kind() == jsonview.Object && d.list.Exists()
+	return d.source.Root.Kind() == jsonview.Object && d.list.Exists()
 }
 
 // Parse reads a body that may be a manifest. It never returns nil. It skips a UTF-8 BOM
 // and, like encoding/json, accepts repeated member names and invalid UTF-8 in strings.
 func Parse(body []byte) *Document {
-	d := &Document{body: body}
+	d := &Document{}
 	var list jsonview.Value
 	var listLen, atDepth1, atDepth2 int
-	d.read(func(depth int, name, value jsonview.Value) {
+	d.read(body, func(depth int, name, value jsonview.Value) {
 		switch depth {
 		case 2:
 			atDepth2++
@@ -90,8 +87,9 @@ func Parse(body []byte) *Document {
 			atDepth2 = 0
 		}
 	})
-	if d.root.Kind() == jsonview.Array {
-		list, listLen = d.root, atDepth1
+	root := d.source.Root
+	if root.Kind() == jsonview.Array {
+		list, listLen = root.Value, atDepth1
 	}
 	if d.IsJSON && list.Kind() == jsonview.Array {
 		d.list, d.listLen = list, listLen
@@ -100,10 +98,10 @@ func Parse(body []byte) *Document {
 	switch {
 	case d.hasEnvelope() && (d.listLen == 0 || holdsEntry(d.list)):
 		d.takeList(Envelope)
-	case holdsEntry(d.root):
+	case holdsEntry(root.Value):
 		d.takeList(BareArray)
-	case isEntry(d.root):
-		d.Shape, d.Entries = SingleEntry, []Entry{{d.root.Raw}}
+	case isEntry(root):
+		d.Shape, d.Entries = SingleEntry, []Entry{{root.Raw}}
 	}
 	return d
 }
@@ -112,13 +110,13 @@ func Parse(body []byte) *Document {
 // objects whose identifier member is an ARD identifier. A block with no ARD identifier in it
 // is not parsed at all, and has IsJSON false.
 func ParseJSONLD(block []byte) *Document {
-	d := &Document{body: block, isBlock: true}
+	d := &Document{source: jsonview.Source{Body: block}, isBlock: true}
 	if !quotesIdentifier(block) {
 		return d
 	}
 	var nodes []jsonview.Value
 	var marked [MaxDepth + 2]bool // by the depth of an open object's members
-	d.read(func(depth int, name, value jsonview.Value) {
+	d.read(block, func(depth int, name, value jsonview.Value) {
 		if marked[depth+1] {
 			marked[depth+1] = false
 			for len(nodes) > 0 && nodes[len(nodes)-1].Offset > value.Offset {
@@ -140,18 +138,13 @@ func ParseJSONLD(block []byte) *Document {
 }
 
 // read checks the body's syntax and looks for an identifier, in the same pass as visit.
-func (d *Document) read(visit jsonview.Visitor) {
-	root := jsonview.Body(d.body)
-	d.syntax = root.Walk(func(depth int, name, value jsonview.Value) {
+func (d *Document) read(body []byte, visit jsonview.Visitor) {
+	d.source = jsonview.Read(body, func(depth int, name, value jsonview.Value) {
 		d.HasIdentifier = d.HasIdentifier || isIdentifier(value)
 		visit(depth, name, value)
 	})
-	if d.syntax != nil {
-		d.TooDeep = errors.Is(d.syntax.Cause, jsonview.ErrTooDeep)
-		d.HasIdentifier = d.HasIdentifier || quotesIdentifier(d.body)
-		return
-	}
-	d.IsJSON, d.root = true, root
+	d.IsJSON, d.TooDeep = d.source.Fault == nil, d.source.TooDeep()
+	d.HasIdentifier = d.HasIdentifier || !d.IsJSON && quotesIdentifier(body)
 }
 
 func (d *Document) takeList(shape Shape) {
@@ -162,7 +155,7 @@ func (d *Document) takeList(shape Shape) {
 }
 
 func holdsEntry(list jsonview.Value) bool {
-	for element := range list.Elements() {
+	for element := range list.Indexes() {
 		if isEntry(element) {
 			return true
 		}
@@ -171,7 +164,7 @@ func holdsEntry(list jsonview.Value) bool {
 }
 
 // isEntry reports whether v is an object that was meant as an ARD entry, valid or not.
-func isEntry(v jsonview.Value) bool {
+func isEntry(v jsonview.Index) bool {
 	var identified, described bool
 	for name, member := range v.Members() {
 		switch string(name) {

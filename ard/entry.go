@@ -39,7 +39,7 @@ type Fields struct {
 
 // Fields reads the entry's members. It parses Raw on each call.
 func (e Entry) Fields() Fields {
-	m := readMembers(e.value())
+	m := e.members()
 	f := Fields{
 		Identifier:            m.identifier.Text(),
 		DisplayName:           m.displayName.Text(),
@@ -68,17 +68,15 @@ type Key [16]byte
 // Key identifies the entry by its normal identifier and its version or, lacking an
 // identifier, by its canonical JSON.
 func (e Entry) Key() Key {
-	m := readMembers(e.value())
-	if key, ok := m.key(); ok {
-		return key
+	m := e.members()
+	if identifier := m.identifier.Text(); identifier != "" {
+		return m.key(identifier)
 	}
-	return hashKey(nil, canonical(e.Raw))
+	return hashKey("", canonical(e.Raw))
 }
 
 // Canonical returns the entry in the form of RFC 8785, which its layout does not change.
 func (e Entry) Canonical() []byte { return canonical(e.Raw) }
-
-func (e Entry) value() jsonview.Value { return jsonview.Value{Raw: e.Raw} }
 
 // members holds the members of an entry that any rule reads, found in one pass.
 type members struct {
@@ -89,54 +87,58 @@ type members struct {
 	publisher, extensions, trustManifests              jsonview.Value
 }
 
-func readMembers(entry jsonview.Value) (m members) {
-	for name, value := range entry.Members() {
-		switch string(name) {
-		case "identifier":
-			m.identifier = value
-		case "displayName":
-			m.displayName = value
-		case "type":
-			m.typ = value
-		case "mediaType":
-			m.mediaType = value
-		case "url":
-			m.url = value
-		case "data":
-			m.data = value
-		case "version":
-			m.version = value
-		case "description":
-			m.description = value
-		case "updatedAt":
-			m.updatedAt = value
-		case "digest":
-			m.digest = value
-		case "tags":
-			m.tags = value
-		case "capabilities":
-			m.capabilities = value
-		case "representativeQueries":
-			m.queries = value
-		case "metadata":
-			m.metadata = value
-		case "trustManifest":
-			m.trust = value
-		case "TrustManifest":
-			m.misspeltTrust = value
-		case "@context":
-			m.context = value
-		case "@id":
-			m.id = value
-		case "publisher":
-			m.publisher = value
-		case "extensions":
-			m.extensions = value
-		case "trustManifests":
-			m.trustManifests = value
-		}
+func (e Entry) members() (m members) {
+	for name, value := range (jsonview.Value{Raw: e.Raw}).Members() {
+		m.set(name, value)
 	}
 	return m
+}
+
+func (m *members) set(name []byte, value jsonview.Value) {
+	switch string(name) {
+	case "identifier":
+		m.identifier = value
+	case "displayName":
+		m.displayName = value
+	case "type":
+		m.typ = value
+	case "mediaType":
+		m.mediaType = value
+	case "url":
+		m.url = value
+	case "data":
+		m.data = value
+	case "version":
+		m.version = value
+	case "description":
+		m.description = value
+	case "updatedAt":
+		m.updatedAt = value
+	case "digest":
+		m.digest = value
+	case "tags":
+		m.tags = value
+	case "capabilities":
+		m.capabilities = value
+	case "representativeQueries":
+		m.queries = value
+	case "metadata":
+		m.metadata = value
+	case "trustManifest":
+		m.trust = value
+	case "TrustManifest":
+		m.misspeltTrust = value
+	case "@context":
+		m.context = value
+	case "@id":
+		m.id = value
+	case "publisher":
+		m.publisher = value
+	case "extensions":
+		m.extensions = value
+	case "trustManifests":
+		m.trustManifests = value
+	}
 }
 
 func (m *members) anyType() jsonview.Value {
@@ -146,19 +148,15 @@ func (m *members) anyType() jsonview.Value {
 	return m.mediaType
 }
 
-func (m *members) key() (Key, bool) {
-	identifier := m.identifier.Text()
-	if identifier == "" {
-		return Key{}, false
-	}
+func (m *members) key(identifier string) Key {
 	version := m.version.Bytes()
 	if kind := m.version.Kind(); kind != jsonview.Absent && kind != jsonview.Null && kind != jsonview.String {
 		version = canonical(m.version.Raw)
 	}
-	return hashKey([]byte(NormalIdentifier(identifier)), version), true
+	return hashKey(NormalIdentifier(identifier), version)
 }
 
-func hashKey(identifier, rest []byte) Key {
+func hashKey(identifier string, rest []byte) Key {
 	var scratch [128]byte
 	input := binary.AppendUvarint(scratch[:0], uint64(len(identifier)))
 	sum := sha256.Sum256(append(append(input, identifier...), rest...))

@@ -23,7 +23,7 @@ type NestedCatalog struct {
 func (d *Document) Nested() iter.Seq[NestedCatalog] {
 	return func(yield func(NestedCatalog) bool) {
 		for _, entry := range d.Entries {
-			m := readMembers(entry.value())
+			m := entry.members()
 			inline := m.data.Kind() == jsonview.Object
 			if !m.isCatalog() || !inline && len(m.url.Bytes()) == 0 {
 				continue

@@ -21,24 +21,24 @@ type Origin struct {
 func Validate(d *Document, origin Origin) finding.Report {
 	var log audit.Log
 	if origin.LegacyPathOnly {
-		log.Add(ruleLegacyPath, d.root, "consumers need only read /.well-known/ard.json; serve the manifest there too, or redirect")
+		log.Add(ruleLegacyPath, d.source.Root.Value, "consumers need only read /.well-known/ard.json; serve the manifest there too, or redirect")
 	}
-	if d.syntax != nil {
+	if d.source.Fault != nil {
 		d = recordSyntax(&log, d)
 	}
 	v := newValidator(&log, normalHost(origin.Domain), 0)
 	switch {
 	case d.Shape == JSONLD: // its encoding is the page's concern
 		for _, node := range d.nodes {
-			v.entry(node)
+			v.entry(node.Index())
 		}
-	case d.isBlock && d.syntax == nil:
-		log.Add(ruleEntries, d.root, `no object here has an "identifier" that starts with urn:air:; give each entry one`)
+	case d.isBlock && d.source.Fault == nil:
+		log.Add(ruleEntries, d.source.Root.Value, `no object here has an "identifier" that starts with urn:air:; give each entry one`)
 	case d.IsJSON:
-		audit.Encoding(&log, audit.JSON, d.body)
-		v.catalog(d.root)
+		log.Encoding(audit.JSON, d.source.Body)
+		v.catalog(d.source.Root)
 	}
-	report := log.Report(d.body)
+	report := log.Report(d.source.Body)
 	report.Verdicts.Tool, report.Verdicts.AICatalog = log.Verdict(audit.Tool), log.Verdict(audit.Catalog)
 	return report
 }
@@ -46,14 +46,14 @@ func Validate(d *Document, origin Origin) finding.Report {
 // recordSyntax records why d is not JSON, and returns the document that the tool would go on
 // with: Python reads NaN and Infinity as numbers.
 func recordSyntax(log *audit.Log, d *Document) *Document {
-	if !d.isBlock && !d.TooDeep && nonFiniteAt(d.body, d.syntax.Offset) != "" {
-		if finite := Parse(withFiniteNumbers(d.body)); finite.IsJSON {
-			at := jsonview.Value{Offset: d.syntax.Offset}
+	if !d.isBlock && !d.TooDeep && nonFiniteAt(d.source.Body, d.source.Fault.Offset) != "" {
+		if finite := Parse(withFiniteNumbers(d.source.Body)); finite.IsJSON {
+			at := jsonview.Value{Offset: d.source.Fault.Offset}
 			log.Add(audit.JSON.Failing(audit.Catalog), at, "JSON has no NaN or Infinity; write null or a finite number")
 			return finite
 		}
 	}
-	audit.Syntax(log, audit.JSON, d.body, d.syntax)
+	log.Syntax(audit.JSON, d.source.Body, d.source.Fault)
 	return d
 }
 
@@ -86,56 +86,39 @@ func withFiniteNumbers(body []byte) []byte {
 
 // validator judges the entries of one catalog.
 type validator struct {
-	audit.Recorder
-	// log is the document's own Recorder, which a nested catalog's wraps.
-	log    audit.Recorder
+	*audit.Log
 	domain string
 	depth  int
-	// seen holds each entry's identifier as it was spelt.
-	seen map[Key]string
+	seen   map[Key]prefix
 }
 
-func newValidator(log audit.Recorder, domain string, depth int) *validator {
-	v := &validator{Recorder: log, log: log, domain: domain, depth: depth, seen: map[Key]string{}}
-	if depth > 0 {
-		v.Recorder = nestedRecorder{log}
-	}
-	return v
+// prefix is the start of an identifier as written. Two with one Key can differ nowhere else.
+type prefix [len(urnPrefix)]byte
+
+func newValidator(log *audit.Log, domain string, depth int) *validator {
+	return &validator{Log: log, domain: domain, depth: depth, seen: map[Key]prefix{}}
 }
 
 // schema returns a Schema that reports every fault under one rule.
-func (v *validator) schema(rule audit.Rule) audit.Schema {
-	return audit.Schema{Recorder: v.Recorder, Missing: rule, WrongType: rule}
+func (v *validator) schema(rule audit.Rule) *audit.Schema {
+	return &audit.Schema{Log: v.Log, Missing: rule, WrongType: rule}
 }
 
-func (v *validator) catalog(root jsonview.Value) {
-	var entries, specVersion, host, collections jsonview.Value
-	for name, member := range root.Members() {
-		switch string(name) {
-		case "entries":
-			entries = member
-		case "specVersion":
-			specVersion = member
-		case "host":
-			host = member
-		case "collections":
-			collections = member
-		}
-	}
-	if collections.Exists() {
+func (v *validator) catalog(root jsonview.Index) {
+	if collections := root.Get("collections"); collections.Exists() {
 		v.Add(ruleCollections, collections, `"collections" is obsolete and ignored; list each as an entry of type %s`, CatalogType)
 	}
-	switch {
+	switch entries := root.Get("entries"); {
 	case entries.Kind() == jsonview.Array:
-		v.catalogRoot(root, specVersion, host)
+		v.catalogRoot(root)
 		v.entries(entries)
 	case entries.Exists():
 		v.schema(ruleEntries).Is(entries, "entries", jsonview.Array)
-	case holdsEntry(root):
-		v.Add(ruleEntries, root, `the root is a bare array; wrap it as {"entries": [...]}`)
-		v.entries(root)
+	case holdsEntry(root.Value):
+		v.Add(ruleEntries, root.Value, `the root is a bare array; wrap it as {"entries": [...]}`)
+		v.entries(root.Value)
 	case isEntry(root):
-		v.Add(ruleEntries, root, `the root is a single entry; wrap it as {"entries": [{...}]}`)
+		v.Add(ruleEntries, root.Value, `the root is a single entry; wrap it as {"entries": [{...}]}`)
 		v.entry(root)
 	default:
 		v.noEntries(root)
@@ -143,17 +126,17 @@ func (v *validator) catalog(root jsonview.Value) {
 }
 
 func (v *validator) entries(list jsonview.Value) {
-	for element := range v.schema(ruleEntryObject).Each(list, jsonview.Object) {
+	for element := range v.schema(ruleEntryObject).Objects(list) {
 		v.entry(element)
 	}
 }
 
-func (v *validator) noEntries(root jsonview.Value) {
+func (v *validator) noEntries(root jsonview.Index) {
 	for name, member := range root.Members() {
 		if holdsEntry(member) {
 			v.Add(ruleEntries, member, `the entries are under %.40q; rename it "entries"`, name)
 			return
 		}
 	}
-	v.Add(ruleEntries, root, `there is no "entries" array; a manifest is {"entries": [...]}`)
+	v.Add(ruleEntries, root.Value, `there is no "entries" array; a manifest is {"entries": [...]}`)
 }

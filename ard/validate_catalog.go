@@ -1,29 +1,26 @@
 package ard
 
-import (
-	"github.com/ardprobe/ardprobe/ard/finding"
-	"github.com/ardprobe/ardprobe/ard/internal/audit"
-	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
-)
+import "github.com/ardprobe/ardprobe/ard/internal/jsonview"
 
 // This file holds what the AI Catalog format adds to ARD: a few members, and nesting.
 
-func (v *validator) catalogRoot(root, specVersion, host jsonview.Value) {
+func (v *validator) catalogRoot(root jsonview.Index) {
+	specVersion := root.Get("specVersion")
 	// The format was renumbered, and nearly every catalog in use has the drafts' number.
 	if version := specVersion.Text(); version != "0.9" && version != "1.0" {
-		v.Add(ruleCatalogVersion, specVersion.Or(root), `ARD ignores "specVersion", but an AI Catalog needs it; write "0.9" (the release candidate) or "1.0" (the earlier drafts)`)
+		v.Add(ruleCatalogVersion, specVersion.Or(root.Value), `ARD ignores "specVersion", but an AI Catalog needs it; write "0.9" (the release candidate) or "1.0" (the earlier drafts)`)
 	}
 	schema := v.schema(ruleCatalogShape)
-	schema.Need(schema.Is(host, "host", jsonview.Object), "displayName", jsonview.String)
+	schema.Need(schema.May(root, "host", jsonview.Object).Index(), "displayName", jsonview.String)
 }
 
 func (v *validator) catalogEntry(m *members) {
 	schema := v.schema(ruleCatalogShape)
 	schema.Is(m.publisher, "publisher", jsonview.Object)
 	schema.Is(m.extensions, "extensions", jsonview.Object)
-	for trust := range schema.Each(schema.Is(m.trustManifests, "trustManifests", jsonview.Array), jsonview.Object) {
+	for trust := range schema.Objects(schema.Is(m.trustManifests, "trustManifests", jsonview.Array)) {
 		if trust.Get("contributor").IsEmpty() {
-			v.Add(ruleCatalogShape, trust, `"contributor" is missing or empty; say who makes these claims`)
+			v.Add(ruleCatalogShape, trust.Value, `"contributor" is missing or empty; say who makes these claims`)
 		}
 	}
 
@@ -38,19 +35,14 @@ func (v *validator) catalogEntry(m *members) {
 	}
 }
 
+// nested turns each fault in an inline catalog into a warning about the outer one.
 func (v *validator) nested(data jsonview.Value) {
 	if v.depth == MaxNesting {
-		v.log.Add(ruleNested, data, "catalogs nest more than %d deep here, so consumers stop; move this one up", MaxNesting)
+		v.Add(ruleNested, data, "catalogs nest more than %d deep here, so consumers stop; move this one up", MaxNesting)
 		return
 	}
-	newValidator(v.log, v.domain, v.depth+1).catalog(data)
-}
-
-// nestedRecorder turns a fault in a nested catalog into a warning about the outer one.
-type nestedRecorder struct{ audit.Recorder }
-
-func (r nestedRecorder) Add(rule audit.Rule, at jsonview.Value, format string, args ...any) {
-	if rule.Severity != finding.Note {
-		r.Recorder.Add(ruleNested, at, "in a nested catalog ("+string(rule.Code)+"): "+format, args...)
-	}
+	outer := v.Nested
+	v.Nested = &ruleNested
+	newValidator(v.Log, v.domain, v.depth+1).catalog(data.Index())
+	v.Nested = outer
 }

@@ -10,12 +10,15 @@ import (
 
 const minQueries, maxQueries = 2, 5
 
-func (v *validator) entry(entry jsonview.Value) {
-	m := readMembers(entry)
-	v.required(entry, &m)
+func (v *validator) entry(entry jsonview.Index) {
+	var m members
+	for name, value := range entry.Members() {
+		m.set(name, value)
+	}
+	v.required(entry.Value, &m)
 	v.fieldTypes(&m)
-	v.artifact(entry, &m)
-	v.queries(entry, m.queries)
+	v.artifact(entry.Value, &m)
+	v.queries(entry.Value, m.queries)
 	v.metadata(m.metadata)
 	v.catalogEntry(&m)
 
@@ -145,14 +148,16 @@ func (v *validator) identifier(at jsonview.Value, identifier string) {
 }
 
 func (v *validator) duplicate(m *members, identifier string) {
-	key, _ := m.key()
+	key := m.key(identifier)
+	var written prefix
+	copy(written[:], identifier)
 	earlier, repeated := v.seen[key]
-	v.seen[key] = identifier
+	v.seen[key] = written
 	if !repeated {
 		return
 	}
 	rule := ruleDuplicate
-	if earlier != identifier {
+	if earlier != written {
 		rule = rule.Failing(0) // AI Catalog compares identifiers as written
 	}
 	v.Add(rule, m.identifier, "an earlier entry has the same identifier and version; remove one, or tell them apart")

@@ -1,6 +1,7 @@
 package ard
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/ard/internal/audit"
@@ -12,7 +13,7 @@ func (v *validator) trust(m *members, identifier string) {
 		v.Add(ruleTrustShape, m.misspeltTrust, `consumers ignore "TrustManifest"; write "trustManifest"`)
 		// The tool's schema has the same misspelling, so its trust rules reach only this member.
 		schema := v.schema(ruleTrustShape.Failing(audit.Tool))
-		trust := schema.Is(m.misspeltTrust, "TrustManifest", jsonview.Object)
+		trust := schema.Is(m.misspeltTrust, "TrustManifest", jsonview.Object).Index()
 		schema.Need(trust, "identity", jsonview.String)
 		trustShape(schema, trust)
 	}
@@ -24,9 +25,9 @@ func (v *validator) trust(m *members, identifier string) {
 	if !v.schema(rule).Is(m.trust, "trustManifest", jsonview.Object).Exists() {
 		return
 	}
-	schema := v.schema(ruleTrustShape)
-	trustShape(schema, m.trust)
-	if identity := m.trust.Get("identity"); isBlank(identity) {
+	schema, trust := v.schema(ruleTrustShape), m.trust.Index()
+	trustShape(schema, trust)
+	if identity := trust.Get("identity"); isBlank(identity) {
 		v.Add(rule, identity.Or(m.trust), `"identity" is missing or empty; give the publisher's did:web, SPIFFE ID or HTTPS URI`)
 	} else if schema.Is(identity, "identity", jsonview.String).Exists() {
 		v.binding(identity, Publisher(identifier))
@@ -38,29 +39,31 @@ func isBlank(v jsonview.Value) bool {
 	switch v.Kind() {
 	case jsonview.Absent, jsonview.String:
 		return v.IsEmpty()
+	case jsonview.Array, jsonview.Object:
+		return len(bytes.TrimSpace(v.Raw[1:len(v.Raw)-1])) == 0
 	default:
 		text := string(canonical(v.Raw))
-		return text == "null" || text == "false" || text == "0" || text == "[]" || text == "{}"
+		return text == "null" || text == "false" || text == "0"
 	}
 }
 
-func trustShape(schema audit.Schema, trust jsonview.Value) {
+func trustShape(schema *audit.Schema, trust jsonview.Index) {
 	schema.May(trust, "identityType", jsonview.String)
 	schema.May(trust, "signature", jsonview.String)
 
-	framework := schema.May(trust, "trustSchema", jsonview.Object)
+	framework := schema.May(trust, "trustSchema", jsonview.Object).Index()
 	for _, name := range [...]string{"identifier", "version", "governanceUri"} {
 		schema.May(framework, name, jsonview.String)
 	}
 	schema.Strings(schema.May(framework, "verificationMethods", jsonview.Array))
 
-	for attestation := range schema.Each(schema.May(trust, "attestations", jsonview.Array), jsonview.Object) {
+	for attestation := range schema.Objects(schema.May(trust, "attestations", jsonview.Array)) {
 		schema.Need(attestation, "type", jsonview.String)
 		schema.Need(attestation, "uri", jsonview.String)
 		schema.May(attestation, "mediaType", jsonview.String)
 		schema.May(attestation, "digest", jsonview.String)
 	}
-	for link := range schema.Each(schema.May(trust, "provenance", jsonview.Array), jsonview.Object) {
+	for link := range schema.Objects(schema.May(trust, "provenance", jsonview.Array)) {
 		schema.Need(link, "relation", jsonview.String)
 		schema.Need(link, "sourceId", jsonview.String)
 		schema.May(link, "sourceDigest", jsonview.String)

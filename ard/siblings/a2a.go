@@ -6,14 +6,14 @@ import (
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
-func (c checker) agentCard(card jsonview.Value) {
+func (c checker) agentCard(card jsonview.Index) {
 	for _, name := range [...]string{"name", "description", "version"} {
 		c.Need(card, name, jsonview.String)
 	}
 	c.Need(card, "capabilities", jsonview.Object)
 	c.Strings(c.Need(card, "defaultInputModes", jsonview.Array))
 	c.Strings(c.Need(card, "defaultOutputModes", jsonview.Array))
-	for skill := range c.Each(c.Need(card, "skills", jsonview.Array), jsonview.Object) {
+	for skill := range c.Objects(c.Need(card, "skills", jsonview.Array)) {
 		for _, name := range [...]string{"id", "name", "description"} {
 			c.Need(skill, name, jsonview.String)
 		}
@@ -29,16 +29,16 @@ func (c checker) agentCard(card jsonview.Value) {
 		c.absoluteURL(c.Need(card, "url", jsonview.String))
 		c.Need(card, "protocolVersion", jsonview.String)
 	default:
-		c.Add(ruleMissing, card, `the card gives no endpoint; add "supportedInterfaces" (v1.0), or "url" and "protocolVersion" (v0.3)`)
+		c.Add(ruleMissing, card.Value, `the card gives no endpoint; add "supportedInterfaces" (v1.0), or "url" and "protocolVersion" (v0.3)`)
 	}
 	c.May(card, "preferredTransport", jsonview.String)
 }
 
 func (c checker) interfaces(list jsonview.Value) {
-	if list.Exists() && !first(list).Exists() {
+	if list.Exists() && !list.First().Exists() {
 		c.Add(ruleValue, list, `"supportedInterfaces" is empty; list at least one`)
 	}
-	for item := range c.Each(list, jsonview.Object) {
+	for item := range c.Objects(list) {
 		url := c.Need(item, "url", jsonview.String)
 		// A gRPC address is host:port.
 		if binding := c.Need(item, "protocolBinding", jsonview.String); !strings.EqualFold(binding.Text(), "grpc") {
@@ -48,7 +48,7 @@ func (c checker) interfaces(list jsonview.Value) {
 	}
 }
 
-func agentEndpoints(card jsonview.Value) []string {
+func agentEndpoints(card jsonview.Index) []string {
 	urls := appendText(nil, card.Get("url"))
 	for _, name := range [...]string{"supportedInterfaces", "additionalInterfaces"} {
 		for item := range card.Get(name).Elements() {

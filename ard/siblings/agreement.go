@@ -26,12 +26,13 @@ type Disagreement struct {
 // CompareArtifact checks an entry's type and version against the body that it holds or points at.
 // A type that names no sibling and no catalog, such as application/json, fits any body.
 func CompareArtifact(entry ard.Fields, artifact []byte) []Disagreement {
-	d := Parse(artifact)
+	parsed := ard.Parse(artifact)
+	d := From(parsed)
 	fits := true
 	if kind := KindOfType(entry.Type); kind != Unknown {
-		fits = d.expect(kind)
+		fits = d.Expect(kind)
 	} else if ard.BaseType(entry.Type) == ard.CatalogType {
-		fits = ard.Parse(artifact).IsManifest()
+		fits = parsed.IsManifest()
 	}
 	if !fits {
 		return []Disagreement{{CodeArtifactType, fmt.Sprintf("the entry's type is %.80q, but the artifact is not of that type; correct the type or the URL", entry.Type)}}
@@ -48,9 +49,9 @@ func (d *Document) Version() string {
 	switch d.Kind {
 	case A2A, MCP:
 		// Beside serverInfo, the top-level version is that of the file's format.
-		return d.root.Get("serverInfo").Or(d.root).Get("version").Text()
+		return d.source.Root.Get("serverInfo").Or(d.source.Root.Value).Get("version").Text()
 	case OpenAPI:
-		return d.root.Get("info").Get("version").Text()
+		return d.source.Root.Get("info").Get("version").Text()
 	default:
 		return ""
 	}
@@ -72,13 +73,13 @@ func (d *Document) Endpoints() []Endpoint {
 	}
 	switch d.Kind {
 	case A2A:
-		add(A2A, agentEndpoints(d.root))
+		add(A2A, agentEndpoints(d.source.Root))
 	case MCP:
-		for server := range servers(d.root) {
+		for server := range servers(d.source.Root) {
 			add(MCP, serverEndpoints(server))
 		}
 	case ERC8004:
-		for service := range d.root.Get("services").Elements() {
+		for service := range d.source.Root.Get("services").Elements() {
 			if protocol := Kind(strings.ToLower(service.Get("name").Text())); protocol == A2A || protocol == MCP {
 				add(protocol, appendText(nil, service.Get("endpoint")))
 			}
@@ -147,7 +148,7 @@ func (c *comparison) addCard(served Served) {
 		c.known[endpoints[i]], own[endpoints[i]] = true, true
 	}
 
-	name := cardName{d.Kind, d.root.Get("serverInfo").Or(d.root).Get("name").Text()}
+	name := cardName{d.Kind, d.source.Root.Get("serverInfo").Or(d.source.Root.Value).Get("name").Text()}
 	if name.name == "" || len(endpoints) == 0 {
 		return
 	}

@@ -35,11 +35,11 @@ type Drift struct {
 // paths with the server's prefix, without a query and with each parameter written {}, and
 // methods only where both give one.
 func CompareRoutes(x402, openAPI *Document) (Drift, error) {
-	listed, err := x402Routes(x402.root)
+	listed, err := x402Routes(x402.source.Root)
 	if err != nil {
 		return Drift{}, fmt.Errorf("x402 list: %w", err)
 	}
-	paid, err := paidRoutes(openAPI.root)
+	paid, err := paidRoutes(openAPI.source.Root)
 	if err != nil {
 		return Drift{}, fmt.Errorf("OpenAPI file: %w", err)
 	}
@@ -70,7 +70,7 @@ func sorted(routes []Route) []Route {
 	return slices.Compact(routes)
 }
 
-func x402Routes(root jsonview.Value) (map[Route]bool, error) {
+func x402Routes(root jsonview.Index) (map[Route]bool, error) {
 	base := normalPath(root.Get("base_url").Or(root.Get("baseUrl")).Text())
 	routes, total := map[Route]bool{}, 0
 	for _, route := range listedRoutes(root) {
@@ -89,7 +89,7 @@ func x402Routes(root jsonview.Value) (map[Route]bool, error) {
 }
 
 // paidRoutes returns each paid operation's route at each of its servers.
-func paidRoutes(root jsonview.Value) ([][]Route, error) {
+func paidRoutes(root jsonview.Index) ([][]Route, error) {
 	rootServers := root.Get("servers")
 	prefixesAt := map[int][]string{} // by offset, as many operations share one list
 	var paid [][]Route
@@ -116,7 +116,7 @@ func paidRoutes(root jsonview.Value) ([][]Route, error) {
 
 func serverPrefixes(list jsonview.Value) []string {
 	var prefixes []string
-	for server := range list.Elements() {
+	for server := range list.Indexes() {
 		path := normalPath(expand(server.Get("url").Text(), defaults(server)))
 		if prefixes = append(prefixes, strings.TrimSuffix(path, "/")); len(prefixes) > MaxRoutes {
 			break

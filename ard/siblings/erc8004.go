@@ -10,9 +10,9 @@ const registrationType = "https://eips.ethereum.org/EIPS/eip-8004#registration-v
 
 var agentRegistry = regexp.MustCompile(`^[^:\s]+:[^:\s]+:[^:\s]+$`)
 
-func (c checker) registration(root jsonview.Value) {
+func (c checker) registration(root jsonview.Index) {
 	registrations := c.Need(root, "registrations", jsonview.Array)
-	for item := range c.Each(registrations, jsonview.Object) {
+	for item := range c.Objects(registrations) {
 		// Chains other than Ethereum's name an agent with a string.
 		if id := item.Get("agentId"); id.Kind() != jsonview.String || id.IsEmpty() {
 			c.Need(item, "agentId", jsonview.Number)
@@ -32,7 +32,7 @@ func (c checker) registration(root jsonview.Value) {
 	for _, name := range [...]string{"name", "description", "image"} {
 		c.Need(root, name, jsonview.String)
 	}
-	for service := range c.Each(c.Need(root, "services", jsonview.Array), jsonview.Object) {
+	for service := range c.Objects(c.Need(root, "services", jsonview.Array)) {
 		c.Need(service, "name", jsonview.String)
 		c.Need(service, "endpoint", jsonview.String)
 		c.May(service, "version", jsonview.String)

@@ -21,6 +21,7 @@ var (
 	ruleSecret      = audit.Error("mcp-secret", 0)
 	rulePrivateHost = audit.Error("mcp-private-host", 0)
 
+	addressGuard    = ssrf.New()
 	privateSuffixes = []string{".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".home.arpa"}
 
 	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
@@ -57,13 +58,13 @@ func (c checker) publicHost(values map[string]string, endpoint jsonview.Value) {
 
 func isPrivate(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
-		return ssrf.New().SafeAddr(address.Unmap().WithZone("")) != nil
+		return addressGuard.SafeAddr(address.Unmap().WithZone("")) != nil
 	}
 	return !strings.Contains(host, ".") ||
 		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
 }
 
-func (c checker) secrets(root jsonview.Value) {
+func (c checker) secrets(root jsonview.Index) {
 	// An input is a header or a variable: an object that names a value, or calls it secret.
 	type input struct {
 		secret bool

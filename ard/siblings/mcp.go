@@ -25,15 +25,15 @@ var (
 func isMCPTransport(name string) bool { return name == "streamable-http" || name == "sse" }
 
 // serverList returns the array of a file that lists several servers.
-func serverList(root jsonview.Value) jsonview.Value {
-	if list := root.Get("servers").Or(root); list.Kind() == jsonview.Array {
+func serverList(root jsonview.Index) jsonview.Value {
+	if list := root.Get("servers").Or(root.Value); list.Kind() == jsonview.Array {
 		return list
 	}
 	return jsonview.Value{}
 }
 
 // serverMap returns the object of a file that maps names to servers, as a client's settings do.
-func serverMap(root jsonview.Value) jsonview.Value {
+func serverMap(root jsonview.Index) jsonview.Value {
 	if byName := root.Get("mcpServers").Or(root.Get("servers")); byName.Kind() == jsonview.Object {
 		return byName
 	}
@@ -41,18 +41,18 @@ func serverMap(root jsonview.Value) jsonview.Value {
 }
 
 // servers yields each server that a file describes, in any shape.
-func servers(root jsonview.Value) iter.Seq[jsonview.Value] {
-	return func(yield func(jsonview.Value) bool) {
+func servers(root jsonview.Index) iter.Seq[jsonview.Index] {
+	return func(yield func(jsonview.Index) bool) {
 		if !yield(root) {
 			return
 		}
-		for server := range serverList(root).Elements() {
+		for server := range serverList(root).Indexes() {
 			if !yield(server) {
 				return
 			}
 		}
 		for _, server := range serverMap(root).Members() {
-			if !yield(server) {
+			if !yield(server.Index()) {
 				return
 			}
 		}
@@ -60,13 +60,13 @@ func servers(root jsonview.Value) iter.Seq[jsonview.Value] {
 }
 
 // endpointHolders yields each object that may give a server's endpoint, in any shape.
-func endpointHolders(server jsonview.Value) iter.Seq[jsonview.Value] {
-	return func(yield func(jsonview.Value) bool) {
-		if server.Kind() != jsonview.Object || !yield(server) || !yield(server.Get("transport")) {
+func endpointHolders(server jsonview.Index) iter.Seq[jsonview.Index] {
+	return func(yield func(jsonview.Index) bool) {
+		if server.Kind() != jsonview.Object || !yield(server) || !yield(server.Get("transport").Index()) {
 			return
 		}
 		for _, name := range [...]string{"remotes", "transports"} {
-			for remote := range server.Get(name).Elements() {
+			for remote := range server.Get(name).Indexes() {
 				if !yield(remote) {
 					return
 				}
@@ -75,11 +75,11 @@ func endpointHolders(server jsonview.Value) iter.Seq[jsonview.Value] {
 	}
 }
 
-func endpointOf(holder jsonview.Value) jsonview.Value {
+func endpointOf(holder jsonview.Index) jsonview.Value {
 	return holder.Get("endpoint").Or(holder.Get("serverUrl")).Or(holder.Get("url"))
 }
 
-func serverEndpoints(server jsonview.Value) []string {
+func serverEndpoints(server jsonview.Index) []string {
 	var urls []string
 	for holder := range endpointHolders(server) {
 		urls = appendText(urls, endpointOf(holder))
@@ -87,9 +87,9 @@ func serverEndpoints(server jsonview.Value) []string {
 	return urls
 }
 
-func (c checker) mcp(root jsonview.Value) {
+func (c checker) mcp(root jsonview.Index) {
 	if list := serverList(root); list.Exists() {
-		for card := range c.Each(list, jsonview.Object) {
+		for card := range c.Objects(list) {
 			c.serverCard(card)
 		}
 	} else if byName := serverMap(root); byName.Exists() {
@@ -107,13 +107,13 @@ func (c checker) mcp(root jsonview.Value) {
 	c.secrets(root)
 }
 
-func (c checker) serverCard(card jsonview.Value) {
+func (c checker) serverCard(card jsonview.Index) {
 	if info := card.Get("serverInfo"); info.Exists() && !card.Get("name").Exists() {
 		c.Add(ruleMCPShape, info, `"serverInfo" is an older shape; put "name", "version" and "description" at the top, the endpoint in "remotes", and add "$schema": "`+serverCardSchema+`"`)
 		return
 	}
 	if schema := card.Get("$schema"); !schema.Exists() {
-		c.Add(ruleMissing, card, `"$schema" is missing; set it to `+serverCardSchema)
+		c.Add(ruleMissing, card.Value, `"$schema" is missing; set it to `+serverCardSchema)
 	} else if schema.Text() != serverCardSchema {
 		c.Add(ruleValue, schema, `"$schema" is wrong; set it to `+serverCardSchema)
 	}
@@ -127,7 +127,7 @@ func (c checker) serverCard(card jsonview.Value) {
 	if n := utf8.RuneCount(description.Bytes()); n > maxDescription {
 		c.Add(ruleValue, description, `"description" has %d characters; cut it to %d`, n, maxDescription)
 	}
-	for remote := range c.Each(c.May(card, "remotes", jsonview.Array), jsonview.Object) {
+	for remote := range c.Objects(c.May(card, "remotes", jsonview.Array)) {
 		if typ := c.Need(remote, "type", jsonview.String); typ.Exists() && !isMCPTransport(typ.Text()) {
 			c.Add(ruleValue, typ, `"type" is no remote transport; write streamable-http or sse`)
 		}

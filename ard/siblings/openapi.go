@@ -24,7 +24,7 @@ var (
 )
 
 type operation struct {
-	jsonview.Value
+	jsonview.Index
 	method, path string
 	// pathServers is the servers member of the path item.
 	pathServers jsonview.Value
@@ -32,11 +32,12 @@ type operation struct {
 
 func operations(paths jsonview.Value) iter.Seq[operation] {
 	return func(yield func(operation) bool) {
-		for name, item := range paths.Members() {
+		for name, pathItem := range paths.Members() {
+			item := pathItem.Index()
 			path, pathServers := string(name), item.Get("servers")
 			for method, value := range item.Members() {
 				if isMethod(string(method)) && value.Kind() == jsonview.Object &&
-					!yield(operation{value, strings.ToUpper(string(method)), path, pathServers}) {
+					!yield(operation{value.Index(), strings.ToUpper(string(method)), path, pathServers}) {
 					return
 				}
 			}
@@ -44,18 +45,25 @@ func operations(paths jsonview.Value) iter.Seq[operation] {
 	}
 }
 
-func (c checker) openAPI(root jsonview.Value) {
+func (c checker) openAPI(root jsonview.Index) {
 	c.Need(root, "openapi", jsonview.String)
-	info := c.Need(root, "info", jsonview.Object)
+	info := c.Need(root, "info", jsonview.Object).Index()
 	c.Need(info, "title", jsonview.String)
 	c.Need(info, "version", jsonview.String)
 	paths := c.Need(root, "paths", jsonview.Object)
 
 	sells := false
+	var unmarked, free []jsonview.Value
+	secured := root.HasAny("security")
 	for op := range operations(paths) {
-		if payment := op.Get(paymentInfo); payment.Exists() {
+		switch payment := op.Get(paymentInfo); {
+		case payment.Exists():
 			sells = true
-			c.paidOperation(op, c.Is(payment, paymentInfo, jsonview.Object))
+			c.paidOperation(op, c.Is(payment, paymentInfo, jsonview.Object).Index())
+		case op.Get("responses").Get("402").Exists():
+			unmarked = append(unmarked, op.Value)
+		case !secured && !op.HasAny("security"):
+			free = append(free, op.Value)
 		}
 	}
 	// The other rules are x402's, and do not bind an ordinary API.
@@ -63,21 +71,17 @@ func (c checker) openAPI(root jsonview.Value) {
 		return
 	}
 	if info.Exists() && info.Get("x-guidance").IsEmpty() {
-		c.Add(ruleGuidance, info, `x402 indexes ask for "x-guidance"; add a few sentences that tell an agent how to use the API`)
+		c.Add(ruleGuidance, info.Value, `x402 indexes ask for "x-guidance"; add a few sentences that tell an agent how to use the API`)
 	}
-	secured := root.Get("security").Exists()
-	for op := range operations(paths) {
-		switch {
-		case op.Get(paymentInfo).Exists():
-		case op.Get("responses").Get("402").Exists():
-			c.Add(rulePaymentUnmarked, op.Value, `the operation answers 402 but has no "`+paymentInfo+`"; add it, with "protocols" and "price"`)
-		case !secured && !op.Get("security").Exists():
-			c.Add(ruleFreeRoute, op.Value, `indexes cannot tell that this operation is free; add "security": []`)
-		}
+	for _, op := range unmarked {
+		c.Add(rulePaymentUnmarked, op, `the operation answers 402 but has no "`+paymentInfo+`"; add it, with "protocols" and "price"`)
+	}
+	for _, op := range free {
+		c.Add(ruleFreeRoute, op, `indexes cannot tell that this operation is free; add "security": []`)
 	}
 }
 
-func (c checker) paidOperation(op operation, payment jsonview.Value) {
+func (c checker) paidOperation(op operation, payment jsonview.Index) {
 	if responses := op.Get("responses"); !responses.Get("402").Exists() {
 		c.Add(rulePaymentResponse, responses.Or(op.Value), `a paid operation must declare its challenge; add "402" to "responses"`)
 	}
@@ -85,23 +89,24 @@ func (c checker) paidOperation(op operation, payment jsonview.Value) {
 		return
 	}
 	if protocols := payment.Get("protocols"); !offersX402(protocols) {
-		c.Add(rulePaymentProtocol, protocols.Or(payment), `"protocols" does not list x402; write "protocols": [{"x402": {}}]`)
+		c.Add(rulePaymentProtocol, protocols.Or(payment.Value), `"protocols" does not list x402; write "protocols": [{"x402": {}}]`)
 	}
-	price := payment.Get("price")
+	price := payment.Get("price").Index()
 	if price.Kind() != jsonview.Object {
-		c.Add(rulePaymentPrice, price.Or(payment), `there is no "price" object; write "price": {"mode": "fixed", "currency": "USD", "amount": "0.01"}`)
+		c.Add(rulePaymentPrice, price.Or(payment.Value), `there is no "price" object; write "price": {"mode": "fixed", "currency": "USD", "amount": "0.01"}`)
 		return
 	}
-	audit.Schema{Recorder: c.Recorder, Missing: rulePaymentPrice, WrongType: rulePaymentPrice}.Need(price, "currency", jsonview.String)
+	schema := audit.Schema{Log: c.Log, Missing: rulePaymentPrice, WrongType: rulePaymentPrice}
+	schema.Need(price, "currency", jsonview.String)
 	switch mode := price.Get("mode"); mode.Text() {
 	case "fixed":
 		c.amount(price, "amount")
 	case "dynamic":
 		if low, high := c.amount(price, "min"), c.amount(price, "max"); low != nil && high != nil && low.Cmp(high) > 0 {
-			c.Add(rulePaymentPrice, price, `"min" is above "max"; swap them`)
+			c.Add(rulePaymentPrice, price.Value, `"min" is above "max"; swap them`)
 		}
 	default:
-		c.Add(rulePaymentPrice, mode.Or(price), `"mode" is missing or unknown; write "fixed" with "amount", or "dynamic" with "min" and "max"`)
+		c.Add(rulePaymentPrice, mode.Or(price.Value), `"mode" is missing or unknown; write "fixed" with "amount", or "dynamic" with "min" and "max"`)
 	}
 }
 
@@ -115,10 +120,10 @@ func offersX402(protocols jsonview.Value) bool {
 }
 
 // amount checks one figure of a price, and returns nil if it is at fault.
-func (c checker) amount(price jsonview.Value, name string) *big.Rat {
+func (c checker) amount(price jsonview.Index, name string) *big.Rat {
 	amount := price.Get(name)
 	if !decimal.Match(amount.Bytes()) {
-		c.Add(rulePaymentPrice, amount.Or(price), `%q is missing or no decimal string; give US dollars in quotes, like "0.01"`, name)
+		c.Add(rulePaymentPrice, amount.Or(price.Value), `%q is missing or no decimal string; give US dollars in quotes, like "0.01"`, name)
 		return nil
 	}
 	value, _ := new(big.Rat).SetString(amount.Text())

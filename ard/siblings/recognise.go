@@ -10,64 +10,38 @@ import (
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
-// telling names the members that tell the kinds apart.
-var telling = []string{
-	"entries", "identifier", "$schema", "type", "name", "url", "version", "protocol", "protocolVersion",
-	"openapi", "swagger", "info", "paths", "registrations", "x402Version", "x402_version",
-	"skills", "capabilities", "supportedInterfaces", "defaultInputModes", "preferredTransport",
-	"serverInfo", "remotes", "transport", "servers", "mcpServers", "tools",
+func isManifest(object jsonview.Index) bool {
+	return object.Get("entries").Kind() == jsonview.Array || ard.Publisher(object.Get("identifier").Text()) != ""
 }
 
-// clues holds an object's telling members, read in one pass.
-type clues map[string]jsonview.Value
-
-func readClues(object jsonview.Value) clues {
-	c := clues{}
-	for name, member := range object.Members() {
-		if i := slices.Index(telling, string(name)); i >= 0 {
-			c[telling[i]] = member
-		}
-	}
-	return c
-}
-
-func (c clues) hasAny(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return c[name].Exists() })
-}
-
-func (c clues) isManifest() bool {
-	return c["entries"].Kind() == jsonview.Array || ard.Publisher(c["identifier"].Text()) != ""
-}
-
-func (c clues) isServerCard() bool {
-	transport := c["transport"]
+func isServerCard(object jsonview.Index) bool {
+	transport := object.Get("transport")
 	if transport.Kind() == jsonview.Object {
 		transport = transport.Get("type")
 	}
-	return c.hasAny("serverInfo", "remotes") || strings.EqualFold(c["protocol"].Text(), "mcp") ||
-		isMCPTransport(transport.Text()) || strings.Contains(c["$schema"].Text(), "modelcontextprotocol.io/")
+	return object.HasAny("serverInfo", "remotes") || strings.EqualFold(object.Get("protocol").Text(), "mcp") ||
+		isMCPTransport(transport.Text()) || strings.Contains(object.Get("$schema").Text(), "modelcontextprotocol.io/")
 }
 
 // recognise asks first for the marks that a kind sets on purpose, and then for its usual members.
 func (d *Document) recognise() Kind {
-	c := readClues(d.root)
-	switch {
-	case c.isManifest():
+	switch root := d.source.Root; {
+	case isManifest(root):
 		return Unknown
-	case c.hasAny("openapi", "swagger") && c.hasAny("info", "paths"):
+	case root.HasAny("openapi", "swagger") && root.HasAny("info", "paths"):
 		return OpenAPI
-	case strings.Contains(c["type"].Text(), "eip-8004"):
+	case strings.Contains(root.Get("type").Text(), "eip-8004"):
 		return ERC8004
-	case c.hasAny("supportedInterfaces", "defaultInputModes", "preferredTransport"):
+	case root.HasAny("supportedInterfaces", "defaultInputModes", "preferredTransport"):
 		return A2A
-	case c.isServerCard(), c.hasAny("mcpServers"), readClues(first(serverList(d.root))).isServerCard():
+	case isServerCard(root), root.HasAny("mcpServers"), isServerCard(serverList(root).First().Index()):
 		return MCP
-	case c.hasAny("skills") && c.hasAny("name") && c.hasAny("url", "capabilities", "protocolVersion"):
+	case root.HasAny("skills") && root.HasAny("name") && root.HasAny("url", "capabilities", "protocolVersion"):
 		return A2A
-	case first(c["registrations"]).Get("agentRegistry").Exists():
+	case root.Get("registrations").First().Get("agentRegistry").Exists():
 		return ERC8004
-	case c.hasAny("x402Version", "x402_version"), strings.EqualFold(c["protocol"].Text(), "x402"),
-		isSignpost(d.body), listsPaidRoutes(d.root, c):
+	case root.HasAny("x402Version", "x402_version"), strings.EqualFold(root.Get("protocol").Text(), "x402"),
+		isSignpost(d.source.Body), listsPaidRoutes(root):
 		return X402
 	default:
 		return Unknown
@@ -76,38 +50,38 @@ func (d *Document) recognise() Kind {
 
 // couldBe reports whether a document that bears no kind's marks fits the kind expected of it.
 func (d *Document) couldBe(kind Kind) bool {
-	c := readClues(d.root)
-	if c.isManifest() {
+	root := d.source.Root
+	if isManifest(root) {
 		return false
 	}
 	switch kind {
 	case A2A:
-		return c.hasAny("name") && c.hasAny("skills", "capabilities")
+		return root.HasAny("name") && root.HasAny("skills", "capabilities")
 	case MCP:
-		return c.hasAny("servers") || c.hasAny("name") && c.hasAny("version", "url", "tools", "transport")
+		return root.HasAny("servers") || root.HasAny("name") && root.HasAny("version", "url", "tools", "transport")
 	case X402:
-		return len(routeLists(d.root)) > 0 && d.root.Kind() == jsonview.Object || firstRoute(d.root).Exists()
+		return len(routeLists(root)) > 0 && root.Kind() == jsonview.Object || firstRoute(root).Exists()
 	case OpenAPI:
-		return c.hasAny("info") && c.hasAny("paths")
+		return root.HasAny("info") && root.HasAny("paths")
 	case ERC8004:
-		return c.hasAny("registrations")
+		return root.HasAny("registrations")
 	default:
 		return false
 	}
 }
 
 // listsPaidRoutes tells an x402 list from the many home-made files with resources or endpoints.
-func listsPaidRoutes(root jsonview.Value, c clues) bool {
-	route := firstRoute(root)
+func listsPaidRoutes(root jsonview.Index) bool {
+	route, numbered := firstRoute(root).Index(), root.Get("version").Kind() == jsonview.Number
 	if !route.Exists() {
 		resources := root.Get("resources")
-		return c["version"].Kind() == jsonview.Number && resources.Kind() == jsonview.Array && !first(resources).Exists()
+		return numbered && resources.Kind() == jsonview.Array && !resources.First().Exists()
 	}
 	if route.Kind() == jsonview.String {
-		return root.Kind() == jsonview.Object && (c.hasAny("version") || bytes.Contains(root.Raw, []byte("x402"))) &&
+		return root.Kind() == jsonview.Object && (root.HasAny("version") || bytes.Contains(root.Raw, []byte("x402"))) &&
 			slices.ContainsFunc(routeLists(root), func(list jsonview.Value) bool { return list.Kind() == jsonview.Array })
 	}
-	if readClues(route).isManifest() {
+	if isManifest(route) {
 		return false
 	}
 	for name := range route.Members() {
@@ -115,18 +89,11 @@ func listsPaidRoutes(root jsonview.Value, c clues) bool {
 			return true
 		}
 	}
-	return c["version"].Kind() == jsonview.Number
+	return numbered
 }
 
 // isSignpost reports whether a body is just a URL, as some sites serve at /.well-known/x402.
 func isSignpost(body []byte) bool {
 	text := jsonview.Body(body).Raw
 	return len(text) <= maxURL && format.WebURL(string(text)) != nil && format.IsAbsoluteURI(string(text))
-}
-
-func first(list jsonview.Value) jsonview.Value {
-	for element := range list.Elements() {
-		return element
-	}
-	return jsonview.Value{}
 }

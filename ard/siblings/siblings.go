@@ -4,8 +4,6 @@
 package siblings
 
 import (
-	"errors"
-
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/internal/audit"
@@ -45,17 +43,17 @@ type Document struct {
 	// TooDeep says that reading stopped at ard.MaxDepth.
 	TooDeep bool
 
-	body   []byte
-	root   jsonview.Value
-	syntax *jsonview.SyntaxError
+	source jsonview.Source
 }
 
 // Parse tells a document's kind from its content alone. It never returns nil. A manifest is Unknown.
-func Parse(body []byte) *Document {
-	d := &Document{body: body, root: jsonview.Body(body)}
-	if d.syntax = d.root.Walk(func(int, jsonview.Value, jsonview.Value) {}); d.syntax != nil {
-		d.root, d.TooDeep = jsonview.Value{}, errors.Is(d.syntax.Cause, jsonview.ErrTooDeep)
-	}
+func Parse(body []byte) *Document { return newDocument(jsonview.Read(body, nil)) }
+
+// From is like Parse, for a body that ard.Parse has read.
+func From(parsed *ard.Document) *Document { return newDocument(parsed.Source()) }
+
+func newDocument(source jsonview.Source) *Document {
+	d := &Document{source: source, TooDeep: source.TooDeep()}
 	d.Kind = d.recognise()
 	d.Recognised = d.Kind != Unknown
 	return d
@@ -65,12 +63,12 @@ func Parse(body []byte) *Document {
 // at it. It recognises sparser documents than Parse can.
 func ParseAs(kind Kind, body []byte) *Document {
 	d := Parse(body)
-	d.expect(kind)
+	d.Expect(kind)
 	return d
 }
 
-// expect makes d a document of that kind, and reports whether it has the shape of one.
-func (d *Document) expect(kind Kind) bool {
+// Expect makes d a document of that kind, and reports whether it has the shape of one.
+func (d *Document) Expect(kind Kind) bool {
 	d.Recognised = d.Recognised && d.Kind == kind || !d.Recognised && d.couldBe(kind)
 	d.Kind = kind
 	return d.Recognised
@@ -79,25 +77,25 @@ func (d *Document) expect(kind Kind) bool {
 // Validate checks the document against the rules of its kind. Of the verdicts it gives only Spec.
 func (d *Document) Validate() finding.Report {
 	var log audit.Log
-	c := checker{audit.Schema{Recorder: &log, Missing: ruleMissing, WrongType: ruleFieldType}}
+	c := checker{&audit.Schema{Log: &log, Missing: ruleMissing, WrongType: ruleFieldType}}
 	switch {
-	case d.Kind == X402 && isSignpost(d.body):
-		log.Add(ruleJSON, d.root, `the file is a bare URL, which consumers do not follow; write {"version": 1, "resources": [...]}`)
-	case d.syntax != nil:
-		audit.Syntax(&log, ruleJSON, d.body, d.syntax)
+	case d.Kind == X402 && isSignpost(d.source.Body):
+		log.Add(ruleJSON, d.source.Root.Value, `the file is a bare URL, which consumers do not follow; write {"version": 1, "resources": [...]}`)
+	case d.source.Fault != nil:
+		log.Syntax(ruleJSON, d.source.Body, d.source.Fault)
 	default:
-		audit.Encoding(&log, ruleJSON, d.body)
-		c.document(d.Kind, d.root)
+		log.Encoding(ruleJSON, d.source.Body)
+		c.document(d.Kind, d.source.Root)
 	}
-	return log.Report(d.body)
+	return log.Report(d.source.Body)
 }
 
-type checker struct{ audit.Schema }
+type checker struct{ *audit.Schema }
 
-func (c checker) document(kind Kind, root jsonview.Value) {
+func (c checker) document(kind Kind, root jsonview.Index) {
 	mayBeList := kind == MCP || kind == X402
 	if root.Kind() != jsonview.Object && (root.Kind() != jsonview.Array || !mayBeList) {
-		c.Add(ruleFieldType, root, "the root is %v; make it an object", root.Kind())
+		c.Add(ruleFieldType, root.Value, "the root is %v; make it an object", root.Kind())
 		return
 	}
 	switch kind {
@@ -112,7 +110,7 @@ func (c checker) document(kind Kind, root jsonview.Value) {
 	case ERC8004:
 		c.registration(root)
 	case Unknown:
-		c.Add(ruleKind, root, "this is no known kind of document; check that it is the right file")
+		c.Add(ruleKind, root.Value, "this is no known kind of document; check that it is the right file")
 	}
 }
 

@@ -2,6 +2,7 @@ package siblings
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
@@ -15,7 +16,7 @@ const anyValue = "0"
 var variable = regexp.MustCompile(`\{[^{}]*\}`)
 
 // defaults reads the variables member of an MCP remote or an OpenAPI server.
-func defaults(holder jsonview.Value) map[string]string {
+func defaults(holder jsonview.Index) map[string]string {
 	values := map[string]string{}
 	for name, definition := range holder.Get("variables").Members() {
 		if value := definition.Get("value").Or(definition.Get("default")); value.Kind() == jsonview.String {
@@ -27,6 +28,9 @@ func defaults(holder jsonview.Value) map[string]string {
 
 // expand fills in the {variables} of a URL, adding at most maxURL bytes.
 func expand(template string, values map[string]string) string {
+	if !strings.Contains(template, "{") {
+		return template
+	}
 	room := maxURL
 	return variable.ReplaceAllStringFunc(template, func(match string) string {
 		value, ok := values[match[1:len(match)-1]]

@@ -26,9 +26,9 @@ var (
 )
 
 // routeLists returns the arrays and objects in which an x402 file may list its routes.
-func routeLists(root jsonview.Value) []jsonview.Value {
+func routeLists(root jsonview.Index) []jsonview.Value {
 	if root.Kind() == jsonview.Array {
-		return []jsonview.Value{root}
+		return []jsonview.Value{root.Value}
 	}
 	var lists []jsonview.Value
 	for _, name := range listNames {
@@ -41,20 +41,21 @@ func routeLists(root jsonview.Value) []jsonview.Value {
 
 // listedRoutes yields each item of the route lists and its route, whose Path is as written:
 // a URL or a path, or empty if the item gives neither.
-func listedRoutes(root jsonview.Value) iter.Seq2[jsonview.Value, Route] {
+func listedRoutes(root jsonview.Index) iter.Seq2[jsonview.Value, Route] {
 	return func(yield func(jsonview.Value, Route) bool) {
 		for _, list := range routeLists(root) {
-			for item := range list.Elements() {
-				if !yield(item, itemRoute(item)) {
+			for item := range list.Indexes() {
+				if !yield(item.Value, itemRoute(item)) {
 					return
 				}
 			}
-			for name, item := range list.Members() {
+			for name, value := range list.Members() {
+				item := value.Index()
 				route := itemRoute(item)
 				if route.Path == "" {
 					route = parseRoute(string(name), item.Get("method").Text())
 				}
-				if !yield(item, route) {
+				if !yield(value, route) {
 					return
 				}
 			}
@@ -63,7 +64,7 @@ func listedRoutes(root jsonview.Value) iter.Seq2[jsonview.Value, Route] {
 }
 
 // firstRoute returns the first item, if it gives a route.
-func firstRoute(root jsonview.Value) jsonview.Value {
+func firstRoute(root jsonview.Index) jsonview.Value {
 	for item, route := range listedRoutes(root) {
 		if route.Path != "" {
 			return item
@@ -73,7 +74,7 @@ func firstRoute(root jsonview.Value) jsonview.Value {
 	return jsonview.Value{}
 }
 
-func itemRoute(item jsonview.Value) Route {
+func itemRoute(item jsonview.Index) Route {
 	if item.Kind() != jsonview.Object {
 		return parseRoute(item.Text(), "")
 	}
@@ -99,7 +100,7 @@ func isMethod(word string) bool { return slices.Contains(methods, strings.ToUppe
 
 func isWebTemplate(text string) bool { return text != "" && format.WebURL(expand(text, nil)) != nil }
 
-func (c checker) x402(root jsonview.Value) {
+func (c checker) x402(root jsonview.Index) {
 	resources := root.Get("resources")
 	usual, listed := resources.Kind() == jsonview.Array && root.Get("version").Exists(), false
 	for item, route := range listedRoutes(root) {
@@ -112,8 +113,8 @@ func (c checker) x402(root jsonview.Value) {
 	}
 	switch {
 	case !listed:
-		c.Add(ruleX402NoRoutes, resources.Or(root), "the file lists no paid route, so indexes have nothing to try; write "+usualX402)
+		c.Add(ruleX402NoRoutes, resources.Or(root.Value), "the file lists no paid route, so indexes have nothing to try; write "+usualX402)
 	case !usual:
-		c.Add(ruleX402Shape, root, "not every index reads this shape; the usual one is "+usualX402)
+		c.Add(ruleX402Shape, root.Value, "not every index reads this shape; the usual one is "+usualX402)
 	}
 }

@@ -51,8 +51,8 @@ type key struct {
 
 // ParseDocument returns nil if the body is no DID document.
 func ParseDocument(body []byte) *Document {
-	root := jsonview.Body(body)
-	if root.Walk(func(int, jsonview.Value, jsonview.Value) {}) != nil || !strings.HasPrefix(root.Get("id").Text(), "did:") {
+	root := jsonview.Read(body, nil).Root
+	if !strings.HasPrefix(root.Get("id").Text(), "did:") {
 		return nil
 	}
 	d := &Document{id: root.Get("id").Text()}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -62,12 +63,14 @@ func (o *validateOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	var unread []error
 	failed := false
+	// One buffer serves every file and never grows. The system backs only the part that is used.
+	buffer := bytes.NewBuffer(make([]byte, 0, ard.MaxBytes+1+bytes.MinRead))
 	err := writeOutput(cmd, o.out, func(w io.Writer) error {
 		for _, file := range files {
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}
-			result, err := o.validate(file, cmd.InOrStdin())
+			result, err := o.validate(file, cmd.InOrStdin(), buffer)
 			if err != nil {
 				unread = append(unread, err)
 				continue
@@ -109,8 +112,8 @@ func (o *validateOptions) check(files []string) error {
 	return nil
 }
 
-func (o *validateOptions) validate(file string, stdin io.Reader) (fileResult, error) {
-	body, err := readDocument(file, stdin)
+func (o *validateOptions) validate(file string, stdin io.Reader, buffer *bytes.Buffer) (fileResult, error) {
+	body, err := readDocument(file, stdin, buffer)
 	if err != nil {
 		return fileResult{}, err
 	}
@@ -121,7 +124,7 @@ func (o *validateOptions) validate(file string, stdin io.Reader) (fileResult, er
 	return fileResult{file, result}, nil
 }
 
-func readDocument(file string, in io.Reader) ([]byte, error) {
+func readDocument(file string, in io.Reader, buffer *bytes.Buffer) ([]byte, error) {
 	if file != "-" {
 		f, err := os.Open(file)
 		if err != nil && strings.Contains(file, "://") {
@@ -132,11 +135,12 @@ func readDocument(file string, in io.Reader) ([]byte, error) {
 		defer f.Close()
 		in = f
 	}
-	body, err := io.ReadAll(io.LimitReader(in, ard.MaxBytes+1))
-	if len(body) > ard.MaxBytes {
+	buffer.Reset()
+	size, err := buffer.ReadFrom(io.LimitReader(in, ard.MaxBytes+1))
+	if size > ard.MaxBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", file, ard.MaxBytes>>20)
 	}
-	return body, err
+	return buffer.Bytes(), err
 }
 
 func (o *validateOptions) print(w io.Writer, v fileResult) error {

@@ -28,24 +28,25 @@ type Result struct {
 
 // Check validates a body as one of Kinds or, if kind is empty, as what it looks like.
 func Check(body []byte, kind string, origin ard.Origin) (Result, error) {
-	var sibling *siblings.Document
-	if kind == "" {
-		sibling = siblings.Parse(body)
-	} else {
-		sibling = siblings.ParseAs(siblings.Kind(kind), body)
-	}
-	switch {
-	case sibling.TooDeep:
+	d := ard.Parse(body)
+	if d.TooDeep {
 		return Result{}, fmt.Errorf("arrays and objects nest deeper than the limit of %d", ard.MaxDepth)
-	case kind == kindJSONLD:
+	}
+	switch kind {
+	case kindManifest:
+		return Result{kind, ard.Validate(d, origin)}, nil
+	case kindJSONLD:
 		return Result{kind, ard.Validate(ard.ParseJSONLD(body), origin)}, nil
-	case kind == kindManifest, sibling.Kind == siblings.Unknown:
-		d, found := ard.Parse(body), kindManifest
-		if _, hasEntries := d.LooseEntries(); !hasEntries && !d.HasIdentifier && kind == "" {
-			found = string(siblings.Unknown)
-		}
-		return Result{found, ard.Validate(d, origin)}, nil
-	default:
+	}
+	sibling := siblings.From(d)
+	if kind != "" {
+		sibling.Expect(siblings.Kind(kind))
+	}
+	if sibling.Kind != siblings.Unknown {
 		return Result{string(sibling.Kind), sibling.Validate()}, nil
 	}
+	if _, hasEntries := d.LooseEntries(); hasEntries || d.HasIdentifier {
+		return Result{kindManifest, ard.Validate(d, origin)}, nil
+	}
+	return Result{string(siblings.Unknown), ard.Validate(d, origin)}, nil
 }

@@ -52,13 +52,11 @@ func (r Rule) standards() []finding.Standard {
 	return all
 }
 
-// Recorder is told of each fault. The message is formatted only if the finding is listed.
-type Recorder interface {
-	Add(rule Rule, at jsonview.Value, format string, args ...any)
-}
-
-// Log is the Recorder that makes a report. Its zero value is ready for use.
+// Log is told of each fault, and makes a report. Its zero value is ready for use.
 type Log struct {
+	// Nested, while it is set, is the rule that every error and warning is recorded under. Notes are dropped.
+	Nested *Rule
+
 	tallies          []tally // few enough that a scan beats a map
 	listed           []placed
 	errors, warnings int
@@ -75,8 +73,15 @@ type placed struct {
 	offset int
 }
 
-// Add records a fault at the start of a value.
+// Add records a fault at the start of a value. The message is formatted only if the finding is listed.
 func (l *Log) Add(rule Rule, at jsonview.Value, format string, args ...any) {
+	own := rule.Code
+	if l.Nested != nil {
+		if rule.Severity == finding.Note {
+			return
+		}
+		rule = *l.Nested
+	}
 	l.failed |= rule.Fails
 	switch rule.Severity {
 	case finding.Error:
@@ -91,6 +96,9 @@ func (l *Log) Add(rule Rule, at jsonview.Value, format string, args ...any) {
 	}
 	if l.tallies[i].count++; l.tallies[i].count <= finding.MaxPerCode {
 		f := finding.Finding{Code: rule.Code, Severity: rule.Severity, Message: fmt.Sprintf(format, args...), Fails: rule.standards()}
+		if own != rule.Code {
+			f.Message = "in a nested catalog (" + string(own) + "): " + f.Message
+		}
 		l.listed = append(l.listed, placed{f, at.Offset})
 	}
 }

@@ -10,12 +10,12 @@ import (
 // the zero Value for one that does not, and say nothing about the inside of a zero Value,
 // so calls can be chained and one fault gives one finding.
 type Schema struct {
-	Recorder
+	*Log
 	Missing, WrongType Rule
 }
 
 // Is checks the type of a value, if it is there.
-func (s Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
+func (s *Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
 	if v.Exists() && v.Kind() != kind {
 		s.Add(s.WrongType, v, "%q is %v; make it %v", name, v.Kind(), kind)
 		return jsonview.Value{}
@@ -24,27 +24,25 @@ func (s Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.V
 }
 
 // May checks an optional member.
-func (s Schema) May(object jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
+func (s *Schema) May(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
 	return s.Is(object.Get(name), name, kind)
 }
 
 // Need checks a required member. An empty string does not count.
-func (s Schema) Need(object jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
+func (s *Schema) Need(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
 	member := object.Get(name)
 	if object.Exists() && member.IsEmpty() {
-		s.Add(s.Missing, member.Or(object), "%q is missing or empty; give it as %v", name, kind)
+		s.Add(s.Missing, member.Or(object.Value), "%q is missing or empty; give it as %v", name, kind)
 		return jsonview.Value{}
 	}
 	return s.Is(member, name, kind)
 }
 
-// Each yields the elements of a list that have the right type.
-func (s Schema) Each(list jsonview.Value, kind jsonview.Kind) iter.Seq[jsonview.Value] {
-	return func(yield func(jsonview.Value) bool) {
-		for element := range list.Elements() {
-			if element.Kind() != kind {
-				s.Add(s.WrongType, element, "this element is %v; make it %v", element.Kind(), kind)
-			} else if !yield(element) {
+// Objects yields the elements of a list that are objects, as Value.Indexes does, and reports the others.
+func (s *Schema) Objects(list jsonview.Value) iter.Seq[jsonview.Index] {
+	return func(yield func(jsonview.Index) bool) {
+		for element := range list.Indexes() {
+			if s.isElement(element.Value, jsonview.Object) && !yield(element) {
 				return
 			}
 		}
@@ -52,10 +50,19 @@ func (s Schema) Each(list jsonview.Value, kind jsonview.Kind) iter.Seq[jsonview.
 }
 
 // Strings checks that a list holds only strings, and returns how many it holds.
-func (s Schema) Strings(list jsonview.Value) int {
+func (s *Schema) Strings(list jsonview.Value) int {
 	n := 0
-	for range s.Each(list, jsonview.String) {
-		n++
+	for element := range list.Elements() {
+		if s.isElement(element, jsonview.String) {
+			n++
+		}
 	}
 	return n
+}
+
+func (s *Schema) isElement(element jsonview.Value, kind jsonview.Kind) bool {
+	if element.Kind() != kind {
+		s.Add(s.WrongType, element, "this element is %v; make it %v", element.Kind(), kind)
+	}
+	return element.Kind() == kind
 }

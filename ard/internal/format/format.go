@@ -18,17 +18,19 @@ const (
 // labels or more. An IP address is not.
 func IsFQDN(name string) bool {
 	last := strings.LastIndexByte(name, '.')
-	if last < 0 || len(name) > maxDomain || strings.Trim(name[last+1:], "0123456789") == "" {
+	if last < 0 || len(name) > maxDomain || !strings.ContainsFunc(name[last+1:], isNotDigit) {
 		return false
 	}
 	for label := range strings.SplitSeq(name, ".") {
 		if label == "" || len(label) > maxLabel || label[0] == '-' || label[len(label)-1] == '-' ||
-			strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			strings.ContainsFunc(label, func(r rune) bool { return isNotDigit(r) && (r < 'a' || r > 'z') && r != '-' }) {
 			return false
 		}
 	}
 	return true
 }
+
+func isNotDigit(r rune) bool { return r < '0' || r > '9' }
 
 // IsAbsoluteURI reports whether text is an RFC 3986 URI with a scheme, and with a host if
 // that is http or https.

@@ -49,6 +49,19 @@ func (r *reader) value() (Value, error) {
 	return r.last(len(raw)), err
 }
 
+// members yields the rest of the open object.
+func (r *reader) members(yield func([]byte, Value) bool) {
+	for r.PeekKind() == '"' {
+		name, err := r.value()
+		if err != nil {
+			return
+		}
+		if member, err := r.value(); err != nil || !yield(name.Bytes(), member) {
+			return
+		}
+	}
+}
+
 // last returns the n bytes just read.
 func (r *reader) last(n int) Value {
 	end := int(r.InputOffset())

@@ -99,15 +99,7 @@ func (v Value) Members() iter.Seq2[[]byte, Value] {
 		}
 		r := enter(v)
 		defer r.release()
-		for r.PeekKind() == '"' {
-			name, err := r.value()
-			if err != nil {
-				return
-			}
-			if member, err := r.value(); err != nil || !yield(name.Bytes(), member) {
-				return
-			}
-		}
+		r.members(yield)
 	}
 }
 
@@ -122,13 +114,12 @@ func (v Value) Get(name string) Value {
 	return found
 }
 
-// Len counts the elements of an array.
-func (v Value) Len() int {
-	n := 0
-	for range v.Elements() {
-		n++
+// First returns the first element of an array.
+func (v Value) First() Value {
+	for element := range v.Elements() {
+		return element
 	}
-	return n
+	return Value{}
 }
 
 // IsEmpty reports whether v is absent or the empty string.
