@@ -89,14 +89,21 @@ type validator struct {
 	*audit.Log
 	domain string
 	depth  int
-	seen   map[Key]prefix
+	// seen holds the prefix with which each Key first came, and respelt those of its duplicates.
+	seen    map[Key]prefix
+	respelt map[spelling]bool
 }
 
 // prefix is the start of an identifier as written. Two with one Key can differ nowhere else.
 type prefix [len(urnPrefix)]byte
 
+type spelling struct {
+	key    Key
+	prefix prefix
+}
+
 func newValidator(log *audit.Log, domain string, depth int) *validator {
-	return &validator{Log: log, domain: domain, depth: depth, seen: map[Key]prefix{}}
+	return &validator{Log: log, domain: domain, depth: depth, seen: map[Key]prefix{}, respelt: map[spelling]bool{}}
 }
 
 // schema returns a Schema that reports every fault under one rule.

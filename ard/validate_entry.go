@@ -148,16 +148,16 @@ func (v *validator) identifier(at jsonview.Value, identifier string) {
 }
 
 func (v *validator) duplicate(m *members, identifier string) {
-	key := m.key(identifier)
-	var written prefix
-	copy(written[:], identifier)
-	earlier, repeated := v.seen[key]
-	v.seen[key] = written
+	written := spelling{key: m.key(identifier)}
+	copy(written.prefix[:], identifier)
+	first, repeated := v.seen[written.key]
 	if !repeated {
+		v.seen[written.key] = written.prefix
 		return
 	}
 	rule := ruleDuplicate
-	if earlier != written {
+	if written.prefix != first && !v.respelt[written] {
+		v.respelt[written] = true
 		rule = rule.Failing(0) // AI Catalog compares identifiers as written
 	}
 	v.Add(rule, m.identifier, "an earlier entry has the same identifier and version; remove one, or tell them apart")

@@ -187,6 +187,23 @@ func TestSyntaxMessagesNameTheCause(t *testing.T) {
 	}
 }
 
+func TestAICatalogComparesIdentifiersAsWritten(t *testing.T) {
+	for prefixes, want := range map[string]finding.Verdict{
+		"urn:air: urn:ai:":                 finding.Pass,
+		"urn:air: urn:ai: URN:AI:":         finding.Pass,
+		"urn:air: urn:ai: urn:air:":        finding.Fail,
+		"urn:air: urn:ai: URN:AI: urn:ai:": finding.Fail,
+	} {
+		var entries []string
+		for prefix := range strings.FieldsSeq(prefixes) {
+			entries = append(entries, entry(sound+`"identifier":"`+prefix+`a.test:x"`))
+		}
+		if r := validate(manifest(entries...)); r.Verdicts.AICatalog != want || r.Counts["duplicate"] != len(entries)-1 {
+			t.Errorf("%s: ai_catalog %s, counts %v", prefixes, r.Verdicts.AICatalog, r.Counts)
+		}
+	}
+}
+
 func TestOrigin(t *testing.T) {
 	d := ard.Parse([]byte(with(`"identifier":"urn:air:b.test:x"`)))
 	if got := places(ard.Validate(d, ard.Origin{})); got != "" {
