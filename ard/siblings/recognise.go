@@ -10,8 +10,10 @@ import (
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
-func isManifest(object jsonview.Index) bool {
-	return object.Get("entries").Kind() == jsonview.Array || ard.Publisher(object.Get("identifier").Text()) != ""
+// isManifest reports whether v is an envelope, an entry, or a bare array that starts with one.
+func isManifest(v jsonview.Index) bool {
+	identifier := v.Get("identifier").Or(v.First().Get("identifier"))
+	return v.Get("entries").Kind() == jsonview.Array || ard.Publisher(identifier.Text()) != ""
 }
 
 func isServerCard(object jsonview.Index) bool {

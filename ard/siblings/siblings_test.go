@@ -117,6 +117,7 @@ var cases = map[siblings.Kind][]struct{ body, places string }{
 		{`{"identifier":"urn:air:a.test:x","protocol":"mcp"}`, "kind@"},
 		{`{"version":1,"resources":[{"identifier":"urn:air:a.test:x","url":"https://a.test"}]}`, "kind@"},
 		{`{"version":"1","name":"site","endpoints":{"docs":"/llms.txt"}}`, "kind@"},
+		{`[{"identifier":"urn:air:a.test:x","protocol":"mcp"}]`, "field-type@"},
 		{`{"error":"not found"}`, "kind@"},
 		{`["/a"]`, "field-type@"},
 		{`<html>`, "json@"},
@@ -153,6 +154,7 @@ func TestParseAs(t *testing.T) {
 		{siblings.ERC8004, `{"registrations":[]}`, true},
 		{siblings.MCP, agentV03 + `}`, false},
 		{siblings.MCP, `{"name":"a","version":"1","entries":[]}`, false},
+		{siblings.X402, `[{"identifier":"urn:air:a.test:x","url":"https://a.test/x"}]`, false},
 		{siblings.X402, `{"error":"not found"}`, false},
 		{siblings.A2A, `<html>`, false},
 	} {
