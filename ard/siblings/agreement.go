@@ -1,8 +1,9 @@
 package siblings
 
 import (
+	"crypto/sha256"
 	"fmt"
-	"slices"
+	"net/url"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/ard"
@@ -67,8 +68,8 @@ type Endpoint struct {
 func (d *Document) Endpoints() []Endpoint {
 	var endpoints []Endpoint
 	add := func(protocol Kind, urls []string) {
-		for _, url := range urls {
-			endpoints = append(endpoints, Endpoint{protocol, url})
+		for _, text := range urls {
+			endpoints = append(endpoints, Endpoint{protocol, text})
 		}
 	}
 	switch d.Kind {
@@ -100,7 +101,7 @@ type Served struct {
 // entry is a card's address or one of its endpoints. A protocol with no card is not compared.
 // An entry whose artifact was not fetched should be left out. It lists at most finding.MaxPerCode.
 func CompareEndpoints(documents []Served, entries []ard.Fields) []Disagreement {
-	c := comparison{known: map[Endpoint]bool{}, hasCard: map[Kind]bool{}, named: map[cardName]namedCard{}}
+	c := comparison{known: map[place]bool{}, hasCard: map[Kind]bool{}, named: map[cardName]namedCard{}}
 	for _, served := range documents {
 		if d := served.Document; d.Recognised && (d.Kind == A2A || d.Kind == MCP) {
 			c.addCard(served)
@@ -128,11 +129,11 @@ type cardName struct {
 
 type namedCard struct {
 	url       string
-	endpoints map[Endpoint]bool
+	endpoints map[place]bool
 }
 
 type comparison struct {
-	known   map[Endpoint]bool
+	known   map[place]bool
 	hasCard map[Kind]bool
 	named   map[cardName]namedCard
 	found   []Disagreement
@@ -141,26 +142,26 @@ type comparison struct {
 func (c *comparison) addCard(served Served) {
 	d := served.Document
 	c.hasCard[d.Kind] = true
-	c.known[Endpoint{d.Kind, served.URL}.normal("")] = true
-	endpoints, own := d.Endpoints(), map[Endpoint]bool{}
-	for i := range endpoints {
-		endpoints[i] = endpoints[i].normal(served.URL)
-		c.known[endpoints[i]], own[endpoints[i]] = true, true
-	}
-
+	c.known[Endpoint{d.Kind, served.URL}.place(nil)] = true
+	base, own, shared := format.WebURL(served.URL), map[place]bool{}, false
 	name := cardName{d.Kind, d.source.Root.Get("serverInfo").Or(d.source.Root.Value).Get("name").Text()}
-	if name.name == "" || len(endpoints) == 0 {
-		return
+	earlier, repeated := c.named[name]
+	for _, endpoint := range d.Endpoints() {
+		at := endpoint.place(base)
+		c.known[at], own[at] = true, true
+		shared = shared || earlier.endpoints[at]
 	}
-	if earlier, ok := c.named[name]; !ok {
+	switch {
+	case name.name == "" || len(own) == 0:
+	case !repeated:
 		c.named[name] = namedCard{served.URL, own}
-	} else if !slices.ContainsFunc(endpoints, func(e Endpoint) bool { return earlier.endpoints[e] }) {
+	case !shared:
 		c.add("the cards at %.200q and %.200q have one name but no endpoint in common; update the stale one", earlier.url, served.URL)
 	}
 }
 
 func (c *comparison) checkClaim(source string, claim Endpoint) {
-	if c.hasCard[claim.Protocol] && !c.known[claim.normal("")] {
+	if c.hasCard[claim.Protocol] && !c.known[claim.place(nil)] {
 		c.add("%.200q gives the %s URL %.200q, which no card has; use a card's address or endpoint", source, claim.Protocol, claim.URL)
 	}
 }
@@ -171,16 +172,23 @@ func (c *comparison) add(message string, args ...any) {
 	}
 }
 
-// normal resolves the URL against base, and drops what does not change the endpoint: the
-// host's letter case, a default port, a final slash, the query and the fragment.
-func (e Endpoint) normal(base string) Endpoint {
-	u := format.WebURL(e.URL)
-	if parent := format.WebURL(base); u == nil && parent != nil {
-		u, _ = parent.Parse(e.URL)
+// place stands for an endpoint. It is a hash because many short URLs may resolve against one long one.
+type place struct {
+	protocol Kind
+	url      [sha256.Size]byte
+}
+
+var defaultPorts = map[string]string{"https": ":443", "http": ":80"}
+
+// place resolves the URL against base, if there is one, and drops what does not change the
+// endpoint: the host's letter case, a default port, a final slash, the query and the fragment.
+func (e Endpoint) place(base *url.URL) place {
+	normal, u := e.URL, format.WebURL(e.URL)
+	if u == nil && base != nil {
+		u, _ = base.Parse(e.URL)
 	}
-	if u == nil {
-		return e
+	if u != nil {
+		normal = u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme]) + strings.TrimSuffix(u.Path, "/")
 	}
-	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"https": ":443", "http": ":80"}[u.Scheme])
-	return Endpoint{e.Protocol, u.Scheme + "://" + host + strings.TrimSuffix(u.Path, "/")}
+	return place{e.Protocol, sha256.Sum256([]byte(normal))}
 }

@@ -58,7 +58,7 @@ func ParseDocument(body []byte) *Document {
 	d := &Document{id: root.Get("id").Text()}
 	assertions, asserting := root.Get("assertionMethod"), map[string]bool{}
 	for method := range assertions.Elements() {
-		asserting[d.absolute(method.Get("id").Or(method).Text())] = true
+		asserting[d.relative(method.Get("id").Or(method).Text())] = true
 	}
 	for _, list := range []jsonview.Value{assertions, root.Get("verificationMethod")} {
 		for method := range list.Elements() {
@@ -68,7 +68,7 @@ func ParseDocument(body []byte) *Document {
 			if d.cut = len(d.keys) == maxKeys; d.cut {
 				return d
 			}
-			k := key{id: d.absolute(method.Get("id").Text()), controller: method.Get("controller").Text()}
+			k := key{id: d.relative(method.Get("id").Text()), controller: method.Get("controller").Text()}
 			k.asserts, k.fault = asserting[k.id], readKey(method.Get("publicKeyJwk"), &k.jwk)
 			d.keys = append(d.keys, k)
 		}
@@ -91,12 +91,16 @@ func readKey(value jsonview.Value, jwk *jose.JSONWebKey) error {
 	}
 }
 
-// absolute completes a key's id that is only a fragment.
-func (d *Document) absolute(id string) string {
-	if strings.HasPrefix(id, "did:") {
-		return id
+// relative writes the id of one of the document's own keys as a fragment. The other way
+// round would copy the document's id, whose length a site chooses, for every key.
+func (d *Document) relative(id string) string {
+	if !strings.HasPrefix(id, "did:") {
+		return "#" + strings.TrimPrefix(id, "#")
 	}
-	return d.id + "#" + strings.TrimPrefix(id, "#")
+	if fragment, ok := strings.CutPrefix(id, d.id); ok && strings.HasPrefix(fragment, "#") {
+		return fragment
+	}
+	return id
 }
 
 // Describes checks that the document is the identity's own.

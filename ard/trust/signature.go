@@ -51,7 +51,7 @@ func (c Claim) verifySingle(d *Document) error {
 		return Unverifiable("the signature is not a detached JWS with an EdDSA, ECDSA or RSA algorithm")
 	}
 	id := jws.Signatures[0].Protected.KeyID
-	return verify(jws, payload, d, func(k key) bool { return id == "" || k.id == d.absolute(id) || k.jwk.KeyID == id })
+	return verify(jws, payload, d, func(k key) bool { return id == "" || k.id == d.relative(id) || k.jwk.KeyID == id })
 }
 
 // verifyProfile follows AI Catalog's did:web profile.
@@ -75,7 +75,7 @@ func (c Claim) verifyProfile(d *Document, at time.Time) error {
 	if header.ExtraHeaders[jose.HeaderType] != jwsTypes[c.Form] || !strings.HasPrefix(header.KeyID, c.Identity+"#") {
 		return fmt.Errorf(`the JWS header needs the "typ" %s, and a "kid" that is the signer, # and the key's name`, jwsTypes[c.Form])
 	}
-	if err := verify(jws, payload, d, func(k key) bool { return k.id == header.KeyID && k.asserts && k.controller == c.Identity }); err != nil {
+	if err := verify(jws, payload, d, func(k key) bool { return k.id == d.relative(header.KeyID) && k.asserts && k.controller == c.Identity }); err != nil {
 		return err
 	}
 	if err := inForce(signature, at); err != nil || c.Form == Snapshot {

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"flag"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -142,6 +143,17 @@ func TestAnyAddedMemberBreaksTheSignature(t *testing.T) {
 			t.Fatal("it still verifies")
 		}
 	})
+}
+
+func TestALongIDIsNotCopiedForEachKey(t *testing.T) {
+	body := []byte(`{"id":"did:web:` + strings.Repeat("a", 100_000) + `","assertionMethod":[` + strings.Repeat(`"#k",`, 5000) + `"#k"]}`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	document := trust.ParseDocument(body)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; document == nil || used > 100*uint64(len(body)) {
+		t.Errorf("%d bytes allocated for a body of %d", used, len(body))
+	}
 }
 
 func FuzzVerify(f *testing.F) {
