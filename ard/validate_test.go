@@ -247,8 +247,18 @@ func TestAFloodIsCountedAndHidesNothing(t *testing.T) {
 	}
 }
 
-func TestAHugeNameGivesTheEnclosingPointer(t *testing.T) {
-	if got := places(validate(with(`"metadata":{"` + strings.Repeat("a", 5000) + `":[]}`))); got != "metadata-value@~/metadata" {
-		t.Errorf("got %.80q", got)
+func TestALongPointerGivesWayToTheEnclosingOne(t *testing.T) {
+	const enclosing, limit = "/entries/0/metadata", 1024
+	const room = limit - len(enclosing+"/")
+	for name, want := range map[string]int{
+		strings.Repeat("a", room):      limit,
+		strings.Repeat(`\u0061`, room): limit,
+		strings.Repeat("a", room+1):    len(enclosing),
+		strings.Repeat("/", room/2+1):  len(enclosing),
+		strings.Repeat("a", 10*limit):  len(enclosing),
+	} {
+		if got := validate(with(`"metadata":{"` + name + `":[]}`)).Findings[0].Pointer; len(got) != want || !strings.HasPrefix(got, enclosing) {
+			t.Errorf("a name of %d bytes, %.8s…, gives a pointer of %d, want %d", len(name), name, len(got), want)
+		}
 	}
 }

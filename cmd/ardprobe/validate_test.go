@@ -50,6 +50,8 @@ func TestValidate(t *testing.T) {
 		{"--kind manifest x402.json", "", "error entries", "", exitFindings},
 		{"missing.json bad.json", "", "bad.json: manifest: spec fail", "missing.json", exitBadInput},
 		{"https://a.test/ard.json", "", "", "ardprobe check", exitBadInput},
+		{"- good.json", strings.Repeat(" ", ard.MaxBytes-len("{}")) + "{}", "good.json: manifest: spec pass", "", exitFindings},
+		{"-", strings.Repeat("[", ard.MaxDepth) + strings.Repeat("]", ard.MaxDepth), "error entries", "", exitFindings},
 		{"-", strings.Repeat(" ", ard.MaxBytes+1), "", "16 MiB", exitBadInput},
 		{"-", strings.Repeat("[", ard.MaxDepth+1), "", "limit of 200", exitBadInput},
 		{"", "", "", "name a file", exitBadInput},

@@ -12,6 +12,9 @@ import (
 // one gives way to the pointer of an enclosing value.
 const MaxPointer = 1024
 
+// maxRawName spares each finding the decoding of a name that cannot fit, even if it is all escapes.
+const maxRawName = MaxPointer * len(`\u0000`)
+
 // Locator finds the pointers, lines and columns of rising offsets, in one pass over a body.
 type Locator struct {
 	body         []byte
@@ -66,14 +69,18 @@ func (l *Locator) Pointer(offset int) string {
 	var pointer jsontext.Pointer
 	for depth := 1; depth <= r.StackDepth(); depth++ {
 		kind, read := r.StackIndex(depth)
-		if read == 0 || kind == '{' && len(pointer)+len(l.names[depth].Raw) > MaxPointer {
+		if read == 0 || kind == '{' && len(l.names[depth].Raw) > maxRawName {
 			break
 		}
+		token := strconv.FormatInt(read-1, 10)
 		if kind == '{' {
-			pointer = pointer.AppendToken(l.names[depth].Text())
-		} else {
-			pointer = pointer.AppendToken(strconv.FormatInt(read-1, 10))
+			token = l.names[depth].Text()
 		}
+		longer := pointer.AppendToken(token)
+		if len(longer) > MaxPointer {
+			break
+		}
+		pointer = longer
 	}
 	return string(pointer)
 }
