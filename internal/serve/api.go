@@ -186,7 +186,7 @@ func (s *server) agents(r *http.Request, c *catalog) (*registry.ListResponse, er
 	if err != nil {
 		return nil, err
 	}
-	entries, total, err := c.List(filter, orderBy, p.offset, p.size)
+	entries, total, err := c.List(r.Context(), filter, orderBy, p.offset, p.size)
 	response := &registry.ListResponse{Items: []json.RawMessage{}, Total: &total}
 	for _, entry := range entries {
 		if !p.take(entry.JSON) {

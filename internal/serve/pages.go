@@ -162,7 +162,7 @@ func (s *server) entries(w http.ResponseWriter, r *http.Request) error {
 	p := entriesPage{frame: frame{"Entries", c.run != nil && c.run.Simulated}, Query: strings.TrimSpace(r.URL.Query().Get("q")), Previous: max(int(number), 1) - 1}
 	offset := p.Previous * entriesPerPage
 	if p.Query == "" {
-		p.Entries, p.Total, err = c.List("", "", offset, entriesPerPage)
+		p.Entries, p.Total, err = c.List(r.Context(), "", "", offset, entriesPerPage)
 	} else {
 		var hits []index.Hit
 		hits, p.Total, err = c.Search(r.Context(), registry.Query{Text: p.Query}, offset, entriesPerPage)

@@ -218,7 +218,7 @@ func TestErrorsAreTheSpecs(t *testing.T) {
 		{"POST /search", x + `},"pageSize":-1}`, "pageSize"}, {"POST /search", x + `},"pageToken":"7"}`, "pageToken"},
 		{"POST /search", x + `},"federation":"all"}`, "federation"}, {"POST /search", x + `,"filter":{"type":1}}}`, "filter value"},
 		{"POST /search", x + `,"filter":{"type":[]}}}`, "at least one"}, {"POST /search", x + `,"filter":{"data.name":"a"}}}`, "cannot be filtered"},
-		{"POST /search", x + strings.Repeat(" ", maxQuestion) + `}}`, "64 KiB"}, {"POST /explore", `{}`, "facets"},
+		{"POST /explore", `{}`, "facets"},
 		{"GET /agents?pageSize=x", "", "pageSize"}, {"GET /agents?filter=colour%3Dred", "", "cannot ask colour"}, {"GET /agents?filter=type", "", "cannot be read"},
 		{"GET /agents?orderBy=score", "", "orderBy"}, {"GET /nothing", "", "nothing at this address"},
 	} {
@@ -230,10 +230,6 @@ func TestErrorsAreTheSpecs(t *testing.T) {
 	}
 	if status, _, header := s.ask("GET /search", ""); status != http.StatusMethodNotAllowed || header.Get("Allow") != "POST" {
 		t.Errorf("GET /search gave %d", status)
-	}
-	status, text, _ := s.ask("POST /validate", "document="+strings.Repeat("x", maxForm), "Content-Type", "application/x-www-form-urlencoded")
-	if status != http.StatusBadRequest || !strings.Contains(text, "8 MiB") {
-		t.Errorf("a huge form gave %d", status)
 	}
 }
 

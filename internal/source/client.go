@@ -87,6 +87,10 @@ func explain(err error) error {
 		return fmt.Errorf("%w: the address is private or special, and --allow-net does not name it", err)
 	case onNetwork && failure.Reason == results.BadURL:
 		return fmt.Errorf("%w: the URL is too long, or redirects to one that is not https", err)
+	case onNetwork && failure.Reason == results.TooLarge:
+		return fmt.Errorf("%w: the limit is %d MiB for an API's answer, and %d GiB for a download", err, maxAnswer>>20, maxDownload>>30)
+	case onNetwork && failure.Reason == results.Timeout:
+		return fmt.Errorf("%w: %w; a longer --timeout may help", ErrUnavailable, err)
 	case onNetwork || passing:
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	default:

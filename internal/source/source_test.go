@@ -286,7 +286,43 @@ func TestAnOddAnswerIsNoEmptyRegistry(t *testing.T) {
 	w.wantError("registry:http://u:SECRET@one.test", "must be https", false)
 }
 
+func TestSizesOfAnswersAndIdentifiers(t *testing.T) {
+	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, r *http.Request) {
+		var answerSize, identifierSize int
+		if _, err := fmt.Sscanf(r.URL.Path, "/%d/%d/agents", &answerSize, &identifierSize); err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		const prefix = "urn:air:a.test:"
+		page := `{"items":[{"identifier":"` + prefix + strings.Repeat("x", identifierSize-len(prefix)) + `"}]}`
+		fmt.Fprint(w, page, strings.Repeat(" ", max(0, answerSize-len(page))))
+	}})
+	at := func(answer, identifier int) string {
+		return fmt.Sprintf("registry:https://one.test/%d/%d", answer, identifier)
+	}
+	w.want(at(maxAnswer, maxIdentifier), "a.test")
+	w.wantError(at(maxAnswer+1, maxIdentifier), "the limit is 32 MiB", false)
+	w.wantError(at(0, maxIdentifier+1), "1 to 1024 bytes", false)
+}
+
+func TestAttemptsAreBounded(t *testing.T) {
+	var failures atomic.Int32
+	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, _ *http.Request) {
+		if failures.Add(-1) >= 0 {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		fmt.Fprint(w, "a.test")
+	}})
+	failures.Store(attempts - 1)
+	w.want("https://one.test/", "a.test")
+	failures.Store(attempts)
+	w.wantError("https://one.test/", "502 Bad Gateway", true)
+}
+
 func TestEndlessPagesAreAnError(t *testing.T) {
+	if err := eachPage(1, func(string) (string, error) { return "", nil }); err != nil {
+		t.Errorf("as many pages as the limit gave %v", err)
+	}
 	pages := 0
 	err := eachPage(5, func(token string) (string, error) { pages++; return token + "x", nil })
 	if pages != 5 || err == nil {

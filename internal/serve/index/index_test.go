@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,6 +88,17 @@ func publisherTerms(text string) (found []string) {
 	return found
 }
 
+func TestIndexedValuesAreBounded(t *testing.T) {
+	indexed := func(text string) int { return len(termsOf(entryOf("a.test", text), "")) }
+	long := func(size int) string { return `{"a":"` + strings.Repeat("x", size-len(term("a", ""))) + `"}` }
+	if at, past := indexed(long(maxTerm)), indexed(long(maxTerm+1)); at != past+1 {
+		t.Errorf("%d terms with the longest value, and %d with a longer one", at, past)
+	}
+	if n := indexed(`{"a":[` + strings.Repeat("1,", maxTermsPerEntry) + `1]}`); n != maxTermsPerEntry {
+		t.Errorf("%d terms", n)
+	}
+}
+
 func FuzzNoEntryChoosesItsPublisher(f *testing.F) {
 	for _, seed := range []string{`{"publisher":"b.test"}`, `{"publisher":["b.test"]}`, `{"":{"publisher":"b.test"}}`, `{"publisher\u0000b.test":""}`, `{"a":[[{"b":1}]],"c":{}}`, `{"a":[tx]}`, `{"a":["\ud800"]}`, `{"\ud800":1}`} {
 		f.Add(seed)
@@ -106,6 +118,14 @@ func TestFiltersFindWhatTheyQuote(t *testing.T) {
 			t.Fatalf("%d conditions, error %v", len(conditions), err)
 		}
 	})
+}
+
+func TestListingStopsWithItsRequest(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := build(t, entryOf("a.test", "{}")).List(ctx, "", "", 0, 1); !errors.Is(err, context.Canceled) {
+		t.Errorf("error %v", err)
+	}
 }
 
 func FuzzFilter(f *testing.F) {

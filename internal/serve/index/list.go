@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func newOrders(entries []Entry) orders {
 var orderSyntax = regexp.MustCompile(`^\s*(\w*)(?:\s+(asc|desc))?\s*$`)
 
 // List returns size entries from an offset on, and the number that pass the filter.
-func (x *Index) List(filter, orderBy string, offset, size int) (page []*Entry, total int, err error) {
+func (x *Index) List(ctx context.Context, filter, orderBy string, offset, size int) (page []*Entry, total int, err error) {
 	conditions, err := parseFilter(filter)
 	if err != nil {
 		return nil, 0, err
@@ -53,7 +54,10 @@ func (x *Index) List(filter, orderBy string, offset, size int) (page []*Entry, t
 	if order[2] == "desc" {
 		inOrder = slices.Backward
 	}
-	for _, entry := range inOrder(sorted()) {
+	for i, entry := range inOrder(sorted()) {
+		if i%1024 == 0 && ctx.Err() != nil {
+			return nil, 0, ctx.Err()
+		}
 		if slices.ContainsFunc(conditions, func(holds condition) bool { return !holds(entry) }) {
 			continue
 		}
@@ -91,19 +95,23 @@ func parseFilter(text string) (conditions []condition, err error) {
 
 func newCondition(field, operator, value string) (condition, error) {
 	values := strings.Split(value, ",")
-	among := func(normal func(string) string, matches func(e *Entry, value string) bool) (condition, error) {
+	among := func(normal func(string) string, of func(*Entry) string, matches func(text, value string) bool) (condition, error) {
 		for i := range values {
 			values[i] = normal(strings.TrimSpace(values[i]))
 		}
-		return func(e *Entry) bool { return slices.ContainsFunc(values, func(v string) bool { return matches(e, v) }) }, nil
+		return func(e *Entry) bool {
+			text := of(e)
+			return slices.ContainsFunc(values, func(value string) bool { return matches(text, value) })
+		}, nil
 	}
+	equal := func(text, value string) bool { return text == value }
 	switch field + operator {
 	case "displayName=":
-		return among(strings.ToLower, func(e *Entry, part string) bool { return strings.Contains(strings.ToLower(e.DisplayName), part) })
+		return among(strings.ToLower, func(e *Entry) string { return strings.ToLower(e.DisplayName) }, strings.Contains)
 	case "type=":
-		return among(ard.NormalType, func(e *Entry, mediaType string) bool { return e.Type == mediaType })
+		return among(ard.NormalType, func(e *Entry) string { return e.Type }, equal)
 	case "publisherId=":
-		return among(strings.ToLower, func(e *Entry, publisher string) bool { return e.Publisher == publisher })
+		return among(strings.ToLower, func(e *Entry) string { return e.Publisher }, equal)
 	case "updatedAfter=", "updatedAfter>":
 		for _, layout := range []string{time.RFC3339, time.DateOnly} {
 			if after, err := time.Parse(layout, value); err == nil {
