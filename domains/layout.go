@@ -215,35 +215,6 @@ func (l layout) numbers(body []row, column int) []uint32 {
 	return found
 }
 
-// isSourceNote reports whether a row is like "Source:,example.com". It takes a colon or a
-// rank's place to tell, since a company may be called Source.
-func (l layout) isSourceNote(r row) bool {
-	label := r.cell(0)
-	if l.name == 0 || l.rank != 0 && !strings.HasSuffix(label, ":") || label == "" || label[0] <= '9' {
-		return false
-	}
-	return slices.Contains(sourceLabels, headingKey(label))
-}
-
-// checkFit refuses a row whose name or rank would be read from the wrong cell.
-func (l layout) checkFit(r row) error {
-	if l.header.line == 0 {
-		return nil
-	}
-	if name, heading := r.cell(l.name), l.header.cell(l.name); heading != "" && name != heading && slices.Contains(r.cells, heading) && !r.hasName() && r.headings("") > 1 {
-		return fmt.Errorf("line %d is another header, with %s in another column; give each table a file of its own", r.line, quote(heading))
-	}
-	last := len(l.header.cells) - 1
-	if !l.commas || r.cell(last+1) == "" {
-		return nil
-	}
-	splitRank := l.rank == last && len(r.cell(last+1)) == len("000") && isNumber(r.cell(last+1))
-	if splitRank || l.name > 0 && isName(r.cell(l.name+1)) && !sameNames([]row{r}, l.name, l.name+1) {
-		return fmt.Errorf("line %d has more cells than the header, so its name or rank is in doubt; put quotes round any cell that holds a comma, such as \"1,000\"", r.line)
-	}
-	return nil
-}
-
 func (l layout) label(column int) string {
 	label := "column " + strconv.Itoa(column+1)
 	if heading := l.header.cell(column); heading != "" {
