@@ -30,7 +30,7 @@ type Try struct {
 	Links     []Pointer `cbor:"8,keyasint,omitempty" json:"links,omitempty"`
 	Blocks    []Body    `cbor:"9,keyasint,omitempty" json:"json_ld,omitempty"`
 	Agentmaps []Pointer `cbor:"10,keyasint,omitempty" json:"agentmaps,omitempty"`
-	DNS       []DNSName `cbor:"11,keyasint,omitempty" json:"dns,omitempty"`
+	DNS       DNSNames  `cbor:"11,keyasint,omitempty" json:"dns,omitempty"`
 	// Nested holds the catalogs that manifests point to. Nothing from here on bears on a route.
 	Nested []Fetch `cbor:"12,keyasint,omitempty" json:"nested,omitempty"`
 	// Deep says that Lookups covers artifacts and DID documents, and Siblings that it covers the usual
@@ -144,6 +144,9 @@ const (
 	RelAICatalog = "ai-catalog"
 	RelBoth      = RelARD + " " + RelAICatalog
 )
+
+// DNSNames is what the names under _agents gave. What Decode gives may be shared, and must not be changed.
+type DNSNames []DNSName
 
 // DNSName is what one name under _agents gave.
 type DNSName struct {

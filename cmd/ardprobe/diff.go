@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results/diff"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -41,6 +42,7 @@ the last finished run before NEW.`,
 			if err := spare(out, append([]string{reader.db}, args...)...); err != nil {
 				return err
 			}
+			defer gctune.ForReading()()
 			old, now, err := openSides(reader, args)
 			if err != nil {
 				return err

@@ -139,7 +139,7 @@ func (p *probing) probeAndReport(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	defer gctune.ForReport(record.List.Size)()
+	defer gctune.ForReading()()
 	r, err := report.Build(cmd.Context(), writer.Store, record, report.Options{Evidence: true})
 	var stem string
 	if err == nil {

@@ -51,7 +51,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 			if err != nil {
 				return err
 			}
-			defer gctune.ForReport(run.List.Size)()
+			defer gctune.ForReading()()
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results/bundle"
 )
 
@@ -34,6 +35,7 @@ another version of the rules.`,
 			if err != nil {
 				return err
 			}
+			defer gctune.ForReading()()
 			r, err := bundle.Verify(cmd.Context(), file, info.Size())
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)

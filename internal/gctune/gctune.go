@@ -3,6 +3,7 @@ package gctune
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -10,13 +11,15 @@ import (
 // because nearly all of the heap is hashes, which hold no pointers.
 func ForList() (restore func()) { return setPercent(20) }
 
-// ForReport does the same for a long list, where most of the heap is the trend's hashes.
-func ForReport(domains int) (restore func()) {
-	const longList = 2_000_000
-	if domains <= longList {
-		return func() {}
+// ForReading suits the commands that read a whole run. They make much garbage, and keep anything
+// from nothing to every publisher. Memory that is never touched costs none, and counts as heap, so it
+// spaces out the collections of a small heap without letting a large one double.
+func ForReading() (restore func()) {
+	ballast, restorePercent := make([]byte, 128<<20), setPercent(40)
+	return func() {
+		restorePercent()
+		runtime.KeepAlive(ballast)
 	}
-	return setPercent(40)
 }
 
 func setPercent(percent int) (restore func()) {

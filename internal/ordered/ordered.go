@@ -46,3 +46,21 @@ func Map[In, Out any](items iter.Seq2[In, error], work func(In) (Out, error)) it
 		}
 	}
 }
+
+// FlatMap is Map for work that gives several results, which are yielded one by one.
+func FlatMap[In, Out any](items iter.Seq2[In, error], work func(In) ([]Out, error)) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		for outs, err := range Map(items, work) {
+			if err != nil {
+				var none Out
+				yield(none, err)
+				return
+			}
+			for _, out := range outs {
+				if !yield(out, nil) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -62,7 +62,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 	var line []byte
 	for j, err := range judgeLines(ctx, observations, run.Settings.Method, files) {
 		if err != nil {
-			return err
+			return named(evidenceName, err)
 		}
 		row, observation, ordinal := j.row, j.observation, uint32(tally.Total())
 		if j.err != nil {
@@ -105,7 +105,7 @@ type judged struct {
 
 // judgeLines judges the evidence on all cores, and yields it in order.
 func judgeLines(ctx context.Context, observations *lineReader, method results.Method, files members) iter.Seq2[*judged, error] {
-	chunks := ordered.Map(observations.chunks(ctx), func(lines []byte) (chunk []*judged, _ error) {
+	return ordered.FlatMap(observations.chunks(ctx), func(lines []byte) (chunk []*judged, _ error) {
 		for line := range bytes.Lines(lines) {
 			j := &judged{observation: new(results.Observation)}
 			j.row, j.err = judge(line[:len(line)-1], j.observation, method, files)
@@ -115,19 +115,6 @@ func judgeLines(ctx context.Context, observations *lineReader, method results.Me
 		}
 		return chunk, nil
 	})
-	return func(yield func(*judged, error) bool) {
-		for chunk, err := range chunks {
-			if err != nil {
-				yield(nil, named(evidenceName, err))
-				return
-			}
-			for _, j := range chunk {
-				if !yield(j, nil) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // judge reads a line of evidence into o.

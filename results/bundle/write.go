@@ -11,12 +11,14 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"iter"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
@@ -85,13 +87,14 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (re
 		return err
 	})
 	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })
-	for _, digest := range digests {
-		a.add(bodiesFolder+digest.String(), func(w io.Writer) error {
-			bodies, err := s.Bodies(slices.Values([]results.Digest{digest}))
-			if err == nil {
-				_, err = w.Write(bodies[digest])
-			}
-			return cmp.Or(err, ctx.Err())
+	only := func(digest results.Digest) iter.Seq[results.Digest] { return slices.Values([]results.Digest{digest}) }
+	for body, err := range store.WithBodies(s, digests, only) {
+		if err := cmp.Or(a.err, err, ctx.Err()); err != nil {
+			return results.Digest{}, err
+		}
+		a.add(bodiesFolder+body.Item.String(), func(w io.Writer) error {
+			_, err := w.Write(body.Bodies[body.Item])
+			return err
 		})
 	}
 	return a.seal()
@@ -172,10 +175,18 @@ type archive struct {
 	err      error
 }
 
+// deflateLevel takes 40% less time than the default, for a few percent more bytes.
+const deflateLevel = 3
+
 func newArchive(w io.Writer, modified time.Time) *archive {
 	a := &archive{sum: sha256.New(), buffer: bufio.NewWriterSize(nil, 64<<10), modified: modified}
 	a.out.Writer = io.MultiWriter(w, a.sum)
 	a.zip = zip.NewWriter(&a.out)
+	deflater, _ := flate.NewWriter(nil, deflateLevel)
+	a.zip.RegisterCompressor(zip.Deflate, func(member io.Writer) (io.WriteCloser, error) {
+		deflater.Reset(member)
+		return deflater, nil
+	})
 	return a
 }
 

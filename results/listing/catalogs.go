@@ -31,7 +31,7 @@ type Catalog struct {
 func (l *Listing) Catalogs(ctx context.Context, write func(Catalog) error, leftOut func(Omission) error) error {
 	// A publisher's entries are held only until the last of them has come.
 	open := map[string]*draft{}
-	for e, err := range l.Entries(ctx, leftOut) {
+	for e, err := range entriesAs(ctx, l, leftOut, newOffer) {
 		if err != nil {
 			return err
 		}
@@ -58,6 +58,18 @@ func (l *Listing) Catalogs(ctx context.Context, write func(Catalog) error, leftO
 	return nil
 }
 
+// offer is an entry with its strict form, or the reason why it has none.
+type offer struct {
+	*Entry
+	strict *strictEntry
+	reason Reason
+}
+
+func newOffer(e *Entry) offer {
+	s, reason := strict(e)
+	return offer{e, s, reason}
+}
+
 type draft struct {
 	offered int
 	entries []drafted
@@ -70,12 +82,12 @@ type drafted struct {
 }
 
 // add keeps one version of each identifier, and returns what it left out, if anything.
-func (d *draft) add(e *Entry) Omission {
+func (d *draft) add(e offer) Omission {
 	d.offered++
-	s, reason := strict(e)
-	if reason != "" {
-		return Omission{e.Identifier, reason, e.Source}
+	if e.reason != "" {
+		return Omission{e.Identifier, e.reason, e.Source}
 	}
+	s := e.strict
 	entry := drafted{s, e.Source}
 	place, taken := d.places[s.Identifier]
 	if !taken {

@@ -71,7 +71,7 @@ func TestAnyStrictEntryPassesTheTool(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := d.copies([]byte(oddEntries().Draw(t, "entry")))[0]
 		catalog := draft{places: map[string]int{}}
-		catalog.add(new(Listing).entry(&c))
+		catalog.add(newOffer(new(Listing).entry(&c)))
 		for _, part := range catalog.catalogs("a.test", false) {
 			verdicts := ard.Validate(ard.Parse(part.JSON), ard.Origin{}).Verdicts
 			if verdicts.Spec != finding.Pass || verdicts.Tool != finding.Pass || json.Unmarshal(part.JSON, new(any)) != nil {

@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
@@ -29,6 +30,10 @@ type document struct {
 	registry bool
 	// root is the digest of the outermost manifest.
 	root results.Digest
+}
+
+func (d *document) digest() iter.Seq[results.Digest] {
+	return slices.Values([]results.Digest{d.SHA256})
 }
 
 func (d *document) samePlace(other *document) bool {
@@ -89,7 +94,6 @@ func lookAt(s *store.Store, run *store.Run, record *store.Record) (*look, error)
 type entryCopy struct {
 	copyRef
 	ard.Entry
-	from       *document
 	key        ard.Key
 	identifier string
 	depth      int
@@ -111,7 +115,7 @@ func (d *document) copies(body []byte) []entryCopy {
 func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth int) []entryCopy {
 	for _, entry := range catalog.Entries {
 		fields := entry.Fields()
-		c := entryCopy{Entry: entry, from: d, key: entry.Key(), identifier: fields.Identifier, depth: depth}
+		c := entryCopy{copyRef: copyRef{from: d}, Entry: entry, key: entry.Key(), identifier: fields.Identifier, depth: depth}
 		c.standing, c.refused = d.speaksFor(entry, fields.Identifier)
 		at := len(copies)
 		copies = append(copies, c)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -21,45 +22,83 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 	if err != nil {
 		return nil, err
 	}
-	var inOrder []*history
-	byDomain := map[string]*history{}
-	for _, run := range runs {
-		if run.ID > last.ID || run.Simulated != last.Simulated {
-			continue
-		}
-		// What an earlier run adds on being resumed must not change a listing that was already exported.
-		outlasts := run.Partial() || run.Finished.After(last.Finished)
-		for record, err := range s.Scan(ctx, &run) {
-			if err != nil {
-				return nil, err
-			}
-			if outlasts && record.ProbedAt.UTC().After(last.Finished) {
-				continue
-			}
-			h := byDomain[record.Domain]
-			if h == nil && record.Status == results.StatusServing {
-				h = new(history)
-				// The name is a slice of a whole batch of the list.
-				byDomain[strings.Clone(record.Domain)], inOrder = h, append(inOrder, h)
-			}
-			if h == nil {
-				continue
-			}
-			if err := h.update(s, &run, record); err != nil {
-				return nil, err
-			}
+	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return run.ID > last.ID || run.Simulated != last.Simulated })
+	all := histories{store: s, last: last, byDomain: map[string]*history{}}
+	for _, run := range slices.Concat(runs, overtaken(runs)) {
+		if err := all.read(ctx, &run); err != nil {
+			return nil, err
 		}
 	}
 	var documents []*document
-	for _, h := range inOrder {
+	for _, h := range all.inOrder {
 		documents = append(documents, h.documents...)
 	}
 	return documents, nil
 }
 
-// update takes in a row. A run laid over its parent repeats old rows, so time decides which is last.
-func (h *history) update(s *store.Store, run *store.Run, record *store.Record) error {
-	if record.Status == results.StatusUnknown || record.ProbedAt < h.seen {
+// overtaken returns the runs that were resumed after the next one began. They are read twice, since
+// they may have the last word on a domain that only a later run shows to have published.
+func overtaken(runs []store.Run) (resumed []store.Run) {
+	for i := 1; i < len(runs); i++ {
+		if runs[i-1].Updated.After(runs[i].Started) {
+			resumed = append(resumed, runs[i-1])
+		}
+	}
+	return resumed
+}
+
+type histories struct {
+	store    *store.Store
+	last     *store.Run
+	inOrder  []*history
+	byDomain map[string]*history
+}
+
+func (all *histories) read(ctx context.Context, run *store.Run) error {
+	// What an earlier run adds on being resumed must not change a listing that was already exported.
+	outlasts := run.Partial() || run.Finished.After(all.last.Finished)
+	parts := ordered.Map(all.store.ScanOwn(ctx, run), func(records []store.Record) (*lookedAt, error) {
+		if outlasts {
+			records = slices.DeleteFunc(records, func(r store.Record) bool { return r.ProbedAt.UTC().After(all.last.Finished) })
+		}
+		return lookAtPublishers(all.store, run, records)
+	})
+	for part, err := range parts {
+		for i := 0; err == nil && i < len(part.records); i++ {
+			err = all.see(run, &part.records[i], part.looks[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookedAt is some records, and the looks of those that are serving.
+type lookedAt struct {
+	records []store.Record
+	looks   []*look
+}
+
+func lookAtPublishers(s *store.Store, run *store.Run, records []store.Record) (part *lookedAt, err error) {
+	part = &lookedAt{records, make([]*look, len(records))}
+	for i := 0; i < len(records) && err == nil; i++ {
+		if records[i].Status == results.StatusServing {
+			part.looks[i], err = lookAt(s, run, &records[i])
+		}
+	}
+	return part, err
+}
+
+// see takes in a row, and its look if it is serving. A refresh repeats old rows, so time decides which is last.
+func (all *histories) see(run *store.Run, record *store.Record, now *look) (err error) {
+	h := all.byDomain[record.Domain]
+	if h == nil && now != nil {
+		h = new(history)
+		// The name is a slice of a whole batch of the list.
+		all.byDomain[strings.Clone(record.Domain)], all.inOrder = h, append(all.inOrder, h)
+	}
+	if h == nil || record.Status == results.StatusUnknown || record.ProbedAt < h.seen {
 		return nil
 	}
 	h.seen = record.ProbedAt
@@ -67,10 +106,17 @@ func (h *history) update(s *store.Store, run *store.Run, record *store.Record) e
 		h.documents = nil
 		return nil
 	}
-	now, err := lookAt(s, run, record)
-	if err != nil {
-		return err
+	if now == nil {
+		if now, err = lookAt(all.store, run, record); err != nil {
+			return err
+		}
 	}
+	h.update(now)
+	return nil
+}
+
+// update keeps, of the old documents, those that the look could not reach.
+func (h *history) update(now *look) {
 	// A manifest that several routes serve has its nested catalogs under just one of them.
 	unseenRoots := map[results.Digest]bool{}
 	var kept []*document
@@ -84,7 +130,6 @@ func (h *history) update(s *store.Store, run *store.Run, record *store.Record) e
 		}
 	}
 	h.documents = slices.Concat(now.documents, kept)
-	return nil
 }
 
 func (l *look) found(digest results.Digest) bool {

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -33,8 +33,9 @@ type Listing struct {
 }
 
 type copyRef struct {
-	document, entry int32
-	standing        results.Standing
+	from     *document
+	entry    int
+	standing results.Standing
 }
 
 // Open reads the store's runs up to and including run, which must be finished. Simulated runs and
@@ -49,18 +50,18 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 		return nil, err
 	}
 	l := &Listing{store: s, simulated: run.Simulated, options: options, documents: documents, best: map[ard.Key]copyRef{}, publishers: map[string]int{}}
-	for c, err := range l.copies(ctx) {
+	for c, err := range copies(ctx, l, l.admits) {
 		if err != nil {
 			return nil, err
 		}
-		if !l.admits(c) {
+		if admitted := c.value; !admitted {
 			continue
 		}
 		other, known := l.best[c.key]
 		if !known {
 			l.publishers[ard.Publisher(c.identifier)]++
 		}
-		if !known || l.outranks(c.copyRef, other) {
+		if !known || c.outranks(other) {
 			l.best[c.key] = c.copyRef
 		}
 	}
@@ -68,37 +69,50 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 }
 
 // outranks prefers the source closest to the publisher, and then the later run.
-func (l *Listing) outranks(a, b copyRef) bool {
+func (a copyRef) outranks(b copyRef) bool {
 	if a.standing != b.standing {
 		return a.standing > b.standing
 	}
-	return l.documents[a.document].run > l.documents[b.document].run
+	return a.from.run > b.from.run
 }
 
 // Entries yields each distinct entry that may be exported, in the order in which the domains were
 // first seen to publish. It ends after an error. leftOut, unless nil, is told of each of the
 // others, once for each domain that offers it.
 func (l *Listing) Entries(ctx context.Context, leftOut func(Omission) error) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) {
+	return entriesAs(ctx, l, leftOut, func(e *Entry) *Entry { return e })
+}
+
+// entriesAs is Entries with each entry converted, on all cores.
+func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) error, convert func(*Entry) T) iter.Seq2[T, error] {
+	var none T
+	stands := func(c *entryCopy) bool { return l.best[c.key] == c.copyRef }
+	prepare := func(c *entryCopy) T {
+		if !stands(c) {
+			return none
+		}
+		return convert(l.entry(c))
+	}
+	return func(yield func(T, error) bool) {
 		domain, told := "", map[ard.Key]bool{}
-		for c, err := range l.copies(ctx) {
+		for c, err := range copies(ctx, l, prepare) {
 			switch {
 			case err != nil:
-			case !l.admits(c):
+			case !l.admits(c.entryCopy):
 				if c.from.Domain != domain {
 					domain, told = c.from.Domain, map[ard.Key]bool{}
 				}
 				// A domain that also offers the entry by a good route has lost nothing.
 				best, exported := l.best[c.key]
-				if leftOut != nil && !told[c.key] && (!exported || l.documents[best.document].Domain != domain) {
+				if leftOut != nil && !told[c.key] && (!exported || best.from.Domain != domain) {
 					told[c.key] = true
 					err = leftOut(Omission{c.identifier, c.refused, c.from.Source})
 				}
-			case l.best[c.key] == c.copyRef && !yield(l.entry(c), nil):
+			case stands(c.entryCopy) && !yield(c.value, nil):
 				return
 			}
 			if err != nil {
-				yield(nil, err)
+				yield(none, err)
 				return
 			}
 		}
@@ -119,40 +133,21 @@ func (l *Listing) Registries() (sources []Source) {
 	return sources
 }
 
-// bodiesPerRead spreads the cost of opening the store, and bounds the bodies held at once.
-const bodiesPerRead = 16
-
-// copies yields every entry of every document, repeats included.
-func (l *Listing) copies(ctx context.Context) iter.Seq2[*entryCopy, error] {
-	return func(yield func(*entryCopy, error) bool) {
-		number := int32(0)
-		for chunk := range slices.Chunk(l.documents, bodiesPerRead) {
-			bodies, err := l.bodies(ctx, chunk)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, d := range chunk {
-				copies := d.copies(bodies[d.SHA256])
-				for i := range copies {
-					copies[i].document, copies[i].entry = number, int32(i)
-					if !yield(&copies[i], nil) {
-						return
-					}
-				}
-				number++
-			}
-		}
-	}
+// prepared is a copy, and what was made of it.
+type prepared[T any] struct {
+	*entryCopy
+	value T
 }
 
-func (l *Listing) bodies(ctx context.Context, documents []*document) (results.Bodies, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	digests := make([]results.Digest, len(documents))
-	for i, d := range documents {
-		digests[i] = d.SHA256
-	}
-	return l.store.Bodies(slices.Values(digests))
+// copies yields every entry of every document, repeats included. prepare is called for each, on all cores.
+func copies[T any](ctx context.Context, l *Listing, prepare func(*entryCopy) T) iter.Seq2[prepared[T], error] {
+	return ordered.FlatMap(store.WithBodies(l.store, l.documents, (*document).digest), func(loaded store.Loaded[*document]) ([]prepared[T], error) {
+		found := loaded.Item.copies(loaded.Bodies[loaded.Item.SHA256])
+		all := make([]prepared[T], len(found))
+		for i := range found {
+			found[i].entry = i
+			all[i] = prepared[T]{&found[i], prepare(&found[i])}
+		}
+		return all, ctx.Err()
+	})
 }

@@ -88,12 +88,7 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	}
 	batches := s.ScanBatches(ctx, run)
 	if options.Method != nil {
-		batches = ordered.Map(batches, func(records []store.Record) (_ []store.Record, err error) {
-			for i := 0; i < len(records) && err == nil; i++ {
-				err = recount(s, &records[i], method)
-			}
-			return records, err
-		})
+		batches = ordered.Map(batches, func(records []store.Record) ([]store.Record, error) { return records, recount(s, records, method) })
 	}
 	for record, err := range store.Each(batches) {
 		if err == nil {
@@ -112,23 +107,4 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	}
 	r.observations, err = observations.finish()
 	return r, err
-}
-
-// recount replaces the record's row with the verdict on its evidence under method.
-func recount(s *store.Store, record *store.Record, method results.Method) error {
-	observation, err := record.Observation()
-	if err != nil {
-		return err
-	}
-	bodies, err := s.Bodies(observation.Digests())
-	if err != nil {
-		return err
-	}
-	row, err := results.Judge(observation, method, bodies)
-	if err != nil {
-		return err
-	}
-	row.Ordinal, row.Rank = record.Ordinal, record.Rank
-	record.Row = row
-	return nil
 }

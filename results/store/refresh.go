@@ -145,17 +145,25 @@ func (r *Run) listRun() uint64 {
 // layers is one batch's rows, or its evidence, as stored.
 type layers struct{ base, own [][]byte }
 
-func readLayers(tx *bolt.Tx, run *Run, name []byte, batch int) (l layers, err error) {
-	own, err := runBucket(tx, run.ID)
+func (l layers) size() (size int) {
+	for _, piece := range slices.Concat(l.base, l.own) {
+		size += len(piece)
+	}
+	return size
+}
+
+func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error) {
+	own, err := runBucket(tx, c.run.ID)
 	if err != nil {
 		return l, err
 	}
-	if l.own = copyPieces(own.Bucket(name), run.Order.turn(batch)); run.Base == 0 {
+	turn := c.run.Order.turn(batch)
+	if l.own = copyPieces(own.Bucket(name), turn); c.run.Base == 0 || c.ownOnly {
 		return l, nil
 	}
-	base, err := runBucket(tx, run.Base)
+	base, err := runBucket(tx, c.run.Base)
 	if err == nil {
-		l.base = copyPieces(base.Bucket(name), run.Order.turn(batch))
+		l.base = copyPieces(base.Bucket(name), turn)
 	}
 	return l, err
 }

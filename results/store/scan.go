@@ -4,17 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"iter"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 )
 
-// batchesPerRead keeps each read of the file to a few milliseconds, so that it holds up no run.
-const batchesPerRead = 128
+const (
+	// batchesPerRead keeps each read of the file to a few milliseconds, so that it holds up no run.
+	batchesPerRead = 128
+	// batchesPerPart is enough work to be worth a goroutine.
+	batchesPerPart = 8
+)
 
 // Record is a stored row, with a way to its evidence.
 type Record struct {
@@ -22,9 +27,23 @@ type Record struct {
 	batch *storedBatch
 }
 
+// scope is the rows that a scan covers.
+type scope struct {
+	store *Store
+	run   *Run
+	// ownOnly leaves out the rows that a refresh takes from its base.
+	ownOnly bool
+}
+
+// reading is the batches that were read together, up to end.
+type reading struct {
+	scope
+	end    int
+	packed packedEvidence
+}
+
 type storedBatch struct {
-	store    *Store
-	run      *Run
+	*reading
 	number   int
 	list     []byte
 	rows     layers
@@ -54,23 +73,46 @@ func Each(batches iter.Seq2[[]Record, error]) iter.Seq2[*Record, error] {
 	}
 }
 
-// ScanBatches is Scan a batch at a time, so that work on their evidence can be spread over cores.
+// ScanBatches is Scan a few batches at a time, so that work on their evidence can be spread over cores.
 func (s *Store) ScanBatches(ctx context.Context, run *Run) iter.Seq2[[]Record, error] {
-	return func(yield func([]Record, error) bool) {
-		for first := 0; first < run.Batches(); first += batchesPerRead {
-			batches, err := s.readBatches(run, first, min(first+batchesPerRead, run.Batches()))
+	return scope{store: s, run: run}.scan(ctx)
+}
+
+// ScanOwn is ScanBatches without the rows that a refresh takes from the run that it is laid over.
+func (s *Store) ScanOwn(ctx context.Context, run *Run) iter.Seq2[[]Record, error] {
+	return scope{store: s, run: run, ownOnly: run.Base != 0}.scan(ctx)
+}
+
+func (c scope) scan(ctx context.Context) iter.Seq2[[]Record, error] {
+	parts := func(yield func([]*storedBatch, error) bool) {
+		for first := 0; first < c.run.Batches(); first += batchesPerRead {
+			batches, err := c.read(first, min(first+batchesPerRead, c.run.Batches()))
 			if err := cmp.Or(ctx.Err(), err); err != nil {
 				yield(nil, err)
 				return
 			}
-			for i, batch := range batches {
-				if records, err := batch.records(); !yield(records, err) || err != nil {
+			for part := range slices.Chunk(batches, batchesPerPart) {
+				if !yield(slices.Clone(part), nil) {
 					return
 				}
-				batches[i] = nil
+				// A batch keeps its unpacked evidence, so it must go with its records.
+				clear(part)
 			}
 		}
 	}
+	return ordered.Map(parts, recordsOf)
+}
+
+func recordsOf(batches []*storedBatch) (records []Record, err error) {
+	if !batches[0].ownOnly {
+		records = make([]Record, 0, len(batches)*BatchSize)
+	}
+	// Most rows repeat another byte for byte, and a copy is far cheaper than decoding.
+	decoded := map[string]int{}
+	for i := 0; i < len(batches) && err == nil; i++ {
+		records, err = batches[i].appendRecords(records, decoded)
+	}
+	return records, err
 }
 
 // Record returns the record at a place in the run's list, or nil if that domain has none yet.
@@ -78,11 +120,11 @@ func (s *Store) Record(run *Run, ordinal uint32) (*Record, error) {
 	if int(ordinal) >= run.List.Size {
 		return nil, fmt.Errorf("run %d has only %d domains", run.ID, run.List.Size)
 	}
-	batches, err := s.readBatches(run, int(ordinal/BatchSize), int(ordinal/BatchSize)+1)
+	batches, err := scope{store: s, run: run}.read(int(ordinal/BatchSize), int(ordinal/BatchSize)+1)
 	if err != nil {
 		return nil, err
 	}
-	records, err := batches[0].records()
+	records, err := recordsOf(batches)
 	for i := range records {
 		if records[i].Ordinal == ordinal {
 			return &records[i], nil
@@ -91,15 +133,16 @@ func (s *Store) Record(run *Run, ordinal uint32) (*Record, error) {
 	return nil, err
 }
 
-func (s *Store) readBatches(run *Run, first, end int) (batches []*storedBatch, err error) {
-	err = s.view(func(tx *bolt.Tx) error {
-		own, err := runBucket(tx, run.ID)
-		base, baseErr := runBucket(tx, run.listRun())
+func (c scope) read(first, end int) (batches []*storedBatch, err error) {
+	r := &reading{scope: c, end: end, packed: packedEvidence{batches: map[int]layers{}}}
+	err = c.store.view(func(tx *bolt.Tx) error {
+		own, err := runBucket(tx, c.run.ID)
+		base, baseErr := runBucket(tx, c.run.listRun())
 		err = cmp.Or(err, baseErr)
 		for number := first; number < end && err == nil; number++ {
-			b := &storedBatch{store: s, run: run, number: number, choice: choiceOf(own, number)}
+			b := &storedBatch{reading: r, number: number, choice: choiceOf(own, number)}
 			b.list = bytes.Clone(base.Bucket(listBucket).Get(key(uint64(number))))
-			b.rows, err = readLayers(tx, run, rowsBucket, number)
+			b.rows, err = c.layers(tx, rowsBucket, number)
 			batches = append(batches, b)
 		}
 		return err
@@ -124,9 +167,15 @@ func copyPieces(bucket *bolt.Bucket, turn uint64) (copies [][]byte) {
 	return copies
 }
 
-func (b *storedBatch) records() ([]Record, error) {
-	if len(b.rows.base)+len(b.rows.own) == 0 && b.run.Partial() {
-		return nil, nil
+// mayLack reports whether it is no damage for a slot to have no row.
+func (b *storedBatch) mayLack(slot int) bool {
+	return b.run.Partial() || b.ownOnly && !b.choice.chosen.Has(slot)
+}
+
+// appendRecords notes in decoded where each row that can be copied stands.
+func (b *storedBatch) appendRecords(records []Record, decoded map[string]int) ([]Record, error) {
+	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.choice.chosen == Mask{}) {
+		return records, nil
 	}
 	entries, err := b.store.unpackList(b.run, b.number, b.list)
 	if err != nil {
@@ -136,80 +185,20 @@ func (b *storedBatch) records() ([]Record, error) {
 	if err != nil {
 		return nil, b.store.damaged(err)
 	}
-	records := make([]Record, 0, len(entries))
-	// Most rows of a batch repeat another byte for byte, and a copy is far cheaper than decoding.
-	decoded := make(map[string]*results.Row, BatchSize/4)
 	for slot, entry := range entries {
-		if rows[slot] == nil && b.run.Partial() {
+		if rows[slot] == nil && b.mayLack(slot) {
 			continue
 		}
 		records = append(records, Record{batch: b})
 		row := &records[len(records)-1].Row
-		if same := decoded[string(rows[slot])]; same != nil {
-			*row = *same
+		if same, known := decoded[string(rows[slot])]; known {
+			*row = records[same].Row
 		} else if err := results.Decode(rows[slot], row); err != nil {
 			return nil, b.store.damaged(fmt.Errorf("the row of %s: %w", entry.Name, err))
 		} else if row.Sources == nil && row.Quality == nil && row.Siblings == nil {
-			decoded[string(rows[slot])] = row
+			decoded[string(rows[slot])] = len(records) - 1
 		}
 		row.Ordinal, row.Domain, row.Rank = entry.Ordinal, entry.Name, entry.Rank
 	}
 	return records, nil
-}
-
-// Observation reads the evidence behind the row. Records of one batch must not do so concurrently.
-func (r *Record) Observation() (*results.Observation, error) {
-	b, slot := r.batch, int(r.Ordinal%BatchSize)
-	if b.evidence == nil || b.evidence[slot] == nil {
-		var packed layers
-		err := b.store.view(func(tx *bolt.Tx) (err error) {
-			packed, err = readLayers(tx, b.run, evidenceBucket, b.number)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		// What a refresh probed is in its own layer, which is usually far smaller than the base's.
-		if b.choice.chosen.Has(slot) && b.evidence == nil {
-			packed.base = nil
-		}
-		evidence, err := packed.unpack(&b.choice.chosen)
-		if err != nil {
-			return nil, b.store.damaged(err)
-		}
-		b.evidence = evidence
-	}
-	observation := new(results.Observation)
-	if err := results.Decode(b.evidence[slot], observation); err != nil {
-		return nil, b.store.damaged(fmt.Errorf("the evidence for %s: %w", r.Domain, err))
-	}
-	return observation, nil
-}
-
-// Bodies reads stored bodies, and checks each against its digest.
-func (s *Store) Bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
-	bodies := results.Bodies{}
-	for digest := range digests {
-		bodies[digest] = nil
-	}
-	if len(bodies) == 0 {
-		return bodies, nil
-	}
-	err := s.view(func(tx *bolt.Tx) error {
-		for digest := range bodies {
-			bodies[digest] = bytes.Clone(tx.Bucket(bodiesBucket).Get(digest[:]))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for digest, packed := range bodies {
-		body, err := unpacker().DecodeAll(packed, nil)
-		if err != nil || sha256.Sum256(body) != digest {
-			return nil, s.damaged(fmt.Errorf("the body %s is missing or changed", digest))
-		}
-		bodies[digest] = body
-	}
-	return bodies, nil
 }
