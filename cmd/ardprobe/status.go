@@ -26,11 +26,7 @@ func newStatusCommand() *cobra.Command {
 		Example: "  ardprobe status\n  ardprobe status --db zone.db --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := store.Open(db)
-			if err != nil {
-				return err
-			}
-			runs, err := s.Runs()
+			runs, err := store.ReadRuns(db)
 			if err != nil {
 				return err
 			}

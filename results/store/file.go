@@ -52,16 +52,19 @@ type Store struct {
 // Open checks that path is a store that this version can read. It never changes the file.
 func Open(path string) (*Store, error) {
 	s := &Store{path}
-	return s, s.view(func(*bolt.Tx) error { return nil })
+	return s, s.admit((*pageWalk).everything)
 }
 
 // Path returns the name of the store's file.
 func (s *Store) Path() string { return s.path }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {
-	return s.use(true, func(db *bolt.DB) error {
+	return s.use(true, func(db *bolt.DB, _ *os.File) error {
 		return db.View(func(tx *bolt.Tx) error {
-			if err := s.check(tx); err != nil {
+			if err := s.checkSize(tx); err != nil {
+				return err
+			}
+			if err := s.checkFormat(tx); err != nil {
 				return err
 			}
 			return read(tx)
@@ -70,12 +73,12 @@ func (s *Store) view(read func(*bolt.Tx) error) error {
 }
 
 func (s *Store) update(write func(*bolt.Tx) error) error {
-	return s.use(false, func(db *bolt.DB) error { return db.Update(write) })
+	return s.use(false, func(db *bolt.DB, _ *os.File) error { return db.Update(write) })
 }
 
 // use opens the file for one operation. bbolt meets a damaged page with a panic or a fault in its
 // memory map, which becomes an error here.
-func (s *Store) use(readOnly bool, operation func(*bolt.DB) error) (err error) {
+func (s *Store) use(readOnly bool, operation func(*bolt.DB, *os.File) error) (err error) {
 	var file *os.File
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -95,7 +98,7 @@ func (s *Store) use(readOnly bool, operation func(*bolt.DB) error) (err error) {
 		return s.explain(err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	return operation(db)
+	return operation(db, file)
 }
 
 func (s *Store) explain(openErr error) error {
@@ -122,10 +125,14 @@ func (s *Store) damaged(cause error) error {
 	return fmt.Errorf("%s: %w (%w); restore it from a copy", s.path, ErrDamaged, cause)
 }
 
-func (s *Store) check(tx *bolt.Tx) error {
+func (s *Store) checkSize(tx *bolt.Tx) error {
 	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
 		return s.damaged(fmt.Errorf("it is cut short at %d of %d bytes", info.Size(), tx.Size()))
 	}
+	return nil
+}
+
+func (s *Store) checkFormat(tx *bolt.Tx) error {
 	meta := tx.Bucket(metaBucket)
 	if meta == nil || len(meta.Get(formatKey)) != len(key(0)) {
 		return s.foreign()

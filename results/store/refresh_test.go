@@ -86,6 +86,16 @@ func TestRefreshIsLaidOverItsParent(t *testing.T) {
 	if recorded := must(must(store.Open(path)).Run(0)).Statuses; counted != recorded || counted[results.StatusServing] != size/10-2 {
 		t.Errorf("the rows count %v, and the record says %v", counted, recorded)
 	}
+	s, own := must(store.Open(path)), 0
+	for record, err := range store.Each(s.ScanOwn(t.Context(), must(s.Run(0)))) {
+		check(err)
+		if own++; must(record.Observation()).Domain != record.Domain || record.Ordinal%10 != 0 && record.Ordinal != adopts {
+			t.Errorf("the refresh's own rows hold %s, or its evidence is another's", record.Domain)
+		}
+	}
+	if own != size/10+1 {
+		t.Errorf("the refresh has %d rows of its own", own)
+	}
 	if rows := must(readAll(t, path, 1)); rows[drops].Status != results.StatusServing {
 		t.Error("the base has changed")
 	}

@@ -81,6 +81,15 @@ func (o Order) turn(batch int) uint64 {
 	return uint64((int64(batch) + o.Batches - o.Start) * o.Inverse % o.Batches)
 }
 
+// ReadRuns is Open and Runs, in a time that does not grow with the size of the runs.
+func ReadRuns(path string) ([]Run, error) {
+	s := &Store{path}
+	if err := s.admit((*pageWalk).records); err != nil {
+		return nil, err
+	}
+	return s.Runs()
+}
+
 // Runs returns every run, oldest first.
 func (s *Store) Runs() (runs []Run, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
