@@ -175,6 +175,19 @@ func TestARunKilledBeforeItsReportIsNotProbedAgain(t *testing.T) {
 	d.finishes(d.run(), "starting run 2")
 }
 
+func TestARefreshKilledBeforeItsReportIsNotProbedAgain(t *testing.T) {
+	d := newDesk(t, halfHeld)
+	d.interrupt()
+	d.finishes(d.run())
+	refresh := func() *process {
+		return d.start(d.onWeb([]string{"run", "--from", "latest", "--status", "serving,not_serving"}, nil))
+	}
+	d.finishes(refresh(), "starting run 2")
+	d.changeRecord(func(record *store.Run) { record.ReportDue = true })
+	d.finishes(refresh(), "resuming run 2: 40 of 40")
+	d.finishes(refresh(), "starting run 3")
+}
+
 func TestAStaleRunNeedsADecision(t *testing.T) {
 	d := newDesk(t, halfHeld)
 	d.interrupt()

@@ -41,6 +41,7 @@ func (f *From) parentRun(writer *store.Writer) (*store.Run, error) {
 // Refresh is the part of an earlier run that is to be probed again.
 type Refresh struct {
 	Parent   *store.Run
+	ofLatest bool
 	statuses []results.Status
 	writer   *store.Writer
 	chosen   *store.Refresh
@@ -52,7 +53,7 @@ func (f *From) Choose(ctx context.Context, writer *store.Writer) (*Refresh, erro
 	if err != nil {
 		return nil, err
 	}
-	r := &Refresh{Parent: parent, statuses: slices.Compact(slices.Sorted(slices.Values(f.Statuses))), writer: writer}
+	r := &Refresh{Parent: parent, ofLatest: f.Parent == 0, statuses: slices.Compact(slices.Sorted(slices.Values(f.Statuses))), writer: writer}
 	r.chosen, err = writer.Choose(ctx, parent, r.statuses)
 	return r, err
 }
@@ -63,7 +64,9 @@ func (r *Refresh) Size() int { return r.chosen.Size() }
 // Unfinished returns the same refresh of the same parent, if it was begun and not finished.
 func (r *Refresh) Unfinished(settings results.Settings, start Start) (*store.Run, error) {
 	return unfinished(r.writer, settings, start, func(run *store.Run) bool {
-		return run.Refresh != nil && run.Refresh.Parent == r.Parent.ID && slices.Equal(run.Refresh.Statuses, r.statuses)
+		// A refresh that was killed between its last row and its report is itself the latest finished run.
+		reportDue := r.ofLatest && run.ID == r.Parent.ID && run.ReportDue
+		return run.Refresh != nil && (run.Refresh.Parent == r.Parent.ID || reportDue) && slices.Equal(run.Refresh.Statuses, r.statuses)
 	})
 }
 
