@@ -14,8 +14,11 @@ demo: build
 run: build
 	bin/ardprobe run $(ARGS)
 
+# Property tests try the same inputs each time, unless given another seed.
+RAPID_SEED ?= 1
+
 test:
-	go test ./...
+	RAPID_SEED=$(RAPID_SEED) go test ./...
 
 bench:
 	go run ./internal/bench
