@@ -29,15 +29,4 @@ func any200(f *Fetch) Outcome {
 	return missed(f.Trouble()).outcome
 }
 
-func (j *judge) looseOutcome(f *Fetch) Outcome {
-	if trouble := f.Trouble(); trouble != NoReason {
-		return missed(trouble).outcome
-	}
-	kind, doc := j.classify(f.Body, false)
-	if doc != nil {
-		if _, ok := doc.LooseEntries(); ok {
-			return Found
-		}
-	}
-	return notManifest(kind).outcome
-}
+func (j *judge) looseOutcome(f *Fetch) Outcome { return j.pathUnder(Published, NoRoute, f).outcome }

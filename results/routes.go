@@ -58,7 +58,9 @@ func missed(trouble Reason) verdict {
 }
 
 // path judges a fetch that should give a manifest.
-func (j *judge) path(route Route, f *Fetch) verdict {
+func (j *judge) path(route Route, f *Fetch) verdict { return j.pathUnder(j.method, route, f) }
+
+func (j *judge) pathUnder(method Method, route Route, f *Fetch) verdict {
 	if f == nil {
 		return verdict{}
 	}
@@ -66,7 +68,7 @@ func (j *judge) path(route Route, f *Fetch) verdict {
 		return missed(trouble)
 	}
 	kind, doc := j.classify(f.Body, false)
-	if j.method == Published && doc != nil {
+	if method == Published && doc != nil {
 		if entries, ok := doc.LooseEntries(); ok {
 			return j.found(route, f, f.Body, entries)
 		}

@@ -3,6 +3,7 @@ package listing
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -240,6 +242,25 @@ func TestRunResumedLaterChangesNoListing(t *testing.T) {
 	late.Tries[0].At += secondsADay
 	storetest.WriteSites(t, n.path, results.Run{}, early, late, &storetest.Site{Observation: results.Observation{Domain: "c.test"}})
 	if got := n.run(results.Run{}, storetest.Plain("d.test")).describe(t); got != ":early" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRunResumedLaterHasTheLastWord(t *testing.T) {
+	n := newNights(t)
+	gone := storetest.Plain("a.test")
+	gone.Tries[0].At = 5 * secondsADay
+	resumed := storetest.WriteSites(t, n.path, results.Run{}, gone)
+	n.run(results.Run{}, storetest.Publisher("a.test", storetest.Manifest("a.test", "withdrawn")))
+	writer, err := store.OpenWriter(n.path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	resumed.Updated = resumed.Updated.Add(time.Hour)
+	if err := errors.Join(writer.Save(resumed), writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if got := n.run(results.Run{}, storetest.Plain("b.test")).describe(t); got != "" {
 		t.Errorf("got %q", got)
 	}
 }
