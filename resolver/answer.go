@@ -54,7 +54,13 @@ type Answer struct {
 	Records []Record
 	// Took is how long the servers kept us waiting, without our own pauses.
 	Took time.Duration
+
+	// zone is the owner of the SOA record that came with NXDOMAIN.
+	zone string
 }
+
+// denial reports whether the answer says that there is no such record.
+func (a Answer) denial() bool { return a.Failure.Conclusive() && len(a.Records) == 0 }
 
 // Addresses returns the addresses among the records.
 func (a Answer) Addresses() []netip.Addr {
@@ -97,14 +103,23 @@ func readReply(q Question, packet []byte) (reply, bool) {
 	switch {
 	case filtered(&msg):
 		r.Answer = Answer{Failure: Filtered}
-	case msg.Rcode == dns.RcodeNameError:
-		r.Answer = Answer{Failure: NoSuchName}
 	case msg.Rcode == dns.RcodeServerFailure:
 		r.Answer = Answer{Failure: ServerFailure}
 	case refusal, len(records) == 0 && !msg.RecursionAvailable && !msg.Authoritative:
 		r.Answer = Answer{Failure: Refused}
+	case msg.Rcode == dns.RcodeNameError:
+		r.Answer = Answer{Failure: NoSuchName, zone: zoneOf(&msg)}
 	}
 	return r, true
+}
+
+func zoneOf(msg *dns.Msg) string {
+	for _, rr := range msg.Ns {
+		if soa, ok := rr.(*dns.SOA); ok {
+			return strings.ToLower(soa.Hdr.Name)
+		}
+	}
+	return ""
 }
 
 func (q Question) echoedBy(msg *dns.Msg) bool {
@@ -113,6 +128,10 @@ func (q Question) echoedBy(msg *dns.Msg) bool {
 }
 
 func filtered(msg *dns.Msg) bool {
+	// Quad9, and Unbound if told to, mark a blocked name so.
+	if msg.Rcode == dns.RcodeNameError && !msg.RecursionAvailable && !msg.Authoritative {
+		return true
+	}
 	edns := msg.IsEdns0()
 	if edns == nil {
 		return false

@@ -40,6 +40,7 @@ func TestReadReply(t *testing.T) {
 		"a failure":             {func(m *dns.Msg) { m.Rcode = dns.RcodeServerFailure }, ServerFailure},
 		"a bare refusal":        {func(m *dns.Msg) { m.Rcode, m.Question = dns.RcodeRefused, nil }, Refused},
 		"a referral":            {func(m *dns.Msg) { m.RecursionAvailable = false }, Refused},
+		"a block with no code":  {func(m *dns.Msg) { m.Rcode, m.RecursionAvailable = dns.RcodeNameError, false }, Filtered},
 		"a bare denial":         {func(m *dns.Msg) { m.Rcode, m.Question = dns.RcodeNameError, nil }, ignored},
 		"another name's answer": {func(m *dns.Msg) { m.Question[0].Name = "b.test." }, ignored},
 		"another type's answer": {func(m *dns.Msg) { m.Question[0].Qtype = TypeA }, ignored},

@@ -223,6 +223,9 @@ func (x *exchange) receive(ctx context.Context, p packet) error {
 	if q.done {
 		x.governor.noteAnswer(q.setback, now)
 	}
+	if r.denial() && !x.auditing && !p.server.denied.Load() {
+		p.server.denied.Store(true)
+	}
 	if !q.failed {
 		q.noteFate(p.server, !q.done)
 		q.failed, q.due = true, now.Add(interval+rand.N(interval))

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
@@ -161,6 +162,34 @@ func TestWorking(t *testing.T) {
 	})
 	if _, err := resolver.Working(t.Context(), []netip.AddrPort{dead}); err == nil || !strings.Contains(err.Error(), dead.String()+" does not answer") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerThatIsAlreadyCutOffDoesNotWork(t *testing.T) {
+	t.Parallel()
+	for _, denials := range []fleettest.Denials{{}, {SOA: true}, {Empty: true, ByName: true}} {
+		cache := fleettest.StartCache(t, start(t, simweb.Options{}).Resolver(), denials)
+		for _, cutOff := range []bool{false, true} {
+			cache.CutOff.Store(cutOff)
+			if _, err := resolver.Working(t.Context(), []netip.AddrPort{cache.Address}); (err != nil) != cutOff {
+				t.Errorf("%+v, cut off %v: got %v", denials, cutOff, err)
+			}
+		}
+	}
+}
+
+func TestAuditsAskOnlyAfterADenial(t *testing.T) {
+	t.Parallel()
+	web := start(t, simweb.Options{})
+	r := newResolver(t, patient, web.Resolver())
+	audits := func() bool {
+		before := web.Traffic().DNSQueries
+		fleettest.Check(t, r.Audit(t.Context(), resolver.Sites{}))
+		return web.Traffic().DNSQueries > before
+	}
+	_, err := r.Ask(t.Context(), address("gone.test"))
+	if first, second := audits(), audits(); err != nil || !first || second {
+		t.Errorf("the first audit asked: %v; the second: %v (%v)", first, second, err)
 	}
 }
 

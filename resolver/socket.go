@@ -28,6 +28,9 @@ type server struct {
 	address      netip.AddrPort
 	failures     atomic.Int32
 	benchedUntil atomic.Int64
+	// denied says that the server has given a denial that no audit has followed.
+	denied atomic.Bool
+	habits habits
 
 	mu      sync.Mutex
 	sockets [socketsPerServer]*socket

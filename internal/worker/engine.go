@@ -127,6 +127,9 @@ func (e *engine) awaitNetwork(trouble error) error {
 	defer e.paused.Store(false)
 	for since := time.Now(); pace.Sleep(e.ctx, time.Second) == nil; {
 		if trouble = e.network.check(e.ctx); trouble == nil {
+			trouble = e.network.audit(e.ctx, e.crawler.Policy.Resolver)
+		}
+		if trouble == nil {
 			e.Log.Info().Msg("the network is up; going on")
 			break
 		}

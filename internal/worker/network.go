@@ -92,11 +92,22 @@ func (n *network) hasWitnesses() bool { return len(n.witnesses()) > 0 }
 
 func (n *network) witnesses() []string {
 	n.mu.Lock()
-	defer n.mu.Unlock()
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.own, n.shared))))
-	all = slices.DeleteFunc(all, func(host string) bool { return n.optedOut[host] || n.manners.Excluded.HasName(host) })
+	n.mu.Unlock()
+	all = slices.DeleteFunc(all, n.excluded)
 	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	return all
+}
+
+// audit returns why the denials that names has given since the last audit cannot be believed.
+func (n *network) audit(ctx context.Context, names *resolver.Resolver) error {
+	return names.Audit(ctx, resolver.Sites{Recent: slices.DeleteFunc(n.ownWitnesses(), n.excluded), Excluded: n.excluded})
+}
+
+func (n *network) excluded(host string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.optedOut[host] || n.manners.Excluded.HasName(host)
 }
 
 // check returns what is down. With too few witnesses it goes by the resolver alone, unless their

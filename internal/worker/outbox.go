@@ -26,7 +26,8 @@ type parcel struct {
 }
 
 // outbox sends parcels to the collector. While the result stream is full it blocks, and so do the
-// slots behind it.
+// slots behind it. Nearly every result rests on some denial by the resolver, and a false one looks like
+// no failure, so nothing leaves before an audit of the resolver.
 type outbox struct {
 	shift   *shift
 	parcels chan parcel
@@ -34,6 +35,8 @@ type outbox struct {
 	delivery wire.Delivery
 	jobs     []*job
 	size     int
+	// misled says that an audit has failed, which voids every result of the shift that has not left.
+	misled bool
 }
 
 func newOutbox(s *shift) *outbox { return &outbox{shift: s, parcels: make(chan parcel, 1024)} }
@@ -48,21 +51,21 @@ func (o *outbox) deliver() {
 		}
 		time.AfterFunc(farewell, cancel)
 	})
-	var due <-chan time.Time
+	due := time.NewTimer(flushAfter)
+	defer due.Stop()
 	for open := true; open; {
 		var p parcel
 		select {
 		case p, open = <-o.parcels:
-			if o.add(p); due == nil {
-				due = time.After(flushAfter)
-			}
-			if open && o.size < flushBytes {
+			if o.add(p); open && o.size < flushBytes {
 				continue
 			}
-		case <-due:
+		case <-due.C:
 		}
+		// Also with nothing to send, or a short spell could pass unseen while slow tries go on.
+		o.audit(ctx)
 		o.flush(ctx)
-		due = nil
+		due.Reset(flushAfter)
 	}
 	unfinished := o.shift.leases.unsettled()
 	for jobs := range slices.Chunk(unfinished, maxHeld) {
@@ -93,8 +96,20 @@ func (o *outbox) add(p parcel) {
 	}
 }
 
+func (o *outbox) audit(ctx context.Context) {
+	if o.misled {
+		return
+	}
+	if err := o.shift.network.audit(ctx, o.shift.crawler.Policy.Resolver); err != nil {
+		o.misled = true
+		o.shift.end(err)
+	}
+}
+
+// flush leaves the jobs of a delivery that it does not send unsettled.
 func (o *outbox) flush(ctx context.Context) {
-	if len(o.jobs) > 0 && ctx.Err() == nil && o.shift.queue.Results.Send(ctx, wire.Encode(o.delivery)) == nil {
+	void := o.misled && len(o.delivery.Results) > 0
+	if len(o.jobs) > 0 && !void && ctx.Err() == nil && o.shift.queue.Results.Send(ctx, wire.Encode(o.delivery)) == nil {
 		o.shift.metrics.results.Add(float64(len(o.delivery.Results)))
 		o.shift.leases.settle(ctx, o.jobs)
 	}
