@@ -182,7 +182,7 @@ func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadli
 	raw, err := s.client.dial(limited, netip.AddrPortFrom(address, o.port))
 	if err != nil {
 		a = attempt{address: address, failure: reasonOf(err, results.Unreachable)}
-		if isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {
+		if errors.Is(err, ErrProxy) || isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {
 			a.fault = err
 		}
 		return a

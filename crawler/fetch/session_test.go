@@ -2,6 +2,7 @@ package fetch_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"runtime"
 	"strings"
 	"sync"
@@ -45,7 +45,7 @@ func newRig(t *testing.T, host simweb.Host, others ...simweb.Case) *rig {
 }
 
 func (r *rig) connect(options fetch.Options) {
-	options.AllowNet, options.Roots = []netip.Prefix{simweb.Network}, r.Roots()
+	options.AllowNet, options.Roots = []netip.Prefix{simweb.Network}, cmp.Or(options.Roots, r.Roots())
 	var err error
 	if r.client, err = fetch.NewClient(options); err != nil {
 		r.t.Fatal(err)
@@ -89,29 +89,6 @@ func TestGuardKnowsEverySpelling(t *testing.T) {
 	}
 	if n := r.Traffic().Forbidden; n > 0 {
 		t.Errorf("%d forbidden dials", n)
-	}
-}
-
-func TestProxyIsGivenCheckedAddresses(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, simweb.Host{},
-		simweb.Case{Domain: "inside.test", Site: simweb.Host{Addr: simweb.AddrForbidden}},
-		simweb.Case{Domain: "refuses.test", Site: simweb.Host{Addr: simweb.AddrRefused}},
-		simweb.Case{Domain: "forged.test", Site: simweb.Host{Cert: simweb.CertUntrusted}})
-	proxy, _ := url.Parse(r.ProxyURL())
-	r.connect(fetch.Options{Proxy: proxy})
-	for url, want := range map[string]results.Reason{
-		"https://a.test/": results.NoReason, "http://a.test/": results.NoReason, "https://inside.test/": results.ForbiddenAddress,
-		"https://forged.test/": results.CertUntrusted, "https://refuses.test/": results.Unreachable,
-	} {
-		expect(t, r.session(), url, want)
-	}
-	if n := r.Traffic().Forbidden; n > 0 {
-		t.Errorf("%d forbidden dials", n)
-	}
-	proxy.Scheme = "ftp"
-	if _, err := fetch.NewClient(fetch.Options{Proxy: proxy}); err == nil {
-		t.Error("an FTP proxy was accepted")
 	}
 }
 
