@@ -10,7 +10,7 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 )
 
-// maxChallengePage is more than any firewall's challenge takes. A larger page is the site's own.
+// maxChallengePage is more than nearly any firewall's challenge takes.
 const maxChallengePage = 32 << 10
 
 // challengeHeaders are sent only with a challenge or a block. Headers such as CF-Ray, which come
@@ -41,6 +41,7 @@ var challengeMarkers = []marker{
 	{"/_Incapsula_Resource?", 256},                               // Imperva, with no room for anything but the script
 	{"<title>Pardon Our Interruption</title>", maxChallengePage}, // Imperva
 	{"<title>Request Rejected</title>", 1 << 10},                 // F5
+	{`window["bobcmn"]`, 8 << 10},                                // F5, with no room for anything but the script
 	{"<title>Client Challenge</title>", 4 << 10},                 // Fastly
 	{"sucuri_cloudproxy_js", 8 << 10},                            // Sucuri
 	{"/.well-known/sgcaptcha/", 4 << 10},                         // SiteGround
@@ -50,6 +51,10 @@ var challengeMarkers = []marker{
 	{"wsidchk", maxChallengePage},                                // Imunify360
 	{"toHex(slowAES.decrypt(", 4 << 10},                          // nginx's testcookie
 }
+
+// Radware's waiting page is the one challenge larger than maxChallengePage. Its title comes early,
+// and is sought without its opening tag, since a search from a rare byte is much faster.
+const radwareTitle, radwareTitleWithin = "Radware Page</title>", 4 << 10
 
 func challengeInHeader(header http.Header) string {
 	for _, name := range challengeHeaders {
@@ -61,7 +66,12 @@ func challengeInHeader(header http.Header) string {
 }
 
 func challengeInPage(body []byte) string {
-	if len(body) >= maxChallengePage || !results.IsMarkup(body) {
+	switch {
+	case !results.IsMarkup(body):
+		return ""
+	case bytes.Contains(body[:min(len(body), radwareTitleWithin)], []byte(radwareTitle)):
+		return radwareTitle
+	case len(body) >= maxChallengePage:
 		return ""
 	}
 	for _, m := range challengeMarkers {

@@ -283,7 +283,10 @@ func TestChallengesAndTheirLookAlikes(t *testing.T) {
 		`<html><meta http-equiv="refresh" content="5; URL='/?bm-verify=a'">`:                  true,
 		`<html><head><title>Request Rejected</title></head><body>Your support ID is 1</body>`: true,
 		`<html><title>Client Challenge</title><link href="/_fs-ch-1/assets/styles.css">`:      true,
+		`<html><script>(function(){window["bobcmn"] = "1011";})()</script>`:                   true,
+		`<html><title>Radware Page</title><script>{pad 100}</script>`:                         true,
 
+		`<html><script>window["bobcmn"] = "1011"</script><title>Radware</title>{pad 20}`:   false,
 		shell + `<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>`:  false,
 		shell + `<script src="/_Incapsula_Resource?SWJIYLWA=1&ns=1" async></script>`:       false,
 		shell + `<script src="/_sec/cp_challenge/sec-cpt-3-9.js"></script>`:                false,
