@@ -90,28 +90,37 @@ func (d *driver) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (x *exchange) roundTrip(request *http.Request) (answered bool) {
+	response, clock := x.send(request)
+	if response == nil {
+		return false
+	}
+	if !x.answer(response, clock) {
+		x.drop(clock.conn)
+	}
+	_ = response.Body.Close()
+	x.spent += clock.stop()
+	return true
+}
+
+// send returns the response with its clock still running, or nil after noting the failure.
+func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 	for {
 		conn := x.connection(originOf(request.URL))
 		if conn == nil {
-			return false
+			return nil, nil
 		}
 		reused := conn.used
 		clock := startClock(conn, x.policy.Timeout)
 		response, err := conn.http.RoundTrip(request)
 		if err == nil {
-			if !x.answer(response, clock) {
-				x.drop(conn)
-			}
-			_ = response.Body.Close()
-			x.spent += clock.stop()
-			return true
+			return response, clock
 		}
 		x.spent += clock.stop()
 		x.failure = conn.stream.reason(err)
 		x.drop(conn)
 		// A server may close an idle connection at any moment, without saying so.
 		if !reused || x.failure == results.Timeout || x.Err() != nil {
-			return false
+			return nil, nil
 		}
 		if request.GetBody != nil {
 			request.Body, _ = request.GetBody()

@@ -92,27 +92,15 @@ func (s *Session) Stream(request StreamRequest) (*Stream, error) {
 
 func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, results.Reason) {
 	x := &exchange{Session: s, hop: new(results.Hop)}
-	for {
-		conn := x.connection(originOf(u))
-		if conn == nil {
-			return nil, x.failure
-		}
-		reused := conn.used
-		clock := startClock(conn, s.policy.Timeout)
-		response, err := conn.http.RoundTrip(request.over(u, s.policy.UserAgent)) //nolint:bodyclose // Stream.Close does.
-		clock.stop()
-		if err == nil {
-			return &Stream{
-				Status: response.StatusCode, RetryAfter: time.Duration(retryAfter(response.Header)) * time.Second,
-				session: s, conn: conn, response: response, room: request.Limit,
-			}, results.NoReason
-		}
-		failure := conn.stream.reason(err)
-		s.drop(conn)
-		if !reused || failure == results.Timeout || s.Err() != nil {
-			return nil, failure
-		}
+	response, clock := x.send(request.over(u, s.policy.UserAgent)) //nolint:bodyclose // Stream.Close does.
+	if response == nil {
+		return nil, x.failure
 	}
+	clock.stop()
+	return &Stream{
+		Status: response.StatusCode, RetryAfter: time.Duration(retryAfter(response.Header)) * time.Second,
+		session: s, conn: clock.conn, response: response, room: request.Limit,
+	}, results.NoReason
 }
 
 func (r *StreamRequest) over(u *url.URL, userAgent string) *http.Request {
@@ -125,7 +113,8 @@ func (r *StreamRequest) over(u *url.URL, userAgent string) *http.Request {
 	}
 	if r.JSON != nil {
 		request.Method, request.ContentLength = http.MethodPost, int64(len(r.JSON))
-		request.Body = io.NopCloser(bytes.NewReader(r.JSON))
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.JSON)), nil }
+		request.Body, _ = request.GetBody()
 		request.Header.Set("Content-Type", "application/json")
 	}
 	return request
