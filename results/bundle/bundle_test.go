@@ -58,7 +58,7 @@ func verify(tb testing.TB, file []byte) *Result {
 }
 
 // forge replaces text in the members whose names start with prefix, and makes every checksum fit.
-func forge(t *testing.T, file []byte, prefix, old, replacement string) []byte {
+func forge(t testing.TB, file []byte, prefix, old, replacement string) []byte {
 	t.Helper()
 	original, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
@@ -118,12 +118,16 @@ func TestForgeryWithGoodChecksumsIsFound(t *testing.T) {
 		{evidenceName, `"status":404`, `"status":403`, "the row of site0.test"},
 		{evidenceName, `"rank":2`, `"rank":3`, "not the run's list"},
 		{evidenceName, `"hops":[`, `"hops":[],"x":[`, "a request has no URL"},
+		{evidenceName, `"tries":[`, `"tries":[` + strings.Repeat("{},", maxTokens/2), "line 1: it holds more than 500000 JSON tokens"},
+		{evidenceName, `"worker":"`, `"worker":"` + strings.Repeat("{},", maxTokens), "the row of site0.test has worker at /worker"},
+		{evidenceName, `{`, `{` + strings.Repeat(" ", maxMember), "evidence.jsonl: a line is longer than 64 MiB"},
+		{recordName, `"sources": [`, `"sources": [` + strings.Repeat("null,", maxTokens), "run.json: it holds more than 500000 JSON tokens"},
 		{bodiesFolder, "one", "uno", "is not the body that its name says"},
 		{recordName, `"full"`, `"well-known"`, "the evidence gives skipped"},
 	} {
 		r := verify(t, forge(t, file, c.member, c.old, c.replacement))
 		if r.Verdict != Changed || !strings.Contains(strings.Join(r.Problems, "\n"), c.want) {
-			t.Errorf("%s in %s: %s, %q", c.replacement, c.member, r.Verdict, r.Problems)
+			t.Errorf("%.40s in %s: %s, %q", c.replacement, c.member, r.Verdict, r.Problems)
 		}
 	}
 }
@@ -141,17 +145,6 @@ func TestOtherFiles(t *testing.T) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-}
-
-func FuzzVerify(f *testing.F) {
-	file := writer(f, 3)()
-	f.Add(file)
-	f.Fuzz(func(t *testing.T, other []byte) {
-		r, err := Verify(t.Context(), bytes.NewReader(other), int64(len(other)))
-		if err == nil && (r.Verdict == Changed) != (len(r.Problems) > 0) {
-			t.Errorf("got %+v", r)
-		}
-	})
 }
 
 func BenchmarkBundle(b *testing.B) {

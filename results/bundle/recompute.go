@@ -12,7 +12,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
@@ -120,7 +119,7 @@ func judgeLines(ctx context.Context, observations *lineReader, method results.Me
 // judge reads a line of evidence into o.
 func judge(line []byte, o *results.Observation, method results.Method, files members) (results.Row, error) {
 	e := evidence{Observation: o}
-	if err := json.Unmarshal(line, &e, coding); err != nil {
+	if err := decode(line, &e); err != nil {
 		return results.Row{}, err
 	}
 	for i := range e.Tries {
@@ -137,25 +136,6 @@ func judge(line []byte, o *results.Observation, method results.Method, files mem
 	row, err := results.Judge(e.Observation, method, bodies)
 	row.Rank = e.Rank
 	return row, err
-}
-
-func (m members) bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
-	bodies := results.Bodies{}
-	for digest := range digests {
-		if _, read := bodies[digest]; read {
-			continue
-		}
-		name := bodiesFolder + digest.String()
-		body, err := m.read(name)
-		if err != nil {
-			return nil, err
-		}
-		if sha256.Sum256(body) != digest {
-			return nil, fmt.Errorf("%s is not the body that its name says", name)
-		}
-		bodies[digest] = body
-	}
-	return bodies, nil
 }
 
 // compare names each value in which two JSON texts differ, until they differ in shape.

@@ -1,19 +1,14 @@
 package bundle
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/results"
@@ -31,11 +26,7 @@ const (
 	OtherRules Verdict = "other_rules"
 )
 
-const (
-	maxProblems = 20
-	// maxMember bounds what is read into memory at once: the record, one body or one line.
-	maxMember = 64 << 20
-)
+const maxProblems = 20
 
 // Result is what Verify found.
 type Result struct {
@@ -167,85 +158,9 @@ func readRecord(files members) (*Record, error) {
 		return nil, err
 	}
 	record := new(Record)
-	if err := json.Unmarshal(text, record, coding); err != nil {
+	if err := decode(text, record); err != nil {
 		return nil, named(recordName, err)
 	}
 	return record, nil
 }
 
-// members are an archive's files by name.
-type members map[string]*zip.File
-
-func (m members) open(name string) (io.ReadCloser, error) {
-	if m[name] == nil {
-		return nil, fmt.Errorf("%s is missing", name)
-	}
-	member, err := m[name].Open()
-	return member, named(name, err)
-}
-
-func (m members) copy(w io.Writer, name string) error {
-	member, err := m.open(name)
-	if err != nil {
-		return err
-	}
-	defer member.Close()
-	_, err = io.Copy(w, member)
-	return named(name, err)
-}
-
-func (m members) read(name string) ([]byte, error) {
-	// The zip reader fails a member that is longer than it says.
-	if m[name] != nil && m[name].UncompressedSize64 > maxMember {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxMember>>20)
-	}
-	var content bytes.Buffer
-	err := m.copy(&content, name)
-	return content.Bytes(), err
-}
-
-type lineReader struct {
-	*bufio.Scanner
-	io.Closer
-}
-
-func (m members) lines(name string) (*lineReader, error) {
-	member, err := m.open(name)
-	if err != nil {
-		return nil, err
-	}
-	lines := bufio.NewScanner(member)
-	lines.Buffer(make([]byte, 64<<10), maxMember)
-	return &lineReader{lines, member}, nil
-}
-
-// chunkSize is enough work to be worth a goroutine.
-const chunkSize = 128 << 10
-
-// chunks yields whole lines, each with its line end, about chunkSize bytes at a time.
-func (l *lineReader) chunks(ctx context.Context) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		for ctx.Err() == nil {
-			chunk := make([]byte, 0, chunkSize+2*usualLine)
-			for len(chunk) < chunkSize && l.Err() == nil && l.Scan() {
-				chunk = append(append(chunk, l.Bytes()...), '\n')
-			}
-			if len(chunk) == 0 {
-				break
-			}
-			if !yield(chunk, nil) {
-				return
-			}
-		}
-		if err := cmp.Or(l.Err(), ctx.Err()); err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-func named(member string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", member, err)
-}

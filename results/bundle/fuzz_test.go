@@ -1,0 +1,116 @@
+package bundle
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/export"
+	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// crawled returns a bundle of the store's fixture, whose evidence covers every route, --deep and --siblings.
+func crawled(f *testing.F) []byte {
+	check := func(err error) {
+		if err != nil {
+			f.Fatal(err)
+		}
+	}
+	packed, err := os.ReadFile("../store/testdata/format1.db.gz")
+	check(err)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	check(err)
+	content, err := io.ReadAll(unpacked)
+	check(err)
+	path := filepath.Join(f.TempDir(), "test.db")
+	check(os.WriteFile(path, content, 0o600))
+	s, err := store.Open(path)
+	check(err)
+	run, err := s.Run(1)
+	check(err)
+	var out bytes.Buffer
+	_, err = Write(f.Context(), &out, s, run)
+	check(err)
+	return out.Bytes()
+}
+
+func checkVerdict(t *testing.T, file []byte) {
+	r, err := Verify(t.Context(), bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		return
+	}
+	if (r.Verdict == Changed) != (len(r.Problems) > 0) {
+		t.Errorf("got %+v", r)
+	}
+	if text := r.Explain(); !utf8.ValidString(text) || strings.ContainsFunc(text, func(c rune) bool { return c != '\n' && unicode.IsControl(c) }) {
+		t.Errorf("a terminal would be sent %q", text)
+	}
+}
+
+func FuzzVerify(f *testing.F) {
+	f.Add(writer(f, 3)())
+	f.Fuzz(checkVerdict)
+}
+
+// FuzzForgery changes a member and makes the checksums fit, since they stop most of FuzzVerify's changes.
+func FuzzForgery(f *testing.F) {
+	file := writer(f, 3)()
+	names := []string{recordName, evidenceName, rowsName, reportName, bodiesFolder}
+	f.Add(uint8(0), `"size": 3`, `"size": -1`)
+	f.Add(uint8(0), `"version": "`, `"version": "\u001b[2J`)
+	f.Add(uint8(0), `"sources": []`, `"sources": [{"claims": "`+results.Digest{1}.String()+`"}]`)
+	f.Add(uint8(0), `"rules":`, `"refresh": {"statuses": ["serving"]}, "rules":`)
+	f.Add(uint8(1), `site1.test`, `\u0007`)
+	f.Add(uint8(2), `"routes":{`, `"routes":[`)
+	f.Add(uint8(3), `"totals": {`, `"totals": {"x": 1e999,`)
+	f.Fuzz(func(t *testing.T, member uint8, old, replacement string) {
+		checkVerdict(t, forge(t, file, names[int(member)%len(names)], old, replacement))
+	})
+}
+
+// FuzzEvidence judges and counts one line, which is far faster than a whole bundle.
+func FuzzEvidence(f *testing.F) {
+	file := crawled(f)
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	if err != nil {
+		f.Fatal(err)
+	}
+	files := members{}
+	for _, member := range archive.File {
+		files[member.Name] = member
+	}
+	lines, err := files.read(evidenceName)
+	if err != nil {
+		f.Fatal(err)
+	}
+	for line := range bytes.Lines(lines) {
+		f.Add(line, uint8(results.Full))
+	}
+	f.Fuzz(func(t *testing.T, line []byte, choice uint8) {
+		method, observation := results.Method(choice)%(results.Published+1), new(results.Observation)
+		row, err := judge(line, observation, method, files)
+		if err != nil {
+			return
+		}
+		aggregator := report.NewAggregator(results.Run{List: results.List{Size: 1}}, method, files.bodies)
+		if _, err := export.AppendJSON(nil, &row, false); err != nil {
+			t.Errorf("the row cannot be written: %v", err)
+		}
+		if err := aggregator.Add(&row, func() (*results.Observation, error) { return observation, nil }); err != nil {
+			t.Errorf("the row cannot be counted: %v", err)
+		}
+		if _, err := aggregator.Report(); err != nil {
+			t.Errorf("the row gives no report: %v", err)
+		}
+	})
+}
