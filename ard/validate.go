@@ -107,8 +107,8 @@ func newValidator(log *audit.Log, domain string, depth int) *validator {
 }
 
 // schema returns a Schema that reports every fault under one rule.
-func (v *validator) schema(rule audit.Rule) *audit.Schema {
-	return &audit.Schema{Log: v.Log, Missing: rule, WrongType: rule}
+func (v *validator) schema(rule audit.Rule) audit.Schema {
+	return audit.Schema{Log: v.Log, Missing: rule, WrongType: rule}
 }
 
 func (v *validator) catalog(root jsonview.Index) {

@@ -47,7 +47,7 @@ func isBlank(v jsonview.Value) bool {
 	}
 }
 
-func trustShape(schema *audit.Schema, trust jsonview.Index) {
+func trustShape(schema audit.Schema, trust jsonview.Index) {
 	schema.May(trust, "identityType", jsonview.String)
 	schema.May(trust, "signature", jsonview.String)
 

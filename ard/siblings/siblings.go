@@ -77,7 +77,7 @@ func (d *Document) Expect(kind Kind) bool {
 // Validate checks the document against the rules of its kind. Of the verdicts it gives only Spec.
 func (d *Document) Validate() finding.Report {
 	var log audit.Log
-	c := checker{&audit.Schema{Log: &log, Missing: ruleMissing, WrongType: ruleFieldType}}
+	c := checker{audit.Schema{Log: &log, Missing: ruleMissing, WrongType: ruleFieldType}}
 	switch {
 	case d.Kind == X402 && isSignpost(d.source.Body):
 		log.Add(ruleJSON, d.source.Root.Value, `the file is a bare URL, which consumers do not follow; write {"version": 1, "resources": [...]}`)
@@ -90,7 +90,7 @@ func (d *Document) Validate() finding.Report {
 	return log.Report(d.source.Body)
 }
 
-type checker struct{ *audit.Schema }
+type checker struct{ audit.Schema }
 
 func (c checker) document(kind Kind, root jsonview.Index) {
 	mayBeList := kind == MCP || kind == X402

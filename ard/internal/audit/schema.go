@@ -15,7 +15,7 @@ type Schema struct {
 }
 
 // Is checks the type of a value, if it is there.
-func (s *Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
+func (s Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.Value {
 	if v.Exists() && v.Kind() != kind {
 		s.Add(s.WrongType, v, "%q is %v; make it %v", name, v.Kind(), kind)
 		return jsonview.Value{}
@@ -24,12 +24,12 @@ func (s *Schema) Is(v jsonview.Value, name string, kind jsonview.Kind) jsonview.
 }
 
 // May checks an optional member.
-func (s *Schema) May(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
+func (s Schema) May(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
 	return s.Is(object.Get(name), name, kind)
 }
 
 // Need checks a required member. An empty string does not count.
-func (s *Schema) Need(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
+func (s Schema) Need(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
 	member := object.Get(name)
 	if object.Exists() && member.IsEmpty() {
 		s.Add(s.Missing, member.Or(object.Value), "%q is missing or empty; give it as %v", name, kind)
@@ -39,7 +39,7 @@ func (s *Schema) Need(object jsonview.Index, name string, kind jsonview.Kind) js
 }
 
 // Objects yields the elements of a list that are objects, as Value.Indexes does, and reports the others.
-func (s *Schema) Objects(list jsonview.Value) iter.Seq[jsonview.Index] {
+func (s Schema) Objects(list jsonview.Value) iter.Seq[jsonview.Index] {
 	return func(yield func(jsonview.Index) bool) {
 		for element := range list.Indexes() {
 			if s.isElement(element.Value, jsonview.Object) && !yield(element) {
@@ -50,7 +50,7 @@ func (s *Schema) Objects(list jsonview.Value) iter.Seq[jsonview.Index] {
 }
 
 // Strings checks that a list holds only strings, and returns how many it holds.
-func (s *Schema) Strings(list jsonview.Value) int {
+func (s Schema) Strings(list jsonview.Value) int {
 	n := 0
 	for element := range list.Elements() {
 		if s.isElement(element, jsonview.String) {
@@ -60,7 +60,7 @@ func (s *Schema) Strings(list jsonview.Value) int {
 	return n
 }
 
-func (s *Schema) isElement(element jsonview.Value, kind jsonview.Kind) bool {
+func (s Schema) isElement(element jsonview.Value, kind jsonview.Kind) bool {
 	if element.Kind() != kind {
 		s.Add(s.WrongType, element, "this element is %v; make it %v", element.Kind(), kind)
 	}
