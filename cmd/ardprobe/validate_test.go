@@ -41,7 +41,7 @@ func TestValidate(t *testing.T) {
 		{"bad.json good.json", "", "bad.json:2:14: error entry-object: this element is a number; make it an object (at /entries/0)\n", "", exitFindings},
 		{"x402.json", "", "x402.json: x402: spec pass; errors 0", "", exitDone},
 		{"-", `{"a":1}`, "-: unknown: spec fail, tool fail", "", exitFindings},
-		{"-", `{"entries":[` + strings.Repeat("0,", 102) + `0]}`, "3 more findings", "", exitFindings},
+		{"-", `{"entries":[` + strings.Repeat("0,", 102) + `0]}`, "leaves out 3\n", "", exitFindings},
 		{"-", `{"entries":[{"metadata":{"\u001b[2J\n":[]}}]}`, `/metadata/\x1b[2J\n)`, "", exitFindings},
 		{"--domain B.test --legacy-path good.json", "", "errors 0, warnings 2", "", exitDone},
 		{"--domain https://A.test/ good.json", "", "errors 0, warnings 0", "", exitDone},

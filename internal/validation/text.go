@@ -19,7 +19,7 @@ func (r *Result) WriteText(w io.Writer, file string) error {
 		lines = append(lines, line)
 	}
 	if r.Omitted > 0 {
-		lines = append(lines, fmt.Sprintf("%s: %d more findings; only the first %d of each code are shown", file, r.Omitted, finding.MaxPerCode))
+		lines = append(lines, fmt.Sprintf("%s: only the first %d findings of each code are shown, which leaves out %d", file, finding.MaxPerCode, r.Omitted))
 	}
 	summary := fmt.Sprintf("%s: %s: spec %s", file, r.Kind, r.Verdicts.Spec)
 	if r.Verdicts.Tool != "" {
