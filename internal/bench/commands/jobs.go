@@ -72,6 +72,7 @@ func jobs(s size) []job {
 		{command: "export --format csv", load: one},
 		{command: "export --format parquet", load: one},
 		{command: "export --format entries", load: two},
+		{command: "export --format entries --since 2", load: two},
 		{command: "export --format catalogs --out out/catalogs", load: two},
 		{command: bundle, load: one},
 		{command: "verify out/bundle.zip", load: one, needs: bundle},
