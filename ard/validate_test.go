@@ -131,6 +131,8 @@ func TestRules(t *testing.T) {
 		{with(`"description":null,"tags":["a",1]`), "field-type@~/description field-type@~/tags/1", "stc"},
 		{with(`"capabilities":{},"@context":1`), "field-type@~/capabilities field-type@~/@context", "st"},
 		{with(`"metadata":{"a/b":{}}`), "metadata-value@~/metadata/a~1b", "st"},
+		{with(`"url":"https://[::1]/?tag[]=a"`), "url-format@~/url", "sc"},
+		{with(`"url":"https://a.test/#a#b"`), "url-format@~/url", "sc"},
 		{with(`"url":"/card"`), "url-format@~/url", "sc"},
 		{with(`"url":"https://a.test/a b"`), "url-format@~/url", "sc"},
 		{with(`"url":"https:card"`), "url-format@~/url", "sc"},

@@ -6,4 +6,4 @@ package results
 
 // Rules is the version of the rules in Classify and Judge. It changes whenever the same evidence
 // could get another verdict.
-const Rules = 1
+const Rules = 2

@@ -85,7 +85,7 @@ func ClassifySibling(expected siblings.Kind) Classifier {
 		// Many an API's index has the shape of an x402 list.
 		case d.Recognised && d.Kind != siblings.X402:
 			return KindSibling, nil
-		case d.Recognised, expected != siblings.Unknown && siblings.ParseAs(expected, body).Recognised:
+		case d.Recognised, expected != siblings.Unknown && d.Expect(expected):
 			return KindUnmarkedSibling, nil
 		case expected != siblings.Unknown && bytes.HasPrefix(text, []byte("{")) && !json.Valid(text):
 			return KindMalformed, nil

@@ -49,7 +49,7 @@ func (r *Report) addSiblings(in *results.Inspection) {
 		}
 		doc := siblings.Parse(a.Body)
 		if kind := siblings.KindOfType(a.Entry.Type); kind != siblings.Unknown && !doc.Recognised {
-			doc = siblings.ParseAs(kind, a.Body)
+			doc.Expect(kind)
 		}
 		switch {
 		case !doc.Recognised:

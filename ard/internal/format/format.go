@@ -43,9 +43,15 @@ func IsAbsoluteURI(text string) bool {
 	if err != nil || u.Scheme == "" {
 		return false
 	}
+	// Brackets may only enclose an IPv6 address.
+	if brackets(text) > brackets(u.Host) || strings.Count(text, "#") > 1 {
+		return false
+	}
 	_, err = url.PathUnescape(text)
 	return err == nil && (u.Hostname() != "" || !isWebScheme(u.Scheme))
 }
+
+func brackets(text string) int { return strings.Count(text, "[") + strings.Count(text, "]") }
 
 // WebURL parses an absolute http or https URL, and returns nil for any other text.
 func WebURL(text string) *url.URL {
