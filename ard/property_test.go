@@ -3,9 +3,7 @@ package ard_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"maps"
-	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -18,14 +16,6 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 )
-
-func TestMain(m *testing.M) {
-	// A fixed seed unless the command line, which is parsed later, gives another.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func anyObject(depth int) *rapid.Generator[any] {
 	names := rapid.SampledFrom([]string{

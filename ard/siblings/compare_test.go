@@ -2,7 +2,6 @@ package siblings_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -102,9 +101,6 @@ func TestCompareRoutesRefusesTooMany(t *testing.T) {
 }
 
 func TestDriftIsTheSymmetricDifference(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		listed, paths := []string{`"/shared"`}, []string{`"/shared":{"get":` + paid + `}`}
 		var onlyListed, onlyPaid int

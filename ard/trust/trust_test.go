@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"flag"
 	"runtime"
 	"slices"
 	"strings"
@@ -133,9 +132,6 @@ func TestDocumentURL(t *testing.T) {
 func TestAnyAddedMemberBreaksTheSignature(t *testing.T) {
 	k := newSigner()
 	signed, document := k.contribution(), trust.ParseDocument([]byte(k.document()))
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		before := rapid.SampledFrom([]string{`"contributor"`, `"issuedAt"`, `"subject"`}).Draw(t, "before")
 		member := rapid.StringMatching(`"[a-z]{1,6}":(null|\[\]|[1-9]|"[a-z]*"),`).Draw(t, "member")

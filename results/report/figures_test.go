@@ -1,7 +1,6 @@
 package report
 
 import (
-	"flag"
 	"fmt"
 	"iter"
 	"math"
@@ -28,9 +27,6 @@ func TestWilsonMatchesPublishedValues(t *testing.T) {
 
 // By definition, the observed share is 1.96 standard errors from each bound. This finds the bounds by bisection.
 func TestWilsonBoundsSolveTheScoreEquation(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	z := math.Sqrt2 * math.Erfinv(0.95)
 	rapid.Check(t, func(t *rapid.T) {
 		of := rapid.IntRange(1, 100_000_000).Draw(t, "of")
