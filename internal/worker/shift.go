@@ -207,7 +207,7 @@ func (s *shift) fault(j *job, err error) {
 	switch {
 	case errors.Is(err, fetch.ErrProxy) && j.faults > 1 && !s.network.proven():
 		// A proxy that has worked is waited for, as the network is. One that never has is set wrong.
-		s.end(fmt.Errorf("%w: %w\nCheck --proxy", ErrNetwork, err))
+		s.end(fmt.Errorf("%w: %w", ErrNetwork, err))
 	case j.faults >= maxFaults:
 		s.handBack(wire.Return{Failure: err.Error()}, j)
 		<-s.held
