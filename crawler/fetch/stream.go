@@ -34,7 +34,8 @@ type Stream struct {
 	session  *Session
 	conn     *connection
 	response *http.Response
-	room     int64
+	limit    int64
+	taken    int64
 	// The next owed bytes must come within patience. Time that the reader spends does not count.
 	owed     int
 	patience time.Duration
@@ -99,7 +100,7 @@ func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, resul
 	clock.stop()
 	return &Stream{
 		Status: response.StatusCode, RetryAfter: time.Duration(retryAfter(response.Header)) * time.Second,
-		session: s, conn: clock.conn, response: response, room: request.Limit,
+		session: s, conn: clock.conn, response: response, limit: request.Limit,
 	}, results.NoReason
 }
 
@@ -125,6 +126,9 @@ func (b *Stream) Read(p []byte) (int, error) {
 	if b.whole {
 		return 0, io.EOF
 	}
+	if b.response.ContentLength > b.limit {
+		return 0, &StreamError{b.conn.origin.host, results.TooLarge}
+	}
 	if b.owed <= 0 {
 		b.owed, b.patience = bytesPerTimeout, b.session.policy.Timeout
 	}
@@ -132,10 +136,10 @@ func (b *Stream) Read(p []byte) (int, error) {
 	_ = b.conn.raw.SetReadDeadline(deadline)
 	n, err := b.response.Body.Read(p)
 	_ = b.conn.raw.SetReadDeadline(time.Time{})
-	b.owed, b.patience, b.room = b.owed-n, time.Until(deadline), b.room-int64(n)
+	b.owed, b.patience, b.taken = b.owed-n, time.Until(deadline), b.taken+int64(n)
 	var failure results.Reason
 	switch {
-	case b.room < 0:
+	case b.taken > b.limit:
 		failure = results.TooLarge
 	case err == nil, errors.Is(err, io.EOF):
 		b.whole = err != nil

@@ -305,6 +305,15 @@ func TestSizesOfAnswersAndIdentifiers(t *testing.T) {
 	w.wantError(at(0, maxIdentifier+1), "1 to 1024 bytes", false)
 }
 
+func TestAnAnswerAnnouncedAsTooLargeIsNotRead(t *testing.T) {
+	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, _ *http.Request) {
+		// Reading on would meet the body's early end instead.
+		w.Header().Set("Content-Length", fmt.Sprint(maxAnswer+1))
+		fmt.Fprint(w, "{")
+	}})
+	w.wantError("registry:https://one.test/", "the limit is 32 MiB", false)
+}
+
 func TestAttemptsAreBounded(t *testing.T) {
 	var failures atomic.Int32
 	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, _ *http.Request) {
