@@ -15,7 +15,13 @@ func ForList() (restore func()) { return setPercent(20) }
 // from nothing to every publisher. Memory that is never touched costs none, and counts as heap, so it
 // spaces out the collections of a small heap without letting a large one double.
 func ForReading() (restore func()) {
-	ballast, restorePercent := make([]byte, 128<<20), setPercent(40)
+	// In one piece, it would all be cleared, and so touched, if it began in memory that had been used.
+	var ballast [64][]byte
+	restorePercent := setPercent(-1)
+	for i := range ballast {
+		ballast[i] = make([]byte, 2<<20)
+	}
+	debug.SetGCPercent(40)
 	return func() {
 		restorePercent()
 		runtime.KeepAlive(ballast)
