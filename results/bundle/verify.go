@@ -163,4 +163,3 @@ func readRecord(files members) (*Record, error) {
 	}
 	return record, nil
 }
-
