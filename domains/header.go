@@ -57,17 +57,20 @@ func (r row) hasDottedHeading(column string) bool {
 }
 
 // headsNames reports whether a heading that we know stands over a name in below. Then r is
-// a header even if another of its cells looks like a name, as "S.No" does.
-func (r row) headsNames(below []row) bool {
+// a header even if another of its cells looks like a name, as "S.No" does, unless that one
+// stands over names too.
+func (r row) headsNames(below []row) (heads bool) {
 	if len(below) == 0 || slices.ContainsFunc(r.cells, isNumber) {
 		return false
 	}
 	for column, cell := range r.cells {
-		if isNameHeading(cell) && !isName(cell) && isName(below[0].cell(column)) {
-			return true
+		if !isName(cell) {
+			heads = heads || isNameHeading(cell) && isName(below[0].cell(column))
+		} else if slices.ContainsFunc(below, func(next row) bool { return isName(next.cell(column)) }) {
+			return false
 		}
 	}
-	return false
+	return heads
 }
 
 func isNameHeading(cell string) bool {

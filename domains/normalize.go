@@ -102,10 +102,12 @@ func hostOf(text string) (string, error) {
 func checkTail(tail string) error {
 	path, query, _ := strings.Cut(tail, "?")
 	// A spreadsheet saves café.example as caf?.example when its character set lacks the letter.
-	if rest, _, _ := strings.Cut(query, "/"); path == "" && strings.ContainsAny(rest, ".?") && !strings.Contains(rest, "=") {
-		return errLostLetter
+	if rest, _, _ := strings.Cut(query, "/"); path == "" && !strings.Contains(rest, "=") {
+		if strings.Contains(rest, "?") || strings.Contains(rest, ".") && hasKnownEnding("a"+strings.ToLower(rest)) {
+			return errLostLetter
+		}
 	}
-	if before, _, found := strings.Cut(path, "://"); found && strings.ContainsAny(before, ",;|") {
+	if before, _, found := strings.Cut(path, "://"); found && strings.LastIndexAny(before, ",;|") > strings.LastIndexAny(before, "/=") {
 		return errSeveral
 	}
 	return nil

@@ -47,6 +47,8 @@ func TestNormalizeRefuses(t *testing.T) {
 		"192.0.2.1":                        errAddress,
 		"http://[2001:db8::1]:80/":         errAddress,
 		"2001:db8::1":                      errAddress,
+		"www.st?dtwerke.test":              errLostLetter,
+		"a.test/;https://b.test":           errSeveral,
 		"shop.caf?.test":                   errLostLetter,
 		"https://www.example.??":           errLostLetter,
 		"https://a.test/;https://b.test/":  errSeveral,

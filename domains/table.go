@@ -155,8 +155,8 @@ func (l layout) checkFit(r row) error {
 	if l.header.line == 0 {
 		return nil
 	}
-	if name, heading := r.cell(l.name), l.header.cell(l.name); heading != "" && name != heading && slices.Contains(r.cells, heading) && !r.hasName() && r.headings("") > 1 {
-		return fmt.Errorf("line %d is another header, with %s in another column; give each table a file of its own", r.line, quote(heading))
+	if l.isOtherHeader(r) {
+		return fmt.Errorf("line %d is another header, with %s in another column; give each table a file of its own", r.line, quote(l.header.cell(l.name)))
 	}
 	last := len(l.header.cells) - 1
 	if !l.commas || r.cell(last+1) == "" {
@@ -167,4 +167,11 @@ func (l layout) checkFit(r row) error {
 		return fmt.Errorf("line %d has more cells than the header, so its name or rank is in doubt; put quotes round any cell that holds a comma, such as \"1,000\"", r.line)
 	}
 	return nil
+}
+
+// isOtherHeader reports whether r has the names' heading elsewhere, and another heading in its place.
+func (l layout) isOtherHeader(r row) bool {
+	cell, heading := r.cell(l.name), l.header.cell(l.name)
+	return heading != "" && cell != heading && slices.Contains(r.cells, heading) && !r.hasName() && r.headings("") > 1 &&
+		(slices.Contains(l.header.cells, cell) || row{cells: []string{cell}}.headings("") > 0)
 }

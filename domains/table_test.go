@@ -61,6 +61,16 @@ func TestTables(t *testing.T) {
 	}
 }
 
+func TestDataThatLooksLikeSomethingElse(t *testing.T) {
+	for _, text := range []string{
+		"https://a.test,Homepage\nhttps://b.test,Booking.com\nhttps://c.test,Shop\n",
+		"Domain,Type,Source\na.test,Host,Feed\n10.0.0.1,Domain,URL\nb.test,Host,Feed\nc.test,Host,Feed\n",
+		"https://a.test?ref.x\nhttps://b.test?v1.2\nhttps://c.test/a;b=http://x.test\n",
+	} {
+		wantEntries(t, "a.test b.test c.test", Options{}, text)
+	}
+}
+
 func TestTablesRefused(t *testing.T) {
 	for _, c := range []struct{ name, list, column, want string }{
 		{"empty", "", "", "the list is empty"},
