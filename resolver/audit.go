@@ -102,7 +102,7 @@ func (a auditor) checkDenial(answer Answer) error {
 		a.givesSOA = true
 		return nil
 	case a.givesSOA:
-		return errors.New("denies names without the SOA record that it gave before")
+		return a.checkForSOA()
 	}
 	// This server strips that record. The root exists, whatever type is asked of it.
 	answers, err := a.ask(Question{".", firstOddType + rand.N[uint16](oddTypes)})
@@ -110,6 +110,17 @@ func (a auditor) checkDenial(answer Answer) error {
 		return errors.New("denies names that it has not looked up, even the root")
 	}
 	return err
+}
+
+// checkForSOA asks again, because some caches leave the record out of a denial that they hold, and a
+// lost reply has us ask for a name that they hold.
+func (a auditor) checkForSOA() error {
+	answers, err := a.ask(Uncached(), Uncached(), Uncached(), Uncached())
+	if err != nil || slices.ContainsFunc(answers, func(answer Answer) bool { return answer.zone == uncachedZone+"." }) ||
+		!slices.ContainsFunc(answers, Answer.denial) {
+		return err
+	}
+	return errors.New("denies names without the SOA record that it gave before")
 }
 
 // checkWildcards asks for the one thing that cannot be made up: the address of a new name.

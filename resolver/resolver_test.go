@@ -193,6 +193,20 @@ func TestAuditsAskOnlyAfterADenial(t *testing.T) {
 	}
 }
 
+func TestOneDenialWithoutItsSOAAccusesNobody(t *testing.T) {
+	t.Parallel()
+	cache := fleettest.StartCache(t, start(t, simweb.Options{}).Resolver(), fleettest.Denials{SOA: true})
+	r := newResolver(t, patient, cache.Address)
+	for _, bare := range []int32{0, 1, 100} {
+		_, err := r.Ask(t.Context(), address("gone.test"))
+		fleettest.Check(t, err)
+		cache.Bare.Store(bare)
+		if err := r.Audit(t.Context(), resolver.Sites{}); (err != nil) != (bare > 1) {
+			t.Errorf("%d replies without the record: %v", bare, err)
+		}
+	}
+}
+
 func TestParseServer(t *testing.T) {
 	for text, want := range map[string]string{"192.0.2.1": "192.0.2.1:53", "::1": "[::1]:53", "[::1]:5353": "[::1]:5353", "dns.test": "", "192.0.2.1:0x": ""} {
 		if got, err := resolver.ParseServer(text); (err != nil) != (want == "") || err == nil && got.String() != want {

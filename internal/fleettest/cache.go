@@ -25,6 +25,8 @@ type Denials struct {
 type Cache struct {
 	Address netip.AddrPort
 	CutOff  atomic.Bool
+	// Bare is the number of coming replies that lack the SOA record, as cached denials may.
+	Bare atomic.Int32
 
 	denials  Denials
 	upstream netip.AddrPort
@@ -59,7 +61,7 @@ func (c *Cache) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 			reply.Rcode = dns.RcodeSuccess
 		}
 	}
-	if top, _ := dns.PrevLabel(key.Name, 1); withSOA && len(reply.Answer) == 0 {
+	if top, _ := dns.PrevLabel(key.Name, 1); withSOA && len(reply.Answer) == 0 && c.Bare.Add(-1) < 0 {
 		header := dns.RR_Header{Name: key.Name[top:], Rrtype: dns.TypeSOA, Class: dns.ClassINET}
 		reply.Ns = []dns.RR{&dns.SOA{Hdr: header, Ns: "ns.test.", Mbox: "admin.test."}}
 	}
