@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"sync/atomic"
 
 	"golang.org/x/net/proxy"
 )
@@ -23,6 +24,8 @@ var ErrProxy = errors.New("the proxy that --proxy names cannot be used")
 
 // errNoTunnel hides the proxy's reason, so that its refusal is never taken for the site's.
 var errNoTunnel = errors.New("the proxy made no tunnel")
+
+var errLogin = unusable(errors.New("it wants another user name or password"))
 
 // unusable keeps only the cause's text, for the same reason.
 func unusable(cause error) error { return fmt.Errorf("%w: %s", ErrProxy, cause.Error()) }
@@ -38,9 +41,14 @@ func throughProxy(u *url.URL, roots *x509.CertPool) (DialFunc, error) {
 	if tunnel == nil || u.Hostname() == "" {
 		return nil, errors.New("a proxy's URL must start with http://, https:// or socks5://, and name a host")
 	}
+	var letIn atomic.Bool
 	return func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 		conn, err := tunnel(ctx, to)
-		if err != nil && !isTimeout(err) && !errors.Is(err, ErrProxy) {
+		switch {
+		case err == nil:
+			letIn.Store(true)
+		// Some proxies ask for another login where their rules forbid one destination.
+		case errors.Is(err, errLogin) && letIn.Load(), !isTimeout(err) && !errors.Is(err, ErrProxy):
 			return nil, errNoTunnel
 		}
 		return conn, err
@@ -133,7 +141,7 @@ func (p connectProxy) connect(conn net.Conn, target string) error {
 		return unusable(errors.New("it does not speak HTTP"))
 	// Tinyproxy answers a wrong password with 401.
 	case response.StatusCode == http.StatusProxyAuthRequired, response.StatusCode == http.StatusUnauthorized:
-		return unusable(fmt.Errorf("it wants another user name or password (status %d)", response.StatusCode))
+		return fmt.Errorf("%w (status %d)", errLogin, response.StatusCode)
 	case response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices:
 		return errNoTunnel
 	default:

@@ -22,6 +22,9 @@ import (
 
 const proxyUser, proxyPassword = "me", "p@ss/word"
 
+// barredPort is one for which the HTTP proxy wants another login.
+const barredPort = 8443
+
 // handshake plays a proxy's part until the tunnel stands. It returns nil if there is none.
 type handshake func(client io.ReadWriter, dial func(netip.AddrPort) net.Conn) net.Conn
 
@@ -33,7 +36,7 @@ func connectHandshake(client io.ReadWriter, dial func(netip.AddrPort) net.Conn) 
 	request.Header["Authorization"] = request.Header["Proxy-Authorization"]
 	to, _ := netip.ParseAddrPort(request.Host)
 	status := "200 OK"
-	if user, password, _ := request.BasicAuth(); user != proxyUser || password != proxyPassword {
+	if user, password, _ := request.BasicAuth(); user != proxyUser || password != proxyPassword || to.Port() == barredPort {
 		status = "407 Who Are You"
 	} else if site = dial(to); site == nil {
 		status = "502 Bad Gateway"
@@ -131,6 +134,18 @@ func TestProxiesAreGivenCheckedAddresses(t *testing.T) {
 	}
 	if _, err := fetch.NewClient(fetch.Options{Proxy: &url.URL{Scheme: "ftp", Host: "127.0.0.1"}}); err == nil {
 		t.Error("an FTP proxy was accepted")
+	}
+}
+
+func TestAProxyThatHasLetUsInMayStillBarOneDestination(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, simweb.Host{})
+	proxy, roots, _ := r.startProxy("http")
+	r.connect(fetch.Options{Proxy: proxy, Roots: roots})
+	s := r.session()
+	expect(t, s, "https://a.test/", results.NoReason)
+	if expect(t, s, "https://a.test:8443/", results.Unreachable); s.Err() != nil {
+		t.Errorf("it was taken for our fault: %v", s.Err())
 	}
 }
 
