@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/internal/ordered"
@@ -139,14 +140,22 @@ type prepared[T any] struct {
 	value T
 }
 
+// copiesPerPart bounds what is prepared ahead, however large a document is.
+const copiesPerPart = 64
+
 // copies yields every entry of every document, repeats included. prepare is called for each, on all cores.
 func copies[T any](ctx context.Context, l *Listing, prepare func(*entryCopy) T) iter.Seq2[prepared[T], error] {
-	return ordered.FlatMap(store.WithBodies(l.store, l.documents, (*document).digest), func(loaded store.Loaded[*document]) ([]prepared[T], error) {
+	parts := ordered.FlatMap(store.WithBodies(l.store, l.documents, (*document).digest), func(loaded store.Loaded[*document]) ([][]entryCopy, error) {
 		found := loaded.Item.copies(loaded.Bodies[loaded.Item.SHA256])
-		all := make([]prepared[T], len(found))
 		for i := range found {
 			found[i].entry = i
-			all[i] = prepared[T]{&found[i], prepare(&found[i])}
+		}
+		return slices.Collect(slices.Chunk(found, copiesPerPart)), nil
+	})
+	return ordered.FlatMap(parts, func(part []entryCopy) ([]prepared[T], error) {
+		all := make([]prepared[T], len(part))
+		for i := range part {
+			all[i] = prepared[T]{&part[i], prepare(&part[i])}
 		}
 		return all, ctx.Err()
 	})
