@@ -112,6 +112,9 @@ func (f *federation) read(c *client, r ardRegistry) error {
 	if l.answers == 0 && hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
 		err = l.searchBroadly()
 	}
+	if err != nil && c.ctx.Err() == nil && l.client.ctx.Err() != nil {
+		return fmt.Errorf("it takes longer than the limit of %.0f minutes", referredPatience.Minutes())
+	}
 	if err != nil {
 		return err
 	}
