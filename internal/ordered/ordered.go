@@ -47,17 +47,16 @@ func Map[In, Out any](items iter.Seq2[In, error], work func(In) (Out, error)) it
 	}
 }
 
-// FlatMap is Map for work that gives several results, which are yielded one by one.
-func FlatMap[In, Out any](items iter.Seq2[In, error], work func(In) ([]Out, error)) iter.Seq2[Out, error] {
-	return func(yield func(Out, error) bool) {
-		for outs, err := range Map(items, work) {
+// Each yields the elements of the slices one by one, without copying them. It ends after an error.
+func Each[T any](slices iter.Seq2[[]T, error]) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for elements, err := range slices {
 			if err != nil {
-				var none Out
-				yield(none, err)
+				yield(nil, err)
 				return
 			}
-			for _, out := range outs {
-				if !yield(out, nil) {
+			for i := range elements {
+				if !yield(&elements[i], nil) {
 					return
 				}
 			}

@@ -104,16 +104,16 @@ type judged struct {
 
 // judgeLines judges the evidence on all cores, and yields it in order.
 func judgeLines(ctx context.Context, observations *lineReader, method results.Method, files members) iter.Seq2[*judged, error] {
-	return ordered.FlatMap(observations.chunks(ctx), func(lines []byte) (chunk []*judged, _ error) {
+	return ordered.Each(ordered.Map(observations.chunks(ctx), func(lines []byte) (chunk []judged, _ error) {
 		for line := range bytes.Lines(lines) {
-			j := &judged{observation: new(results.Observation)}
+			j := judged{observation: new(results.Observation)}
 			j.row, j.err = judge(line[:len(line)-1], j.observation, method, files)
 			if chunk = append(chunk, j); j.err != nil {
 				break
 			}
 		}
 		return chunk, nil
-	})
+	}))
 }
 
 // judge reads a line of evidence into o.

@@ -51,22 +51,29 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 		return nil, err
 	}
 	l := &Listing{store: s, simulated: run.Simulated, options: options, documents: documents, best: map[ard.Key]copyRef{}, publishers: map[string]int{}}
-	for c, err := range copies(ctx, l, l.admits) {
+	for part, err := range l.copies(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		if admitted := c.value; !admitted {
-			continue
-		}
-		other, known := l.best[c.key]
-		if !known {
-			l.publishers[ard.Publisher(c.identifier)]++
-		}
-		if !known || c.outranks(other) {
-			l.best[c.key] = c.copyRef
+		for i := range *part {
+			l.consider(&(*part)[i])
 		}
 	}
 	return l, nil
+}
+
+// consider lets the copy stand for its entry, unless a better one does.
+func (l *Listing) consider(c *entryCopy) {
+	if !l.admits(c) {
+		return
+	}
+	other, known := l.best[c.key]
+	if !known {
+		l.publishers[ard.Publisher(c.identifier)]++
+	}
+	if !known || c.outranks(other) {
+		l.best[c.key] = c.copyRef
+	}
 }
 
 // outranks prefers the source closest to the publisher, and then the later run.
@@ -87,16 +94,24 @@ func (l *Listing) Entries(ctx context.Context, leftOut func(Omission) error) ite
 // entriesAs is Entries with each entry converted, on all cores.
 func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) error, convert func(*Entry) T) iter.Seq2[T, error] {
 	var none T
-	stands := func(c *entryCopy) bool { return l.best[c.key] == c.copyRef }
-	prepare := func(c *entryCopy) T {
-		if !stands(c) {
-			return none
+	type converted struct {
+		*entryCopy
+		stands bool
+		value  T
+	}
+	convertPart := func(part *[]entryCopy) ([]converted, error) {
+		all := make([]converted, len(*part))
+		for i := range all {
+			c := &(*part)[i]
+			if all[i] = (converted{entryCopy: c, stands: l.best[c.key] == c.copyRef}); all[i].stands {
+				all[i].value = convert(l.entry(c))
+			}
 		}
-		return convert(l.entry(c))
+		return all, ctx.Err()
 	}
 	return func(yield func(T, error) bool) {
 		domain, told := "", map[ard.Key]bool{}
-		for c, err := range copies(ctx, l, prepare) {
+		for c, err := range ordered.Each(ordered.Map(l.copies(ctx), convertPart)) {
 			switch {
 			case err != nil:
 			case !l.admits(c.entryCopy):
@@ -109,7 +124,7 @@ func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) er
 					told[c.key] = true
 					err = leftOut(Omission{c.identifier, c.refused, c.from.Source})
 				}
-			case stands(c.entryCopy) && !yield(c.value, nil):
+			case c.stands && !yield(c.value, nil):
 				return
 			}
 			if err != nil {
@@ -134,29 +149,16 @@ func (l *Listing) Registries() (sources []Source) {
 	return sources
 }
 
-// prepared is a copy, and what was made of it.
-type prepared[T any] struct {
-	*entryCopy
-	value T
-}
-
-// copiesPerPart bounds what is prepared ahead, however large a document is.
+// copiesPerPart bounds what is converted ahead, however large a document is.
 const copiesPerPart = 64
 
-// copies yields every entry of every document, repeats included. prepare is called for each, on all cores.
-func copies[T any](ctx context.Context, l *Listing, prepare func(*entryCopy) T) iter.Seq2[prepared[T], error] {
-	parts := ordered.FlatMap(store.WithBodies(l.store, l.documents, (*document).digest), func(loaded store.Loaded[*document]) ([][]entryCopy, error) {
+// copies yields every entry of every document, repeats included, a part at a time.
+func (l *Listing) copies(ctx context.Context) iter.Seq2[*[]entryCopy, error] {
+	return ordered.Each(ordered.Map(store.WithBodies(l.store, l.documents, (*document).digest), func(loaded store.Loaded[*document]) ([][]entryCopy, error) {
 		found := loaded.Item.copies(loaded.Bodies[loaded.Item.SHA256])
 		for i := range found {
 			found[i].entry = i
 		}
-		return slices.Collect(slices.Chunk(found, copiesPerPart)), nil
-	})
-	return ordered.FlatMap(parts, func(part []entryCopy) ([]prepared[T], error) {
-		all := make([]prepared[T], len(part))
-		for i := range part {
-			all[i] = prepared[T]{&part[i], prepare(&part[i])}
-		}
-		return all, ctx.Err()
-	})
+		return slices.Collect(slices.Chunk(found, copiesPerPart)), ctx.Err()
+	}))
 }

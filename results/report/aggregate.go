@@ -56,7 +56,7 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
 // Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only for the domains of which a registry makes claims.
+// for only if the domain is serving, and the run has a registry's claims to check.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt

@@ -90,7 +90,7 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	if options.Method != nil {
 		batches = ordered.Map(batches, func(records []store.Record) ([]store.Record, error) { return records, recount(s, records, method) })
 	}
-	for record, err := range store.Each(batches) {
+	for record, err := range ordered.Each(batches) {
 		if err == nil {
 			err = add(record)
 		}

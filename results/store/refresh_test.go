@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
@@ -87,7 +88,7 @@ func TestRefreshIsLaidOverItsParent(t *testing.T) {
 		t.Errorf("the rows count %v, and the record says %v", counted, recorded)
 	}
 	s, own := must(store.Open(path)), 0
-	for record, err := range store.Each(s.ScanOwn(t.Context(), must(s.Run(0)))) {
+	for record, err := range ordered.Each(s.ScanOwn(t.Context(), must(s.Run(0)))) {
 		check(err)
 		if own++; must(record.Observation()).Domain != record.Domain || record.Ordinal%10 != 0 && record.Ordinal != adopts {
 			t.Errorf("the refresh's own rows hold %s, or its evidence is another's", record.Domain)

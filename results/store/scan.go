@@ -53,24 +53,7 @@ type storedBatch struct {
 
 // Scan yields the record of each domain that has one, in list order. It ends after an error.
 func (s *Store) Scan(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
-	return Each(s.ScanBatches(ctx, run))
-}
-
-// Each yields the records of the batches one by one. It ends after an error.
-func Each(batches iter.Seq2[[]Record, error]) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		for records, err := range batches {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for i := range records {
-				if !yield(&records[i], nil) {
-					return
-				}
-			}
-		}
-	}
+	return ordered.Each(s.ScanBatches(ctx, run))
 }
 
 // ScanBatches is Scan a few batches at a time, so that work on their evidence can be spread over cores.
