@@ -4,7 +4,7 @@ import (
 	"net/url"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 func (p *probe) robots() *fetch.Robots {
@@ -19,8 +19,8 @@ func (p *probe) agentmaps() {
 	}
 	p.try.Agentmaps = p.follow(func(yield func(lead) bool) {
 		for _, line := range file.Agentmaps {
-			target := results.Resolve(file.Fetch.Last().URL, line)
-			if !yield(lead{results.Pointer{Via: results.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
+			target := evidence.Resolve(file.Fetch.Last().URL, line)
+			if !yield(lead{evidence.Pointer{Via: evidence.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
 				return
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // beyond makes the requests that bear on no route. They wait until the routes have had their last
@@ -36,17 +38,17 @@ func (p *probe) beyond() {
 		}
 	}
 
-	soFar := results.Observation{Domain: p.visit.Domain, Tries: append(slices.Clip(p.visit.Tries), p.try)}
+	soFar := evidence.Observation{Domain: p.visit.Domain, Tries: append(slices.Clip(p.visit.Tries), p.try)}
 	var manifests []*results.Manifest
 	if mayPublish {
 		manifests = results.FollowNested(&soFar, p.Settings.Method, p.visit.Bodies, p.nested)
 	}
 	if p.Settings.Siblings {
-		in.Siblings(soFar.SiblingTargets())
+		in.Siblings(quality.SiblingTargets(&soFar))
 	}
 	if p.try.Deep = p.Settings.Deep && len(manifests) > 0; p.try.Deep {
 		soFar.Tries[len(soFar.Tries)-1] = p.try
-		in.Deep(soFar.DeepTargets(manifests, p.visit.Bodies))
+		in.Deep(quality.DeepTargets(&soFar, manifests, p.visit.Bodies))
 	}
 	if p.Headers {
 		in.Headers()
@@ -54,7 +56,7 @@ func (p *probe) beyond() {
 }
 
 // nested fetches a nested catalog, unless the first try settled it.
-func (p *probe) nested(url string) *results.Fetch {
+func (p *probe) nested(url string) *evidence.Fetch {
 	for _, try := range p.visit.Tries {
 		for _, f := range try.Nested {
 			if f.URL() == url && inspect.Settled(&f) {

@@ -17,6 +17,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // unhurried is for sites that all answer.
@@ -63,16 +64,16 @@ func TestLimitsOnBothSides(t *testing.T) {
 		at            int
 		build         func(n int) site
 	}{
-		{"ard_json", "too_large", 16 << 20, func(n int) site { return site{results.ARDPath: padded(entry, n)} }},
+		{"ard_json", "too_large", 16 << 20, func(n int) site { return site{evidence.ARDPath: padded(entry, n)} }},
 		{"link", "too_large", 8 << 20, func(n int) site { return site{"/": padded("\n<link rel=ard href=/1>", n)} }},
 		{"agentmap", "no_directive", 512 << 10, func(n int) site { return site{"/robots.txt": padded("\nAgentmap: /1\n", n)} }},
 		{"link", "too_many_pointers", 16, func(n int) site { return site{"/": {Body: pointers("<link rel=ard href=/%d>", n)}} }},
 		{"agentmap", "too_many_pointers", 16, func(n int) site { return site{"/robots.txt": {Body: pointers("Agentmap: /%d\n", n)}} }},
 		{"ard_json", "too_deep", 200, func(n int) site {
-			return site{results.ARDPath: {Body: entry[:len(entry)-1] + `,"data":` + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) + "}"}}
+			return site{evidence.ARDPath: {Body: entry[:len(entry)-1] + `,"data":` + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) + "}"}}
 		}},
 		{"ard_json", "too_many_redirects", 10, func(n int) site {
-			hops := site{results.ARDPath: {Redirect: fmt.Sprint("/", n)}}
+			hops := site{evidence.ARDPath: {Redirect: fmt.Sprint("/", n)}}
 			for ; n > 1; n-- {
 				hops[fmt.Sprint("/", n)] = &simweb.Reply{Redirect: fmt.Sprint("/", n-1)}
 			}
@@ -140,8 +141,8 @@ func TestExclusionsHoldEverywhere(t *testing.T) {
 		t.Errorf("an excluded address is %s", row.Status)
 	}
 	row := probe(t, c, "a.test")
-	for route := range results.RouteCount {
-		if route != results.JSONLD && (row.Outcomes[route] != results.Unknown || row.Reasons[route] != results.Excluded) {
+	for route := range evidence.RouteCount {
+		if route != evidence.JSONLD && (row.Outcomes[route] != results.Unknown || row.Reasons[route] != evidence.Excluded) {
 			t.Errorf("%s is %s for %s", route, row.Outcomes[route], row.Reasons[route])
 		}
 	}
@@ -168,7 +169,7 @@ func TestPanicCostsOneRow(t *testing.T) {
 		},
 	})
 	for _, domain := range []string{"one.test", "two.test"} {
-		if row := probe(t, c, domain); row.Status != results.StatusUnknown || row.Reason() != results.Panic {
+		if row := probe(t, c, domain); row.Status != results.StatusUnknown || row.Reason() != evidence.Panic {
 			t.Errorf("%s is %s for %s", domain, row.Status, row.Reason())
 		}
 	}

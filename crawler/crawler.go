@@ -8,6 +8,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Crawler probes domains for one run. It is safe for concurrent use.
@@ -24,16 +25,16 @@ type probe struct {
 	*Crawler
 	visit   *Visit
 	session *fetch.Session
-	try     results.Try
+	try     evidence.Try
 	// manifests remembers each URL that was asked for one, since routes often point at the same.
-	manifests map[string]results.Fetch
+	manifests map[string]evidence.Fetch
 }
 
 // Try visits the domain and adds a try to the visit. A second try repeats only the routes that met a
 // failure which may pass. An error is a fault on our side: the visit gets no try, and should be made
 // again later.
 func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
-	p := &probe{Crawler: c, visit: visit, session: c.Web.Session(ctx, c.Policy), try: results.Try{At: results.Now()}}
+	p := &probe{Crawler: c, visit: visit, session: c.Web.Session(ctx, c.Policy), try: evidence.Try{At: evidence.Now()}}
 	defer p.session.Close()
 	p.run()
 	p.beyond()
@@ -58,7 +59,7 @@ func (p *probe) run() {
 
 	questions := p.session.AddressQuestions(domain)
 	addressQuestions := len(questions)
-	if wanted[results.DNS] {
+	if wanted[evidence.DNS] {
 		questions = append(questions, serviceQuestions(domain)...)
 	}
 	answers := p.session.Ask(questions...)
@@ -66,30 +67,30 @@ func (p *probe) run() {
 		return
 	}
 
-	if p.Policy.ObeyRobots && slices.Contains(wanted[:results.DNS], true) {
+	if p.Policy.ObeyRobots && slices.Contains(wanted[:evidence.DNS], true) {
 		p.try.Robots = &p.robots().Fetch
 	}
-	if wanted[results.ARDJSON] {
-		p.try.ARDJSON = p.wellKnown(results.ARDPath)
+	if wanted[evidence.ARDJSON] {
+		p.try.ARDJSON = p.wellKnown(evidence.ARDPath)
 	}
-	if wanted[results.AICatalogJSON] {
-		p.try.AICatalog = p.wellKnown(results.AICatalogPath)
+	if wanted[evidence.AICatalogJSON] {
+		p.try.AICatalog = p.wellKnown(evidence.AICatalogPath)
 	}
-	if wanted[results.Link] {
+	if wanted[evidence.Link] {
 		p.home()
 	}
 	// The file is in the evidence whenever it was read, and must not seem to lack its lines.
-	if p.try.Robots != nil && p.Settings.Method.Tries(results.Agentmap) {
+	if p.try.Robots != nil && p.Settings.Method.Tries(evidence.Agentmap) {
 		p.agentmaps()
 	}
-	if wanted[results.DNS] {
+	if wanted[evidence.DNS] {
 		p.dns(answers[addressQuestions:])
 	}
 }
 
 // Panicked returns the try that stands for one in which our own code failed.
-func Panicked(at results.Time, cause string) results.Try {
-	return results.Try{At: at, Panic: fetch.Clip(cause)}
+func Panicked(at evidence.Time, cause string) evidence.Try {
+	return evidence.Try{At: at, Panic: fetch.Clip(cause)}
 }
 
 func (p *probe) wantedRoutes() (wanted routeSet) {
@@ -98,7 +99,7 @@ func (p *probe) wantedRoutes() (wanted routeSet) {
 		p.session.Second, p.session.Avoid = true, again.avoid
 		return again.routes
 	}
-	for route := range results.RouteCount {
+	for route := range evidence.RouteCount {
 		wanted[route] = p.Settings.Method.Tries(route)
 	}
 	return wanted

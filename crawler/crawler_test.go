@@ -14,6 +14,8 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 func newCrawler(t *testing.T, web *simweb.Web, settings results.Settings) *crawler.Crawler {
@@ -36,7 +38,7 @@ func probe(t *testing.T, c *crawler.Crawler, domain string) results.Row {
 			t.Errorf("%s: %v", domain, err)
 		}
 	}
-	row, err := results.Judge(&visit.Observation, c.Settings.Method, visit.Bodies)
+	row, err := quality.GradedRow(&visit.Observation, c.Settings.Method, visit.Bodies)
 	if err != nil {
 		t.Error(err)
 	}
@@ -57,19 +59,19 @@ func score(t *testing.T, cases []simweb.Case, settings results.Settings) {
 
 	type route struct {
 		Outcome results.Outcome `json:"outcome"`
-		Reason  results.Reason  `json:"reason"`
+		Reason  evidence.Reason `json:"reason"`
 	}
 	var lines bytes.Buffer
 	for _, row := range rows {
-		routes := map[results.Route]route{}
-		for r := range results.RouteCount {
+		routes := map[evidence.Route]route{}
+		for r := range evidence.RouteCount {
 			routes[r] = route{row.Outcomes[r], row.Reasons[r]}
 		}
 		_ = json.NewEncoder(&lines).Encode(struct {
-			Domain  string                  `json:"domain"`
-			Status  results.Status          `json:"status"`
-			Entries int                     `json:"entries"`
-			Routes  map[results.Route]route `json:"routes"`
+			Domain  string                   `json:"domain"`
+			Status  results.Status           `json:"status"`
+			Entries int                      `json:"entries"`
+			Routes  map[evidence.Route]route `json:"routes"`
 		}{row.Domain, row.Status, row.Entries, routes})
 	}
 	wrong, err := web.Score(&lines)

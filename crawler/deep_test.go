@@ -16,6 +16,8 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 const (
@@ -46,16 +48,16 @@ func inspected(t *testing.T, c *crawler.Crawler, domain string) results.Row {
 			t.Fatalf("%s: %v", domain, err)
 		}
 	}
-	var stored results.Observation
+	var stored evidence.Observation
 	data, err := results.Encode(&visit.Observation)
 	if err != nil || results.Decode(data, &stored) != nil {
 		t.Fatalf("%s: the evidence does not survive: %v", domain, err)
 	}
-	bodies := results.Bodies{}
+	bodies := evidence.Bodies{}
 	for digest := range stored.Digests() {
 		bodies[digest] = visit.Bodies[digest]
 	}
-	row, err := results.Judge(&stored, c.Settings.Method, bodies)
+	row, err := quality.GradedRow(&stored, c.Settings.Method, bodies)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +77,7 @@ func TestDeep(t *testing.T) {
 	const at = `"url":"https://{d}/card"`
 	digest := fmt.Sprintf(`,"digest":"sha256:%x"`, sha256.Sum256([]byte(serverCard)))
 	site := func(entry string, card, identity *simweb.Reply) replies {
-		all := replies{results.ARDPath: catalog(entry), "/card": card, didPath: identity}
+		all := replies{evidence.ARDPath: catalog(entry), "/card": card, didPath: identity}
 		maps.DeleteFunc(all, func(_ string, r *simweb.Reply) bool { return r == nil })
 		return all
 	}
@@ -103,8 +105,8 @@ func TestDeep(t *testing.T) {
 	add("page", site(item("a", "application/zip", at), &simweb.Reply{Body: "<html>"}, nil), "[failed failed] [{artifact-type 1}]")
 	add("paid", site(item("a", cardType, at), &simweb.Reply{Status: 402}, nil), "[unverifiable failed] []")
 	add("package", site(item("a", cardType, `"url":"oci://{d}/a"`), nil, nil), "[unverifiable failed] []")
-	add("many", replies{results.ARDPath: catalog(many...), "/card": card}, "[unverifiable failed] []")
-	add("busy", replies{results.ARDPath: catalog(many...), "/card": {Status: 429}}, "[unverifiable failed] []")
+	add("many", replies{evidence.ARDPath: catalog(many...), "/card": card}, "[unverifiable failed] []")
+	add("busy", replies{evidence.ARDPath: catalog(many...), "/card": {Status: 429}}, "[unverifiable failed] []")
 	add("forged", site(item("a", cardType, at+","+signedBy("other.test")), card, did), "[passed failed] [{trust-signature 1}]")
 	add("nodid", site(item("a", cardType, at+","+signedBy("nodid.test")), card, nil), "[passed failed] [{trust-unresolved 1}]")
 	add("nokey", site(item("a", cardType, at+","+signedBy("nokey.test")), card, &simweb.Reply{Body: `{"id":"did:web:{d}"}`}), "[passed failed] [{trust-key 1}]")
@@ -176,7 +178,7 @@ func TestSiblings(t *testing.T) {
 
 func TestNoFlagNoRequest(t *testing.T) {
 	t.Parallel()
-	web := startSites(t, map[string]replies{"none": nil, "some": {results.ARDPath: catalog("{entry a}")}})
+	web := startSites(t, map[string]replies{"none": nil, "some": {evidence.ARDPath: catalog("{entry a}")}})
 	c := newCrawler(t, web, results.Settings{Timeout: 5 * time.Second})
 	for _, domain := range web.Domains() {
 		row := inspected(t, c, domain)

@@ -8,7 +8,7 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	maxRecordsKept = 16
 )
 
-var labels = []string{results.LabelEntries, results.LabelCatalog, results.LabelIndex, results.LabelSearch}
+var labels = []string{evidence.LabelEntries, evidence.LabelCatalog, evidence.LabelIndex, evidence.LabelSearch}
 
 // serviceQuestions are the only DNS questions that most domains need.
 func serviceQuestions(domain string) []resolver.Question {
@@ -38,7 +38,7 @@ type dnsRoute struct {
 
 // dns takes the answers to serviceQuestions, and follows the records.
 func (p *probe) dns(svcb []resolver.Answer) {
-	p.try.DNS = make([]results.DNSName, len(labels))
+	p.try.DNS = make([]evidence.DNSName, len(labels))
 	var questions []resolver.Question
 	var owners []int
 	for i, label := range labels {
@@ -66,7 +66,7 @@ func otherTypes(label string, svcb resolver.Answer) []uint16 {
 	switch noService := len(svcb.Records) == 0; {
 	case svcb.Failure == resolver.NoSuchName || svcb.Failure == resolver.Timeout:
 		return nil
-	case label == results.LabelSearch:
+	case label == evidence.LabelSearch:
 		return []uint16{resolver.TypeSRV}
 	case noService && svcb.Failure == resolver.NoFailure:
 		return []uint16{resolver.TypeHTTPS, resolver.TypeTXT}
@@ -75,15 +75,15 @@ func otherTypes(label string, svcb resolver.Answer) []uint16 {
 	}
 }
 
-func note(name *results.DNSName, question resolver.Question, answer resolver.Answer) {
-	query := results.Query{Name: question.Name, Type: question.TypeName(), Failure: fetch.DNSReason(answer.Failure)}
+func note(name *evidence.DNSName, question resolver.Question, answer resolver.Answer) {
+	query := evidence.Query{Name: question.Name, Type: question.TypeName(), Failure: fetch.DNSReason(answer.Failure)}
 	for _, record := range answer.Records[:min(len(answer.Records), maxRecordsKept)] {
 		query.Records = append(query.Records, fetch.Clip(record.String()))
 	}
 	name.Queries = append(name.Queries, query)
 }
 
-func (r *dnsRoute) read(name *results.DNSName, recordType uint16, answer resolver.Answer) {
+func (r *dnsRoute) read(name *evidence.DNSName, recordType uint16, answer resolver.Answer) {
 	question := resolver.Question{Type: recordType}
 	note(name, question, answer)
 	records := answer.Records
@@ -102,14 +102,14 @@ func (r *dnsRoute) read(name *results.DNSName, recordType uint16, answer resolve
 	}
 	for _, record := range records {
 		for _, url := range textURLs(record.Text()) {
-			r.point(name, question.TypeName(), record.String(), results.Resolve(url, url))
+			r.point(name, question.TypeName(), record.String(), evidence.Resolve(url, url))
 		}
 	}
 }
 
 // withoutWildcards drops the records that a made-up sibling name gives too, and all of them if we
 // cannot tell.
-func (r *dnsRoute) withoutWildcards(name *results.DNSName, recordType uint16, records []resolver.Record) []resolver.Record {
+func (r *dnsRoute) withoutWildcards(name *evidence.DNSName, recordType uint16, records []resolver.Record) []resolver.Record {
 	if r.controls == nil {
 		r.controls = map[uint16]resolver.Answer{}
 	}
@@ -133,7 +133,7 @@ func (r *dnsRoute) withoutWildcards(name *results.DNSName, recordType uint16, re
 }
 
 // resolveAlias follows one alias. With no record at its target, the target itself is the endpoint.
-func (r *dnsRoute) resolveAlias(name *results.DNSName, records []resolver.Record) []endpoint {
+func (r *dnsRoute) resolveAlias(name *evidence.DNSName, records []resolver.Record) []endpoint {
 	found, alias := endpoints(records)
 	if alias == nil {
 		return found
@@ -155,31 +155,31 @@ func (r *dnsRoute) resolveAlias(name *results.DNSName, records []resolver.Record
 	return found
 }
 
-func (r *dnsRoute) followEndpoint(name *results.DNSName, via string, e endpoint) {
+func (r *dnsRoute) followEndpoint(name *evidence.DNSName, via string, e endpoint) {
 	switch {
 	case via == "SRV" && strings.HasSuffix(e.record, " ."):
 		// This target says that the service is not offered.
 	case e.origin == "":
 		r.point(name, via, e.record, "")
-	case name.Label == results.LabelSearch:
+	case name.Label == evidence.LabelSearch:
 		r.point(name, via, e.record, e.origin+"/search")
 	case e.path != "":
 		r.point(name, via, e.record, e.origin+e.path)
-	case r.point(name, via, e.record, e.origin+results.ARDPath) != results.KindManifest:
-		r.point(name, via, e.record, e.origin+results.AICatalogPath)
+	case r.point(name, via, e.record, e.origin+evidence.ARDPath) != evidence.KindManifest:
+		r.point(name, via, e.record, e.origin+evidence.AICatalogPath)
 	}
 }
 
 // point follows one URL, and returns what it gave.
-func (r *dnsRoute) point(name *results.DNSName, via, record, url string) results.Kind {
-	pointer := results.Pointer{Via: via, Text: fetch.Clip(record)}
+func (r *dnsRoute) point(name *evidence.DNSName, via, record, url string) evidence.Kind {
+	pointer := evidence.Pointer{Via: via, Text: fetch.Clip(record)}
 	switch r.followed++; {
 	case r.followed > maxPointers+1:
-		return results.KindUnread
+		return evidence.KindUnread
 	case r.followed > maxPointers:
-		pointer.Fetch = results.Unsent(fetch.Clip(url), results.TooManyPointers)
-	case name.Label == results.LabelSearch:
-		pointer.Fetch = r.document(fetch.Request{Method: http.MethodPost, URL: url, JSON: []byte(inspect.SearchQuery)}, results.ClassifySearch)
+		pointer.Fetch = evidence.Unsent(fetch.Clip(url), evidence.TooManyPointers)
+	case name.Label == evidence.LabelSearch:
+		pointer.Fetch = r.document(fetch.Request{Method: http.MethodPost, URL: url, JSON: []byte(inspect.SearchQuery)}, evidence.ClassifySearch)
 	default:
 		pointer.Fetch = r.manifest(url, false)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/page"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // maxBlocks bounds the JSON-LD blocks that are kept. A page may well have one for each entry.
@@ -14,7 +14,7 @@ const maxBlocks = 1024
 
 // home reads the home page, which carries two routes: link and json_ld.
 func (p *probe) home() {
-	var body results.Body
+	var body evidence.Body
 	var signals page.Signals
 	var headerLinks []page.Link
 	home := p.session.Do(fetch.Request{
@@ -23,8 +23,8 @@ func (p *probe) home() {
 			headerLinks = page.HeaderLinks(response.Header["Link"])
 			contentType := response.Header.Get("Content-Type")
 			body.Size = len(response.Body)
-			if body.Size > 0 && (results.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
-				body.Kind, signals = results.KindMarkup, page.Scan(response.Body, contentType)
+			if body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
+				body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
 				p.keepBlocks(signals.Blocks)
 				signals.Blocks = nil
 			}
@@ -40,28 +40,28 @@ func (p *probe) home() {
 func (p *probe) keepBlocks(blocks [][]byte) {
 	for _, block := range blocks {
 		if len(p.try.Blocks) == maxBlocks {
-			p.try.Blocks = append(p.try.Blocks, results.Body{Size: len(block)})
+			p.try.Blocks = append(p.try.Blocks, evidence.Body{Size: len(block)})
 			return
 		}
-		if body := p.keep(block, results.ClassifyBlock); body.Kind != results.KindOther && !slices.Contains(p.try.Blocks, body) {
+		if body := p.keep(block, evidence.ClassifyBlock); body.Kind != evidence.KindOther && !slices.Contains(p.try.Blocks, body) {
 			p.try.Blocks = append(p.try.Blocks, body)
 		}
 	}
 }
 
 func (p *probe) followLinks(pageURL string, signals page.Signals, headerLinks []page.Link) {
-	base := results.Resolve(pageURL, signals.Base)
-	if results.Host(base) == "" {
+	base := evidence.Resolve(pageURL, signals.Base)
+	if evidence.Host(base) == "" {
 		base = pageURL
 	}
 	p.try.Links = p.follow(func(yield func(lead) bool) {
 		each := func(links []page.Link, via, base string) bool {
 			return !slices.ContainsFunc(links, func(link page.Link) bool {
-				return !yield(lead{Pointer: results.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: results.Resolve(base, link.Href)})
+				return !yield(lead{Pointer: evidence.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: evidence.Resolve(base, link.Href)})
 			})
 		}
-		if each(signals.Links, results.ViaTag, base) {
-			each(headerLinks, results.ViaHeader, pageURL)
+		if each(signals.Links, evidence.ViaTag, base) {
+			each(headerLinks, evidence.ViaHeader, pageURL)
 		}
 	})
 }

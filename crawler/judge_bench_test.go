@@ -11,14 +11,16 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // BenchmarkJudge judges evidence that the crawler really collected.
 func BenchmarkJudge(b *testing.B) {
 	web := simtest.StartTest(b, simweb.Options{Cases: []simweb.Case{
 		{Domain: "none.test"},
-		{Domain: "8.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{results.ARDPath: {Body: "{manifest 8}"}}}},
-		{Domain: "18000.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{results.ARDPath: {Body: "{manifest 18000}"}}}},
+		{Domain: "8.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 8}"}}}},
+		{Domain: "18000.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 18000}"}}}},
 	}})
 	client, err := fetch.NewClient(fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial})
 	if err != nil {
@@ -34,7 +36,7 @@ func BenchmarkJudge(b *testing.B) {
 		b.Run(domain, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := results.Judge(&visit.Observation, results.Full, visit.Bodies); err != nil {
+				if _, err := quality.GradedRow(&visit.Observation, results.Full, visit.Bodies); err != nil {
 					b.Fatal(err)
 				}
 			}

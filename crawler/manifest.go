@@ -8,40 +8,41 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // maxPointers bounds the pointers that are followed on one route.
 const maxPointers = 16
 
-func (p *probe) wellKnown(path string) *results.Fetch {
+func (p *probe) wellKnown(path string) *evidence.Fetch {
 	f := p.manifest("https://"+p.visit.Domain+path, false)
 	return &f
 }
 
 // manifest fetches a URL that should give a manifest.
-func (p *probe) manifest(url string, invited bool) results.Fetch {
+func (p *probe) manifest(url string, invited bool) evidence.Fetch {
 	if earlier, ok := p.manifests[url]; ok && (!invited || earlier.Answered()) {
 		return earlier
 	}
-	f := p.document(fetch.Request{URL: url, Invited: invited}, results.Classify)
-	if f.Body.Kind == results.KindUnmarked && p.Settings.Method != results.Published {
-		madeUp := results.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")
-		control := p.document(fetch.Request{URL: madeUp}, results.Classify)
+	f := p.document(fetch.Request{URL: url, Invited: invited}, evidence.Classify)
+	if f.Body.Kind == evidence.KindUnmarked && p.Settings.Method != results.Published {
+		madeUp := evidence.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")
+		control := p.document(fetch.Request{URL: madeUp}, evidence.Classify)
 		f.Control = &control
 	}
 	if p.manifests == nil {
-		p.manifests = map[string]results.Fetch{}
+		p.manifests = map[string]evidence.Fetch{}
 	}
 	p.manifests[url] = f
 	return f
 }
 
 // document fetches something that should be JSON, and keeps it if it is evidence.
-func (p *probe) document(request fetch.Request, classify results.Classifier) results.Fetch {
-	var body results.Body
+func (p *probe) document(request fetch.Request, classify evidence.Classifier) evidence.Fetch {
+	var body evidence.Body
 	request.Limit, request.SkipMarkup = ard.MaxBytes, true
 	request.Read = func(response *fetch.Response) {
-		if body.Size = len(response.Body); response.Status == http.StatusOK && response.Failure == results.NoReason {
+		if body.Size = len(response.Body); response.Status == http.StatusOK && response.Failure == evidence.NoReason {
 			body = p.keep(response.Body, classify)
 		}
 	}
@@ -50,7 +51,7 @@ func (p *probe) document(request fetch.Request, classify results.Classifier) res
 	return f
 }
 
-func (p *probe) keep(body []byte, classify results.Classifier) results.Body {
+func (p *probe) keep(body []byte, classify evidence.Classifier) evidence.Body {
 	record, err := p.visit.Keep(body, classify)
 	if err != nil {
 		p.session.Abandon(err)
@@ -60,15 +61,15 @@ func (p *probe) keep(body []byte, classify results.Classifier) results.Body {
 
 // lead is a pointer that is yet to be followed.
 type lead struct {
-	results.Pointer
+	evidence.Pointer
 	url     string
 	invited bool
 }
 
 // follow fetches each distinct URL. One pointer past the limit is recorded, to show that there were more.
-func (p *probe) follow(leads iter.Seq[lead]) []results.Pointer {
+func (p *probe) follow(leads iter.Seq[lead]) []evidence.Pointer {
 	type target struct{ url, via, relation string }
-	var pointers []results.Pointer
+	var pointers []evidence.Pointer
 	seen, urls := map[target]bool{}, map[string]bool{}
 	for l := range leads {
 		if seen[target{l.url, l.Via, l.Relation}] {
@@ -76,7 +77,7 @@ func (p *probe) follow(leads iter.Seq[lead]) []results.Pointer {
 		}
 		seen[target{l.url, l.Via, l.Relation}], urls[l.url] = true, true
 		if l.Text = fetch.Clip(l.Text); len(urls) > maxPointers {
-			l.Fetch = results.Unsent(fetch.Clip(l.url), results.TooManyPointers)
+			l.Fetch = evidence.Unsent(fetch.Clip(l.url), evidence.TooManyPointers)
 			return append(pointers, l.Pointer)
 		}
 		l.Fetch = p.manifest(l.url, l.invited)

@@ -9,6 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type replies = map[string]*simweb.Reply
@@ -31,7 +32,7 @@ func describeQuality(q *results.Quality) string {
 func TestQuality(t *testing.T) {
 	t.Parallel()
 	const sound = "[passed passed passed passed] "
-	chain := replies{results.ARDPath: catalog(boxAt("1"))}
+	chain := replies{evidence.ARDPath: catalog(boxAt("1"))}
 	for i := 1; i <= 5; i++ {
 		chain[fmt.Sprint("/", i)] = catalog(boxAt(fmt.Sprint(i + 1)))
 	}
@@ -43,41 +44,41 @@ func TestQuality(t *testing.T) {
 		http replies
 		want string
 	}{
-		"sound":   {replies{results.ARDPath: catalog("{entry a}"), results.AICatalogPath: catalog("{entry a}")}, sound + "[] nested 0 unseen 0"},
-		"old":     {replies{results.AICatalogPath: catalog("{entry a}")}, sound + "[{legacy-path 1}] nested 0 unseen 0"},
-		"empty":   {replies{results.ARDPath: catalog()}, "[passed failed passed failed] [] nested 0 unseen 0"},
-		"invalid": {replies{results.ARDPath: catalog("{entry a}", "7", "8")}, "[passed passed failed passed] [{entry-object 2}] nested 0 unseen 0"},
+		"sound":   {replies{evidence.ARDPath: catalog("{entry a}"), evidence.AICatalogPath: catalog("{entry a}")}, sound + "[] nested 0 unseen 0"},
+		"old":     {replies{evidence.AICatalogPath: catalog("{entry a}")}, sound + "[{legacy-path 1}] nested 0 unseen 0"},
+		"empty":   {replies{evidence.ARDPath: catalog()}, "[passed failed passed failed] [] nested 0 unseen 0"},
+		"invalid": {replies{evidence.ARDPath: catalog("{entry a}", "7", "8")}, "[passed passed failed passed] [{entry-object 2}] nested 0 unseen 0"},
 		"foreign": {
-			replies{results.ARDPath: catalog(`{"identifier":"urn:air:b.test:x","displayName":"X","type":"a/b","data":{},"representativeQueries":["a","b"]}`)},
+			replies{evidence.ARDPath: catalog(`{"identifier":"urn:air:b.test:x","displayName":"X","type":"a/b","data":{},"representativeQueries":["a","b"]}`)},
 			"[passed passed passed failed] [{foreign-publisher 1} {type-unknown 1}] nested 0 unseen 0",
 		},
 		"plain": {
-			replies{results.ARDPath: {Redirect: "http://{d}/m"}, "/m": catalog("{entry a}")},
+			replies{evidence.ARDPath: {Redirect: "http://{d}/m"}, "/m": catalog("{entry a}")},
 			"[passed passed passed failed] [] nested 0 unseen 0",
 		},
 		"inline": {
-			replies{results.ARDPath: catalog("{entry a}", box("in", `"data":`+catalog("{entry a}", "{entry b}", boxAt("far")).Body)), "/far": catalog("{entry c}")},
+			replies{evidence.ARDPath: catalog("{entry a}", box("in", `"data":`+catalog("{entry a}", "{entry b}", boxAt("far")).Body)), "/far": catalog("{entry c}")},
 			sound + "[] nested 3 unseen 0",
 		},
 		"cycle": {
-			replies{results.ARDPath: catalog(boxAt("a")), "/a": catalog(boxAt("b")), "/b": catalog(boxAt("a"), box("top", `"url":"https://{d}`+results.ARDPath+`"`))},
+			replies{evidence.ARDPath: catalog(boxAt("a")), "/a": catalog(boxAt("b")), "/b": catalog(boxAt("a"), box("top", `"url":"https://{d}`+evidence.ARDPath+`"`))},
 			sound + "[] nested 2 unseen 0",
 		},
 		"deep":    {chain, sound + "[] nested 4 unseen 1"},
-		"wide":    {replies{results.ARDPath: catalog(boxes...), "*": {Status: 404}}, sound + "[{nested 64}] nested 0 unseen 3"},
-		"faulty":  {replies{results.ARDPath: catalog(boxAt("a")), "/a": catalog("{entry a}", "7")}, sound + "[{nested 1}] nested 2 unseen 0"},
-		"stalled": {replies{results.ARDPath: catalog(boxAt("a")), "/a": {Fault: simweb.FaultStall}}, sound + "[] nested 0 unseen 1"},
-		"flaky":   {replies{results.ARDPath: catalog(boxAt("a")), "/a": {Status: 503, Then: catalog("{entry a}")}}, sound + "[] nested 1 unseen 0"},
+		"wide":    {replies{evidence.ARDPath: catalog(boxes...), "*": {Status: 404}}, sound + "[{nested 64}] nested 0 unseen 3"},
+		"faulty":  {replies{evidence.ARDPath: catalog(boxAt("a")), "/a": catalog("{entry a}", "7")}, sound + "[{nested 1}] nested 2 unseen 0"},
+		"stalled": {replies{evidence.ARDPath: catalog(boxAt("a")), "/a": {Fault: simweb.FaultStall}}, sound + "[] nested 0 unseen 1"},
+		"flaky":   {replies{evidence.ARDPath: catalog(boxAt("a")), "/a": {Status: 503, Then: catalog("{entry a}")}}, sound + "[] nested 1 unseen 0"},
 		"late": {
-			replies{results.ARDPath: {Status: 503, Then: catalog(boxAt("a"))}, "/a": catalog("{entry a}")},
+			replies{evidence.ARDPath: {Status: 503, Then: catalog(boxAt("a"))}, "/a": catalog("{entry a}")},
 			sound + "[] nested 1 unseen 0",
 		},
 		// Were the catalog asked for first, its answer would bar the link's second try.
 		"barring": {
-			replies{results.ARDPath: catalog(boxAt("a")), "/": {Status: 503, Then: &simweb.Reply{Body: "<p>"}}, "/a": {Status: 429, Headers: map[string]string{"Retry-After": "999"}}},
+			replies{evidence.ARDPath: catalog(boxAt("a")), "/": {Status: 503, Then: &simweb.Reply{Body: "<p>"}}, "/a": {Status: 429, Headers: map[string]string{"Retry-After": "999"}}},
 			sound + "[] nested 0 unseen 1",
 		},
-		"local": {replies{results.ARDPath: catalog(box("a", `"url":"https://127.0.0.1/a"`))}, sound + "[{nested 1}] nested 0 unseen 0"},
+		"local": {replies{evidence.ARDPath: catalog(box("a", `"url":"https://127.0.0.1/a"`))}, sound + "[{nested 1}] nested 0 unseen 0"},
 	}
 	var cases []simweb.Case
 	for name, site := range sites {
@@ -87,7 +88,7 @@ func TestQuality(t *testing.T) {
 	c := newCrawler(t, web, results.Settings{Timeout: time.Second})
 	for name, site := range sites {
 		row := probe(t, c, name+".test")
-		if row.Status != results.StatusServing || row.Outcomes[results.Link] != results.Absent {
+		if row.Status != results.StatusServing || row.Outcomes[evidence.Link] != results.Absent {
 			t.Errorf("%s: %v, routes %v", name, row.Status, row.Outcomes)
 		} else if got := describeQuality(row.Quality); got != site.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, site.want)

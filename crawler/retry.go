@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -14,7 +14,7 @@ const (
 	longestPause = time.Minute
 )
 
-type routeSet [results.RouteCount]bool
+type routeSet [evidence.RouteCount]bool
 
 type secondTry struct {
 	routes routeSet
@@ -33,29 +33,29 @@ func (v *Visit) SecondTry() (pause time.Duration, wanted bool) {
 	return again.pause, again.beyond || again.routes != routeSet{}
 }
 
-func planSecondTry(first *results.Try) secondTry {
+func planSecondTry(first *evidence.Try) secondTry {
 	again := secondTry{pause: shortestPause}
 	for _, f := range first.Fetches() {
 		switch asked := time.Duration(f.Last().RetryAfter) * time.Second; {
 		case !f.MayPass():
 		case asked > longestPause:
-			again.avoid = append(again.avoid, results.Host(f.Last().URL))
+			again.avoid = append(again.avoid, evidence.Host(f.Last().URL))
 		default:
 			again.pause = max(again.pause, asked)
 		}
 	}
 	for route, f := range first.Fetches() {
 		switch {
-		case !f.MayPass() || slices.Contains(again.avoid, results.Host(f.Last().URL)):
-		case route == results.NoRoute:
+		case !f.MayPass() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
+		case route == evidence.NoRoute:
 			again.beyond = true
 		default:
 			again.routes[route] = true
 		}
 	}
 	for _, name := range first.DNS {
-		if slices.ContainsFunc(name.Queries, func(q results.Query) bool { return q.Failure.MayPass() }) {
-			again.routes[results.DNS] = true
+		if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.MayPass() }) {
+			again.routes[evidence.DNS] = true
 		}
 	}
 	return again

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -29,8 +29,8 @@ func NewRoom() *Room { return &Room{semaphore.NewWeighted(keptInAll)} }
 
 // Visit is the evidence about one domain, as it grows.
 type Visit struct {
-	results.Observation
-	Bodies results.Bodies
+	evidence.Observation
+	Bodies evidence.Bodies
 
 	room *Room
 	kept int
@@ -38,7 +38,7 @@ type Visit struct {
 
 // Visit starts a visit, which the caller must release.
 func (r *Room) Visit(domain string) *Visit {
-	return &Visit{Observation: results.Observation{Domain: domain}, room: r}
+	return &Visit{Observation: evidence.Observation{Domain: domain}, room: r}
 }
 
 // Release drops the visit's bodies, and gives their room back.
@@ -51,8 +51,8 @@ func (v *Visit) Release() {
 
 // Keep classifies a body, and keeps a copy if its kind is stored. One that would take the domain past
 // MaxKept is recorded as unread. It never waits for room, since two waiting visits could block each other.
-func (v *Visit) Keep(body []byte, classify results.Classifier) (results.Body, error) {
-	record := results.Body{Size: len(body)}
+func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, error) {
+	record := evidence.Body{Size: len(body)}
 	if record.Kind, _ = classify(body); !record.Kind.Stored() {
 		return record, nil
 	}
@@ -61,13 +61,13 @@ func (v *Visit) Keep(body []byte, classify results.Classifier) (results.Body, er
 		return record, nil
 	}
 	if v.kept+len(body) > MaxKept {
-		return results.Body{Size: len(body)}, nil
+		return evidence.Body{Size: len(body)}, nil
 	}
 	if need := v.kept + len(body) - max(v.kept, keptFreely); need > 0 && !v.room.free.TryAcquire(int64(need)) {
-		return results.Body{}, ErrNoRoom
+		return evidence.Body{}, ErrNoRoom
 	}
 	if v.Bodies == nil {
-		v.Bodies = results.Bodies{}
+		v.Bodies = evidence.Bodies{}
 	}
 	v.Bodies[record.SHA256], v.kept = bytes.Clone(body), v.kept+len(body)
 	return record, nil

@@ -1,5 +1,7 @@
 package results
 
+import "github.com/ardprobe/ardprobe/results/evidence"
+
 // Claims are the entries that one registry said exist. A run of a registry's publishers keeps them
 // as a JSON array, in the body that ListSource.Claims names.
 type Claims struct {
@@ -14,7 +16,7 @@ type Claims struct {
 }
 
 // Digests returns the digests of the stored bodies that the list refers to.
-func (l *List) Digests() (digests []Digest) {
+func (l *List) Digests() (digests []evidence.Digest) {
 	for _, source := range l.Sources {
 		if !source.Claims.IsZero() {
 			digests = append(digests, source.Claims)

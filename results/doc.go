@@ -1,6 +1,6 @@
-// Package results holds what a probe observed, and the pure functions that turn it into a verdict.
+// Package results turns evidence into verdicts, by pure functions.
 //
-// The numbers behind Route, Outcome, Status, Reason and Kind, and the CBOR keys of every type,
+// The numbers behind Outcome, Status and Grade, and the CBOR keys of every type,
 // are part of the store's format: add to them, and never renumber.
 package results
 

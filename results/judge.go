@@ -5,16 +5,31 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Judge gives the verdict on an observation under a method. It is a pure function, and fails only
 // if bodies lacks one that the observation refers to.
-func Judge(o *Observation, method Method, bodies Bodies) (Row, error) {
-	in, err := Inspect(o, method, bodies)
-	return in.Row, err
+func Judge(o *evidence.Observation, method Method, bodies evidence.Bodies) (Judgement, error) {
+	j, err := newJudge(o, method, bodies)
+	if err != nil {
+		return Judgement{}, err
+	}
+	return Judgement{j.routes(), j}, nil
 }
 
-func newJudge(o *Observation, method Method, bodies Bodies) (*judge, error) {
+// Judgement is a row without its grades, which package quality adds.
+type Judgement struct {
+	Row   Row
+	judge *judge
+}
+
+// Manifests returns all the manifests by depth, those of the routes first.
+func (j Judgement) Manifests() []*Manifest {
+	return j.judge.manifests(j.Row.Sources, j.judge.recordedCatalogs())
+}
+
+func newJudge(o *evidence.Observation, method Method, bodies evidence.Bodies) (*judge, error) {
 	if len(o.Tries) == 0 {
 		return nil, fmt.Errorf("the evidence for %s holds no try", o.Domain)
 	}
@@ -30,52 +45,52 @@ func newJudge(o *Observation, method Method, bodies Bodies) (*judge, error) {
 func (j *judge) routes() Row {
 	o := j.Observation
 	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
-	noSite := o.noSite()
-	for route := range RouteCount {
+	noSite := NoSite(o)
+	for route := range evidence.RouteCount {
 		v := j.route(route, noSite)
-		row.Outcomes[route], row.Reasons[route] = v.outcome, v.reason
+		row.Outcomes[route], row.Reasons[route] = v.Outcome, v.Reason
 		row.Sources = append(row.Sources, v.sources...)
-		if v.outcome == Found && !WellKnown.Tries(route) && o.partlySeen(route) {
+		if v.Outcome == Found && !WellKnown.Tries(route) && partlySeen(o, route) {
 			row.PartlySeen = append(row.PartlySeen, route)
 		}
 	}
-	row.Status = o.status(&row, noSite)
+	row.Status = status(o, &row, noSite)
 	row.Entries = j.countEntries(row.Sources)
-	if noSite == NoReason {
+	if noSite == evidence.NoReason {
 		row.Any200, row.Loose = j.overPaths(any200), j.overPaths(j.looseOutcome)
 	}
 	return row
 }
 
 type judge struct {
-	*Observation
+	*evidence.Observation
 	method Method
-	bodies Bodies
+	bodies evidence.Bodies
 	parsed map[parsedKey]parsedBody
 }
 
 // The same bytes read differently as a file and as a JSON-LD block.
 type parsedKey struct {
-	digest Digest
+	digest evidence.Digest
 	block  bool
 }
 
 type parsedBody struct {
-	kind Kind
+	kind evidence.Kind
 	doc  *ard.Document
 }
 
 // classify reads a stored body again, so that the verdict rests on the bytes and today's rules.
-func (j *judge) classify(body Body, block bool) (Kind, *ard.Document) {
+func (j *judge) classify(body evidence.Body, block bool) (evidence.Kind, *ard.Document) {
 	if body.SHA256.IsZero() {
 		return body.Kind, nil
 	}
 	key := parsedKey{body.SHA256, block}
 	parsed, ok := j.parsed[key]
 	if !ok {
-		classify := Classify
+		classify := evidence.Classify
 		if block {
-			classify = ClassifyBlock
+			classify = evidence.ClassifyBlock
 		}
 		parsed.kind, parsed.doc = classify(j.bodies[body.SHA256])
 		if j.parsed == nil {
@@ -88,64 +103,64 @@ func (j *judge) classify(body Body, block bool) (Kind, *ard.Document) {
 
 // route joins what the tries say. What either try found stays found, and otherwise the first
 // conclusive look counts.
-func (j *judge) route(route Route, noSite Reason) verdict {
+func (j *judge) route(route evidence.Route, noSite evidence.Reason) Verdict {
 	switch {
 	case !j.method.Tries(route):
-		return verdict{outcome: Skipped, reason: NotInMethod}
+		return Verdict{Outcome: Skipped, Reason: evidence.NotInMethod}
 	case j.Tries[0].OptedOut:
-		return verdict{outcome: Skipped, reason: OptedOut}
-	case noSite != NoReason && route != DNS:
-		return verdict{outcome: Skipped, reason: noSite}
+		return Verdict{Outcome: Skipped, Reason: evidence.OptedOut}
+	case noSite != evidence.NoReason && route != evidence.DNS:
+		return Verdict{Outcome: Skipped, Reason: noSite}
 	}
 	joined := j.routeInTry(route, &j.Tries[0])
 	for i := range j.Tries[1:] {
 		switch later := j.routeInTry(route, &j.Tries[i+1]); {
-		case later.outcome == Found:
+		case later.Outcome == Found:
 			// A document that changed between the tries is still one document.
 			later.sources = slices.DeleteFunc(later.sources, func(again Source) bool {
-				return route != JSONLD && slices.ContainsFunc(joined.sources, func(s Source) bool { return s.URL == again.URL })
+				return route != evidence.JSONLD && slices.ContainsFunc(joined.sources, func(s Source) bool { return s.URL == again.URL })
 			})
 			joined.add(later)
-		case later.outcome.Conclusive() && !joined.outcome.Conclusive():
+		case later.Outcome.Conclusive() && !joined.Outcome.Conclusive():
 			joined = later
 		}
 	}
-	if joined.outcome == Skipped {
-		return verdict{outcome: Unknown, reason: Panic}
+	if joined.Outcome == Skipped {
+		return Verdict{Outcome: Unknown, Reason: evidence.Panic}
 	}
 	return joined
 }
 
-// noSite returns why there is no site to ask, or NoReason if there may be one. A refusal proves
+// NoSite returns why there is no site to ask, or NoReason if there may be one. A refusal proves
 // it only if every try was refused.
-func (o *Observation) noSite() Reason {
-	noHost, refusals, asked := NoReason, 0, 0
+func NoSite(o *evidence.Observation) evidence.Reason {
+	noHost, refusals, asked := evidence.NoReason, 0, 0
 	for i := range o.Tries {
 		try := &o.Tries[i]
-		for _, f := range []*Fetch{try.Robots, try.ARDJSON, try.AICatalog, try.Home} {
+		for _, f := range []*evidence.Fetch{try.Robots, try.ARDJSON, try.AICatalog, try.Home} {
 			switch {
 			case f == nil:
 				continue
 			case f.Answered():
-				return NoReason
-			case f.Failure.namesNoHost():
+				return evidence.NoReason
+			case f.Failure.NamesNoHost():
 				noHost = f.Failure
-			case f.Failure == Refused:
+			case f.Failure == evidence.Refused:
 				refusals++
 			case f.Last().Address.IsValid():
 				// The name had an address a moment ago, so its absence now proves nothing.
-				return NoReason
+				return evidence.NoReason
 			}
 			asked++
 		}
 	}
-	if noHost == NoReason && asked > 0 && refusals == asked {
-		return Refused
+	if noHost == evidence.NoReason && asked > 0 && refusals == asked {
+		return evidence.Refused
 	}
 	return noHost
 }
 
-func (o *Observation) status(row *Row, noSite Reason) Status {
+func status(o *evidence.Observation, row *Row, noSite evidence.Reason) Status {
 	switch {
 	case slices.Contains(row.Outcomes[:], Found):
 		return StatusServing
@@ -153,7 +168,7 @@ func (o *Observation) status(row *Row, noSite Reason) Status {
 		return StatusOptedOut
 	case slices.Contains(row.Outcomes[:], Unknown):
 		return StatusUnknown
-	case noSite != NoReason:
+	case noSite != evidence.NoReason:
 		return StatusNoSite
 	default:
 		return StatusNotServing
@@ -162,7 +177,7 @@ func (o *Observation) status(row *Row, noSite Reason) Status {
 
 func (j *judge) countEntries(sources []Source) int {
 	return CountEntries(sources, j.method, func(source Source) []ard.Entry {
-		_, doc := j.classify(Body{SHA256: source.SHA256}, source.Route == JSONLD)
+		_, doc := j.classify(evidence.Body{SHA256: source.SHA256}, source.Route == evidence.JSONLD)
 		return doc.Entries
 	})
 }
@@ -178,7 +193,7 @@ func CountEntries(sources []Source, method Method, entriesOf func(Source) []ard.
 		}
 		return total
 	}
-	counted, seen := map[ard.Key]int{}, map[Digest]bool{}
+	counted, seen := map[ard.Key]int{}, map[evidence.Digest]bool{}
 	for _, source := range sources {
 		if source.Entries == 0 || seen[source.SHA256] {
 			continue

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // MaxNestedFetches bounds the nested catalogs of one domain that are fetched.
@@ -30,38 +31,37 @@ type Manifest struct {
 type DeadEnd struct {
 	Identifier string `json:"identifier"`
 	// URL is empty for an inline catalog, and for one beyond ard.MaxNesting.
-	URL     string  `json:"url,omitempty"`
-	Outcome Outcome `json:"outcome"`
-	Reason  Reason  `json:"reason"`
+	URL     string          `json:"url,omitempty"`
+	Outcome Outcome         `json:"outcome"`
+	Reason  evidence.Reason `json:"reason"`
 }
 
 // Manifests returns all the manifests of an observation by depth, those of the routes first. It
 // fails as Judge does.
-func Manifests(o *Observation, method Method, bodies Bodies) ([]*Manifest, error) {
-	j, err := newJudge(o, method, bodies)
+func Manifests(o *evidence.Observation, method Method, bodies evidence.Bodies) ([]*Manifest, error) {
+	judged, err := Judge(o, method, bodies)
 	if err != nil {
 		return nil, err
 	}
-	row := j.routes()
-	return j.manifests(row.Sources, j.recordedCatalogs()), nil
+	return judged.Manifests(), nil
 }
 
 // FollowNested is Manifests for an observation that is still being made. It calls get once for each
 // catalog that is nested by URL, and get must add what it stores to bodies.
-func FollowNested(o *Observation, method Method, bodies Bodies, get func(url string) *Fetch) []*Manifest {
+func FollowNested(o *evidence.Observation, method Method, bodies evidence.Bodies, get func(url string) *evidence.Fetch) []*Manifest {
 	j := &judge{Observation: o, method: method, bodies: bodies}
 	return j.manifests(j.routes().Sources, get)
 }
 
 // recordedCatalogs looks nested catalogs up in the evidence. In a recount, one may be the manifest of
 // a route that the method leaves out.
-func (j *judge) recordedCatalogs() func(url string) *Fetch {
-	var recorded map[Request]*Lookup
-	return func(url string) *Fetch {
+func (j *judge) recordedCatalogs() func(url string) *evidence.Fetch {
+	var recorded map[evidence.Request]*evidence.Lookup
+	return func(url string) *evidence.Fetch {
 		if recorded == nil {
-			recorded = j.catalogLookups()
+			recorded = j.CatalogLookups()
 		}
-		if l := recorded[Request{URL: url}]; l != nil {
+		if l := recorded[evidence.Request{URL: url}]; l != nil {
 			return &l.Fetch
 		}
 		return nil
@@ -71,20 +71,20 @@ func (j *judge) recordedCatalogs() func(url string) *Fetch {
 // nesting is a walk, breadth first, so that each catalog is met at its least depth.
 type nesting struct {
 	*judge
-	get     func(url string) *Fetch
+	get     func(url string) *evidence.Fetch
 	all     []*Manifest
-	first   map[Digest]*Manifest
+	first   map[evidence.Digest]*Manifest
 	visited map[string]bool
 	fetches int
 }
 
-func (j *judge) manifests(sources []Source, get func(url string) *Fetch) []*Manifest {
-	n := nesting{judge: j, get: get, first: map[Digest]*Manifest{}, visited: map[string]bool{}}
+func (j *judge) manifests(sources []Source, get func(url string) *evidence.Fetch) []*Manifest {
+	n := nesting{judge: j, get: get, first: map[evidence.Digest]*Manifest{}, visited: map[string]bool{}}
 	// Copies that came over TLS go first, so that nested catalogs are listed under one of them.
 	for _, plain := range []bool{false, true} {
 		for _, source := range sources {
 			if !source.Registry && source.PlainHTTP == plain {
-				n.add(&Manifest{Source: source, Provenance: j.ProvenanceOf(source)})
+				n.add(&Manifest{Source: source, Provenance: ProvenanceOf(j.Observation, source)})
 			}
 		}
 	}
@@ -98,12 +98,12 @@ func (j *judge) manifests(sources []Source, get func(url string) *Fetch) []*Mani
 
 // add takes a manifest that is a stored body.
 func (n *nesting) add(m *Manifest) {
-	_, m.Document = n.classify(Body{SHA256: m.SHA256}, m.Route == JSONLD && m.Depth == 0)
+	_, m.Document = n.classify(evidence.Body{SHA256: m.SHA256}, m.Route == evidence.JSONLD && m.Depth == 0)
 	if m.Repeats = n.first[m.SHA256]; m.Repeats == nil {
 		n.first[m.SHA256] = m
 	}
 	// A page is not the catalog that its URL would give.
-	if m.Route != JSONLD || m.Depth > 0 {
+	if m.Route != evidence.JSONLD || m.Depth > 0 {
 		n.visited[m.URL] = true
 	}
 	n.all = append(n.all, m)
@@ -113,13 +113,13 @@ func (n *nesting) descend(parent *Manifest) {
 	for catalog := range parent.Document.Nested() {
 		switch {
 		case parent.Depth == ard.MaxNesting:
-			parent.DeadEnds = append(parent.DeadEnds, DeadEnd{Identifier: catalog.Identifier, Outcome: Unknown, Reason: TooDeep})
+			parent.DeadEnds = append(parent.DeadEnds, DeadEnd{Identifier: catalog.Identifier, Outcome: Unknown, Reason: evidence.TooDeep})
 		case catalog.Data == nil:
-			n.follow(parent, catalog.Identifier, Resolve(parent.URL, catalog.URL))
+			n.follow(parent, catalog.Identifier, evidence.Resolve(parent.URL, catalog.URL))
 		default:
 			doc := ard.Parse(catalog.Data)
 			if !doc.IsManifest() {
-				parent.DeadEnds = append(parent.DeadEnds, DeadEnd{Identifier: catalog.Identifier, Outcome: Broken, Reason: NotManifest})
+				parent.DeadEnds = append(parent.DeadEnds, DeadEnd{Identifier: catalog.Identifier, Outcome: Broken, Reason: evidence.NotManifest})
 				continue
 			}
 			m := &Manifest{Source: parent.Source, Provenance: parent.Provenance, Document: doc, Depth: parent.Depth + 1, Parent: parent, Inline: true}
@@ -134,20 +134,20 @@ func (n *nesting) follow(parent *Manifest, identifier, url string) {
 		return
 	}
 	n.visited[url] = true
-	v := verdict{outcome: Unknown, reason: NotInMethod}
-	var f *Fetch
+	v := Verdict{Outcome: Unknown, Reason: evidence.NotInMethod}
+	var f *evidence.Fetch
 	switch n.fetches++; {
-	case len(url) > MaxURL:
-		v = verdict{outcome: Broken, reason: BadURL}
+	case len(url) > evidence.MaxURL:
+		v = Verdict{Outcome: Broken, Reason: evidence.BadURL}
 	case n.fetches > MaxNestedFetches:
-		v.reason = TooManyPointers
+		v.Reason = evidence.TooManyPointers
 	case n.method != Published:
 		if f = n.get(url); f != nil {
-			v = n.pointer(parent.Route, &Pointer{Fetch: *f})
+			v = n.pointer(parent.Route, &evidence.Pointer{Fetch: *f})
 		}
 	}
-	if v.outcome != Found {
-		parent.DeadEnds = append(parent.DeadEnds, DeadEnd{identifier, url, v.outcome, v.reason})
+	if v.Outcome != Found {
+		parent.DeadEnds = append(parent.DeadEnds, DeadEnd{identifier, url, v.Outcome, v.Reason})
 		return
 	}
 	m := &Manifest{Source: v.sources[0], Provenance: parent.delegate(f), Depth: parent.Depth + 1, Parent: parent}
@@ -157,13 +157,13 @@ func (n *nesting) follow(parent *Manifest, identifier, url string) {
 
 // delegate returns the provenance of a catalog that the manifest points to. A sponsor stands behind
 // what its own manifests point to, and not behind a third host that a stranger's catalog names.
-func (m *Manifest) delegate(f *Fetch) Provenance {
+func (m *Manifest) delegate(f *evidence.Fetch) Provenance {
 	p, outermost := m.Provenance, m
 	for outermost.Parent != nil {
 		outermost = outermost.Parent
 	}
-	if p.Host != outermost.Provenance.Host && p.Host != Host(f.URL()) {
-		p.Sponsors = slices.DeleteFunc(slices.Clone(p.Sponsors), func(sponsor string) bool { return Site(sponsor) != Site(p.Host) })
+	if p.Host != outermost.Provenance.Host && p.Host != evidence.Host(f.URL()) {
+		p.Sponsors = slices.DeleteFunc(slices.Clone(p.Sponsors), func(sponsor string) bool { return evidence.Site(sponsor) != evidence.Site(p.Host) })
 	}
 	return p.through(f)
 }

@@ -1,6 +1,11 @@
 package results
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ardprobe/ardprobe/internal/enum"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // Method says which routes are tried, and what counts as a manifest.
 type Method uint8
@@ -20,17 +25,17 @@ var methodNames = []string{"full", "well-known", "published-2026-09-04"}
 // MethodNames returns the name of every method.
 func MethodNames() []string { return slices.Clone(methodNames) }
 
-func (m Method) String() string { return nameOf(methodNames, m) }
+func (m Method) String() string { return enum.Name(methodNames, m) }
 
 // MarshalText returns the method's name.
 func (m Method) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 
 // UnmarshalText reads a method's name.
-func (m *Method) UnmarshalText(text []byte) error { return parseName("method", methodNames, text, m) }
+func (m *Method) UnmarshalText(text []byte) error { return enum.Parse("method", methodNames, text, m) }
 
 // Tries reports whether the route is part of the method.
-func (m Method) Tries(route Route) bool {
-	return m == Full || route == ARDJSON || route == AICatalogJSON
+func (m Method) Tries(route evidence.Route) bool {
+	return m == Full || route == evidence.ARDJSON || route == evidence.AICatalogJSON
 }
 
 // ObeysRobots reports whether the method reads robots.txt.

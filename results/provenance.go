@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Provenance is what the way to a document shows about who stands behind it.
@@ -57,12 +59,12 @@ func (p *Provenance) Standing(publisher string) Standing {
 
 // Under reports whether a host is the domain, or lies under it with no public suffix between the two.
 func Under(host, domain string) bool {
-	return host == domain || strings.HasSuffix(host, "."+domain) && Site(host) == Site(domain)
+	return host == domain || strings.HasSuffix(host, "."+domain) && evidence.Site(host) == evidence.Site(domain)
 }
 
 // through returns the provenance of what a further fetch gave.
-func (p Provenance) through(f *Fetch) Provenance {
-	p.Way, p.Host = append(slices.Clip(p.Way), f.URL()), Host(f.Last().URL)
+func (p Provenance) through(f *evidence.Fetch) Provenance {
+	p.Way, p.Host = append(slices.Clip(p.Way), f.URL()), evidence.Host(f.Last().URL)
 	for _, hop := range f.Hops {
 		p.Insecure = p.Insecure || !strings.HasPrefix(hop.URL, "https://")
 		if host := ownerOf(hop.URL); host != "" && !slices.Contains(p.Sponsors, host) {
@@ -80,40 +82,40 @@ func ownerOf(rawURL string) string {
 		return ""
 	}
 	switch u.EscapedPath() {
-	case "", "/", "/robots.txt", ARDPath, AICatalogPath:
-		return Host(rawURL)
+	case "", "/", "/robots.txt", evidence.ARDPath, evidence.AICatalogPath:
+		return evidence.Host(rawURL)
 	default:
 		return ""
 	}
 }
 
 // ProvenanceOf traces the way to one of the sources of the observation's row.
-func (o *Observation) ProvenanceOf(source Source) Provenance {
+func ProvenanceOf(o *evidence.Observation, source Source) Provenance {
 	p := Provenance{Sponsors: []string{o.Domain}, Insecure: source.PlainHTTP}
-	for _, f := range o.fetchesTo(source) {
+	for _, f := range fetchesTo(o, source) {
 		p = p.through(f)
 	}
 	return p
 }
 
 // fetchesTo returns the fetch that gave a source, after that of the page or file that pointed to it.
-func (o *Observation) fetchesTo(source Source) []*Fetch {
+func fetchesTo(o *evidence.Observation, source Source) []*evidence.Fetch {
 	for i := range o.Tries {
 		try := &o.Tries[i]
-		if source.Route == JSONLD && try.Home != nil && slices.ContainsFunc(try.Blocks, func(b Body) bool { return b.SHA256 == source.SHA256 }) {
-			return []*Fetch{try.Home}
+		if source.Route == evidence.JSONLD && try.Home != nil && slices.ContainsFunc(try.Blocks, func(b evidence.Body) bool { return b.SHA256 == source.SHA256 }) {
+			return []*evidence.Fetch{try.Home}
 		}
 		for route, f := range try.Fetches() {
 			if route != source.Route || f.Body.SHA256 != source.SHA256 || f.Last().URL != source.URL {
 				continue
 			}
 			switch {
-			case route == Link && try.Home != nil:
-				return []*Fetch{try.Home, f}
-			case route == Agentmap && try.Robots != nil:
-				return []*Fetch{try.Robots, f}
+			case route == evidence.Link && try.Home != nil:
+				return []*evidence.Fetch{try.Home, f}
+			case route == evidence.Agentmap && try.Robots != nil:
+				return []*evidence.Fetch{try.Robots, f}
 			default:
-				return []*Fetch{f}
+				return []*evidence.Fetch{f}
 			}
 		}
 	}

@@ -1,9 +1,13 @@
 package results
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // overPaths joins one rule's outcome over both well-known paths and all tries.
-func (j *judge) overPaths(rule func(*Fetch) Outcome) Outcome {
+func (j *judge) overPaths(rule func(*evidence.Fetch) Outcome) Outcome {
 	var ard, catalog Outcome
 	for i := range j.Tries {
 		ard = retried(ard, j.Tries[i].ARDJSON, rule)
@@ -12,7 +16,7 @@ func (j *judge) overPaths(rule func(*Fetch) Outcome) Outcome {
 	return max(ard, catalog)
 }
 
-func retried(earlier Outcome, f *Fetch, rule func(*Fetch) Outcome) Outcome {
+func retried(earlier Outcome, f *evidence.Fetch, rule func(*evidence.Fetch) Outcome) Outcome {
 	if f == nil {
 		return earlier
 	}
@@ -22,11 +26,13 @@ func retried(earlier Outcome, f *Fetch, rule func(*Fetch) Outcome) Outcome {
 	return earlier
 }
 
-func any200(f *Fetch) Outcome {
+func any200(f *evidence.Fetch) Outcome {
 	if f.Last().Status == http.StatusOK {
 		return Found
 	}
-	return missed(f.Trouble()).outcome
+	return Missed(f.Trouble()).Outcome
 }
 
-func (j *judge) looseOutcome(f *Fetch) Outcome { return j.pathUnder(Published, NoRoute, f).outcome }
+func (j *judge) looseOutcome(f *evidence.Fetch) Outcome {
+	return j.pathUnder(Published, evidence.NoRoute, f).Outcome
+}

@@ -3,26 +3,27 @@ package results
 import (
 	"net/http"
 	"slices"
-	"strings"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// verdict is the outcome of a route, or of one of its pointers.
-type verdict struct {
-	outcome Outcome
-	reason  Reason
+// Verdict is the outcome of a route, or of one of its pointers.
+type Verdict struct {
+	Outcome Outcome
+	Reason  evidence.Reason
 	sources []Source
 }
 
 // add keeps the better outcome, and every distinct document.
-func (v *verdict) add(other verdict) {
-	if other.outcome > v.outcome {
-		v.outcome, v.reason = other.outcome, other.reason
+func (v *Verdict) add(other Verdict) {
+	if other.Outcome > v.Outcome {
+		v.Outcome, v.Reason = other.Outcome, other.Reason
 	}
 	for _, source := range other.sources {
 		if i := slices.IndexFunc(v.sources, source.sameDocument); i < 0 {
 			v.sources = append(v.sources, source)
 		} else if v.sources[i].Relation != source.Relation {
-			v.sources[i].Relation = RelBoth
+			v.sources[i].Relation = evidence.RelBoth
 		}
 	}
 }
@@ -30,42 +31,44 @@ func (v *verdict) add(other verdict) {
 func (s Source) sameDocument(other Source) bool { return s.SHA256 == other.SHA256 }
 
 // routeInTry is Skipped if the try left the route out.
-func (j *judge) routeInTry(route Route, try *Try) verdict {
+func (j *judge) routeInTry(route evidence.Route, try *evidence.Try) Verdict {
 	switch route {
-	case ARDJSON:
+	case evidence.ARDJSON:
 		return j.path(route, try.ARDJSON)
-	case AICatalogJSON:
+	case evidence.AICatalogJSON:
 		return j.path(route, try.AICatalog)
-	case Link:
-		return j.pointers(route, try.Home, NoTag, try.Links)
-	case Agentmap:
-		return j.pointers(route, try.Robots, NoDirective, try.Agentmaps)
-	case JSONLD:
+	case evidence.Link:
+		return j.pointers(route, try.Home, evidence.NoTag, try.Links)
+	case evidence.Agentmap:
+		return j.pointers(route, try.Robots, evidence.NoDirective, try.Agentmaps)
+	case evidence.JSONLD:
 		return j.blocks(try)
 	default:
 		return j.dns(try.DNS)
 	}
 }
 
-// missed says what a fetch that gave no whole body with status 200 proves.
-func missed(trouble Reason) verdict {
+// Missed says what a fetch that gave no whole body with status 200 proves.
+func Missed(trouble evidence.Reason) Verdict {
 	switch trouble {
 	case http.StatusNotFound, http.StatusGone, http.StatusNoContent:
-		return verdict{outcome: Absent, reason: trouble}
+		return Verdict{Outcome: Absent, Reason: trouble}
 	default:
-		return verdict{outcome: Unknown, reason: trouble}
+		return Verdict{Outcome: Unknown, Reason: trouble}
 	}
 }
 
 // path judges a fetch that should give a manifest.
-func (j *judge) path(route Route, f *Fetch) verdict { return j.pathUnder(j.method, route, f) }
+func (j *judge) path(route evidence.Route, f *evidence.Fetch) Verdict {
+	return j.pathUnder(j.method, route, f)
+}
 
-func (j *judge) pathUnder(method Method, route Route, f *Fetch) verdict {
+func (j *judge) pathUnder(method Method, route evidence.Route, f *evidence.Fetch) Verdict {
 	if f == nil {
-		return verdict{}
+		return Verdict{}
 	}
-	if trouble := f.Trouble(); trouble != NoReason {
-		return missed(trouble)
+	if trouble := f.Trouble(); trouble != evidence.NoReason {
+		return Missed(trouble)
 	}
 	kind, doc := j.classify(f.Body, false)
 	if method == Published && doc != nil {
@@ -73,87 +76,86 @@ func (j *judge) pathUnder(method Method, route Route, f *Fetch) verdict {
 			return j.found(route, f, f.Body, entries)
 		}
 	}
-	if kind == KindUnmarked {
-		if doubt := j.control(f.Control, j.isManifest); doubt.outcome != Skipped {
+	if kind == evidence.KindUnmarked {
+		if doubt := OfControl(f.Control, j.isManifest); doubt.Outcome != Skipped {
 			return doubt
 		}
 	}
 	if doc != nil && doc.IsManifest() {
 		return j.found(route, f, f.Body, len(doc.Entries))
 	}
-	return notManifest(kind)
+	return OfKind(kind)
 }
 
-func notManifest(kind Kind) verdict {
+// OfKind says what a body that is no manifest proves.
+func OfKind(kind evidence.Kind) Verdict {
 	switch kind {
-	case KindEmpty:
-		return verdict{outcome: Absent, reason: EmptyBody}
-	case KindMarkup:
-		return verdict{outcome: Absent, reason: HTMLPage}
-	case KindOther, KindLoose:
-		return verdict{outcome: Absent, reason: NotManifest}
-	case KindMalformed:
-		return verdict{outcome: Broken, reason: Malformed}
-	case KindTooDeep:
-		return verdict{outcome: Unknown, reason: TooDeep}
+	case evidence.KindEmpty:
+		return Verdict{Outcome: Absent, Reason: evidence.EmptyBody}
+	case evidence.KindMarkup:
+		return Verdict{Outcome: Absent, Reason: evidence.HTMLPage}
+	case evidence.KindOther, evidence.KindLoose:
+		return Verdict{Outcome: Absent, Reason: evidence.NotManifest}
+	case evidence.KindMalformed:
+		return Verdict{Outcome: Broken, Reason: evidence.Malformed}
+	case evidence.KindTooDeep:
+		return Verdict{Outcome: Unknown, Reason: evidence.TooDeep}
 	default:
-		return verdict{outcome: Unknown, reason: TooLarge}
+		return Verdict{Outcome: Unknown, Reason: evidence.TooLarge}
 	}
 }
 
-// control returns the verdict that a made-up path forces on an unmarked document, or Skipped if
+// OfControl returns the verdict that a made-up path forces on an unmarked document, or Skipped if
 // the document stands.
-func (j *judge) control(f *Fetch, alike func(Body) bool) verdict {
+func OfControl(f *evidence.Fetch, alike func(evidence.Body) bool) Verdict {
 	if f == nil {
-		return verdict{outcome: Unknown, reason: CatchAll}
+		return Verdict{Outcome: Unknown, Reason: evidence.CatchAll}
 	}
 	trouble := f.Trouble()
-	if trouble.MayPass() || trouble != NoReason && trouble < firstHTTPStatus {
-		return verdict{outcome: Unknown, reason: trouble}
+	if trouble.MayPass() || trouble != evidence.NoReason && !trouble.IsHTTPStatus() {
+		return Verdict{Outcome: Unknown, Reason: trouble}
 	}
 	if alike(f.Body) {
-		return verdict{outcome: Absent, reason: CatchAll}
+		return Verdict{Outcome: Absent, Reason: evidence.CatchAll}
 	}
-	return verdict{}
+	return Verdict{}
 }
 
-func (j *judge) isManifest(body Body) bool {
+func (j *judge) isManifest(body evidence.Body) bool {
 	kind, _ := j.classify(body, false)
-	return kind == KindUnmarked || kind == KindManifest
+	return kind == evidence.KindUnmarked || kind == evidence.KindManifest
 }
 
-func (j *judge) found(route Route, f *Fetch, body Body, entries int) verdict {
-	source := Source{Route: route, URL: f.Last().URL, SHA256: body.SHA256, Entries: entries, PlainHTTP: f.plainHTTP()}
+func (j *judge) found(route evidence.Route, f *evidence.Fetch, body evidence.Body, entries int) Verdict {
+	source := Source{Route: route, URL: f.Last().URL, SHA256: body.SHA256, Entries: entries, PlainHTTP: f.PlainHTTP()}
 	source.OffSite = j.offSite(source.URL)
 	source.Forwarded = source.OffSite && !j.offSite(f.Hops[0].URL)
-	return verdict{outcome: Found, sources: []Source{source}}
+	return Verdict{Outcome: Found, sources: []Source{source}}
 }
 
-func (j *judge) offSite(url string) bool { return Site(Host(url)) != Site(j.Domain) }
-
-func (f *Fetch) plainHTTP() bool {
-	return slices.ContainsFunc(f.Hops, func(hop Hop) bool { return strings.HasPrefix(hop.URL, "http:") })
+func (j *judge) offSite(url string) bool {
+	return evidence.Site(evidence.Host(url)) != evidence.Site(j.Domain)
 }
 
 // carried says what the page or file that carries a route's signals proves by itself.
-func carried(carrier *Fetch, nothing Reason) verdict {
+func carried(carrier *evidence.Fetch, nothing evidence.Reason) Verdict {
 	switch {
 	case carrier == nil:
-		return verdict{}
-	case carrier.Trouble() != NoReason:
-		return missed(carrier.Trouble())
+		return Verdict{}
+	case carrier.Trouble() != evidence.NoReason:
+		return Missed(carrier.Trouble())
 	default:
-		return verdict{outcome: Absent, reason: nothing}
+		return Verdict{Outcome: Absent, Reason: nothing}
 	}
 }
 
-func (j *judge) pointers(route Route, carrier *Fetch, nothing Reason, pointers []Pointer) verdict {
+func (j *judge) pointers(route evidence.Route, carrier *evidence.Fetch, nothing evidence.Reason, pointers []evidence.Pointer) Verdict {
 	best := carried(carrier, nothing)
 	for i := range pointers {
 		v := j.pointer(route, &pointers[i])
-		if v.outcome == Found && carrier != nil {
+		if v.Outcome == Found && carrier != nil {
 			source := &v.sources[0]
-			source.PlainHTTP = source.PlainHTTP || carrier.plainHTTP()
+			source.PlainHTTP = source.PlainHTTP || carrier.PlainHTTP()
 			source.Forwarded = source.Forwarded || source.OffSite && j.offSite(carrier.Last().URL)
 		}
 		best.add(v)
@@ -161,87 +163,87 @@ func (j *judge) pointers(route Route, carrier *Fetch, nothing Reason, pointers [
 	return best
 }
 
-func (j *judge) pointer(route Route, p *Pointer) verdict {
-	return p.verdict(j.path(route, &p.Fetch))
+func (j *judge) pointer(route evidence.Route, p *evidence.Pointer) Verdict {
+	return OfPointer(p, j.path(route, &p.Fetch))
 }
 
 // Dead reports whether the pointer surely leads to neither a manifest nor a registry.
-func (p *Pointer) Dead() bool {
-	target := notManifest(p.Fetch.Body.Kind)
-	if trouble := p.Fetch.Trouble(); trouble != NoReason {
-		target = missed(trouble)
+func Dead(p *evidence.Pointer) bool {
+	target := OfKind(p.Fetch.Body.Kind)
+	if trouble := p.Fetch.Trouble(); trouble != evidence.NoReason {
+		target = Missed(trouble)
 	}
-	return p.verdict(target).outcome == Broken
+	return OfPointer(p, target).Outcome == Broken
 }
 
-// verdict turns what a URL gave into what pointing at it means: the site meant to publish there.
-func (p *Pointer) verdict(target verdict) verdict {
-	unusable := target.reason.namesNoHost() || target.reason == ForbiddenAddress || target.reason == BadURL
+// OfPointer turns what a URL gave into what pointing at it means: the site meant to publish there.
+func OfPointer(p *evidence.Pointer, target Verdict) Verdict {
+	unusable := target.Reason.NamesNoHost() || target.Reason == evidence.ForbiddenAddress || target.Reason == evidence.BadURL
 	switch {
-	case target.outcome == Found:
+	case target.Outcome == Found:
 		target.sources[0].Via, target.sources[0].Relation = p.Via, p.Relation
-	case target.outcome == Absent, unusable && !p.Fetch.Answered():
-		target.outcome = Broken
+	case target.Outcome == Absent, unusable && !p.Fetch.Answered():
+		target.Outcome = Broken
 	}
 	return target
 }
 
-func (j *judge) blocks(try *Try) verdict {
-	best := carried(try.Home, NoBlock)
+func (j *judge) blocks(try *evidence.Try) Verdict {
+	best := carried(try.Home, evidence.NoBlock)
 	for _, block := range try.Blocks {
-		if kind, doc := j.classify(block, true); kind == KindManifest && doc != nil && try.Home != nil {
-			best.add(j.found(JSONLD, try.Home, block, len(doc.Entries)))
+		if kind, doc := j.classify(block, true); kind == evidence.KindManifest && doc != nil && try.Home != nil {
+			best.add(j.found(evidence.JSONLD, try.Home, block, len(doc.Entries)))
 		} else {
-			best.add(notManifest(kind))
+			best.add(OfKind(kind))
 		}
 	}
 	return best
 }
 
-func (j *judge) dns(names []DNSName) verdict {
-	var best verdict
+func (j *judge) dns(names []evidence.DNSName) Verdict {
+	var best Verdict
 	for i := range names {
 		v := j.dnsName(&names[i])
-		if best.reason == NoRecord && v.outcome == Absent {
-			best.reason = v.reason
+		if best.Reason == evidence.NoRecord && v.Outcome == Absent {
+			best.Reason = v.Reason
 		}
 		best.add(v)
 	}
 	return best
 }
 
-func (j *judge) dnsName(name *DNSName) verdict {
-	best := verdict{outcome: Absent, reason: NoRecord}
+func (j *judge) dnsName(name *evidence.DNSName) Verdict {
+	best := Verdict{Outcome: Absent, Reason: evidence.NoRecord}
 	if name.Wildcard {
-		best.reason = Wildcard
+		best.Reason = evidence.Wildcard
 	}
 	for _, query := range name.Queries {
-		if query.failed() {
-			best.add(verdict{outcome: Unknown, reason: query.Failure})
+		if query.Failed() {
+			best.add(Verdict{Outcome: Unknown, Reason: query.Failure})
 		}
 	}
 	for i := range name.Pointers {
-		if p := &name.Pointers[i]; name.Label == LabelSearch {
-			best.add(p.verdict(j.search(&p.Fetch)))
+		if p := &name.Pointers[i]; name.Label == evidence.LabelSearch {
+			best.add(OfPointer(p, j.search(&p.Fetch)))
 		} else {
-			best.add(j.pointer(DNS, p))
+			best.add(j.pointer(evidence.DNS, p))
 		}
 	}
-	if name.Label == LabelIndex && best.outcome == Broken {
+	if name.Label == evidence.LabelIndex && best.Outcome == Broken {
 		// Another protocol uses this name too, so the record need not mean ARD.
-		best.outcome = Absent
+		best.Outcome = Absent
 	}
 	return best
 }
 
-func (j *judge) search(f *Fetch) verdict {
-	if trouble := f.Trouble(); trouble != NoReason {
-		return missed(trouble)
+func (j *judge) search(f *evidence.Fetch) Verdict {
+	if trouble := f.Trouble(); trouble != evidence.NoReason {
+		return Missed(trouble)
 	}
-	if kind, _ := ClassifySearch(j.bodies[f.Body.SHA256]); kind != KindRegistry {
-		return verdict{outcome: Absent, reason: NotRegistry}
+	if kind, _ := evidence.ClassifySearch(j.bodies[f.Body.SHA256]); kind != evidence.KindRegistry {
+		return Verdict{Outcome: Absent, Reason: evidence.NotRegistry}
 	}
-	v := j.found(DNS, f, f.Body, 0)
+	v := j.found(evidence.DNS, f, f.Body, 0)
 	v.sources[0].Registry = true
 	return v
 }

@@ -1,6 +1,9 @@
 package results
 
-import "github.com/ardprobe/ardprobe/ard"
+import (
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // Row is the verdict on one listed domain.
 type Row struct {
@@ -11,11 +14,11 @@ type Row struct {
 
 	Status Status `cbor:"1,keyasint"`
 	// Entries counts top-level entries over all routes; one that another document repeats counts once.
-	Entries  int                 `cbor:"2,keyasint,omitempty"`
-	ProbedAt Time                `cbor:"3,keyasint"`
-	Worker   string              `cbor:"4,keyasint"`
-	Outcomes [RouteCount]Outcome `cbor:"5,keyasint"`
-	Reasons  [RouteCount]Reason  `cbor:"6,keyasint"`
+	Entries  int                                  `cbor:"2,keyasint,omitempty"`
+	ProbedAt evidence.Time                        `cbor:"3,keyasint"`
+	Worker   string                               `cbor:"4,keyasint"`
+	Outcomes [evidence.RouteCount]Outcome         `cbor:"5,keyasint"`
+	Reasons  [evidence.RouteCount]evidence.Reason `cbor:"6,keyasint"`
 	// Sources are the documents found, in the order of the routes.
 	Sources []Source `cbor:"7,keyasint,omitempty"`
 	// Any200 is Found if either well-known path answered 200, whatever with.
@@ -27,15 +30,15 @@ type Row struct {
 	// Siblings is empty unless the run asked for sibling documents.
 	Siblings []SiblingResult `cbor:"11,keyasint,omitempty"`
 	// PartlySeen are the found routes that may hold more than we could see.
-	PartlySeen []Route `cbor:"12,keyasint,omitempty"`
+	PartlySeen []evidence.Route `cbor:"12,keyasint,omitempty"`
 }
 
 // Source is a document that a route led to.
 type Source struct {
-	Route Route `cbor:"1,keyasint" json:"route"`
+	Route evidence.Route `cbor:"1,keyasint" json:"route"`
 	// URL is where the document was served, after redirects. For JSON-LD it is the page.
-	URL    string `cbor:"2,keyasint" json:"url"`
-	SHA256 Digest `cbor:"3,keyasint" json:"sha256"`
+	URL    string          `cbor:"2,keyasint" json:"url"`
+	SHA256 evidence.Digest `cbor:"3,keyasint" json:"sha256"`
 	// Entries is the count as served.
 	Entries int `cbor:"4,keyasint,omitempty" json:"entries"`
 	// Via is that of the first pointer to the document, if any, and Relation covers every link to it.
@@ -53,7 +56,7 @@ type Source struct {
 
 // Parse reads the source's body as its route does.
 func (s Source) Parse(body []byte) *ard.Document {
-	if s.Route == JSONLD {
+	if s.Route == evidence.JSONLD {
 		return ard.ParseJSONLD(body)
 	}
 	return ard.Parse(body)
@@ -61,7 +64,7 @@ func (s Source) Parse(body []byte) *ard.Document {
 
 // RouteSource returns the first document of a route that is found, and the number of entries in
 // all of the route's documents.
-func (r *Row) RouteSource(route Route) (first Source, entries int) {
+func (r *Row) RouteSource(route evidence.Route) (first Source, entries int) {
 	for _, source := range r.Sources {
 		if source.Route != route {
 			continue
@@ -75,21 +78,21 @@ func (r *Row) RouteSource(route Route) (first Source, entries int) {
 }
 
 // Reason returns why a domain is unknown, no site or opted out: the first deciding route's reason.
-func (r *Row) Reason() Reason {
+func (r *Row) Reason() evidence.Reason {
 	if r.Status == StatusNoSite || r.Status == StatusOptedOut {
-		return r.Reasons[ARDJSON]
+		return r.Reasons[evidence.ARDJSON]
 	}
 	for route, outcome := range r.Outcomes {
 		if r.Status == StatusUnknown && outcome == Unknown {
 			return r.Reasons[route]
 		}
 	}
-	return NoReason
+	return evidence.NoReason
 }
 
 // PathsStatus is the status that the row would have if only the well-known paths had been tried.
 func (r *Row) PathsStatus() Status {
-	switch best := max(r.Outcomes[ARDJSON], r.Outcomes[AICatalogJSON]); {
+	switch best := max(r.Outcomes[evidence.ARDJSON], r.Outcomes[evidence.AICatalogJSON]); {
 	case best == Found:
 		return StatusServing
 	case r.Status == StatusOptedOut:

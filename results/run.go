@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/ardprobe/ardprobe/internal/enum"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Run is the record of one probe of one list.
@@ -40,7 +43,7 @@ type Refresh struct {
 }
 
 func (r *Refresh) String() string {
-	return fmt.Sprintf("refresh of run %d: %d probed again as %s", r.Parent, r.Domains, JoinNames(r.Statuses, " or "))
+	return fmt.Sprintf("refresh of run %d: %d probed again as %s", r.Parent, r.Domains, enum.Join(r.Statuses, " or "))
 }
 
 // ListNote returns what narrowed or widened the run's sources, and "" if nothing did.
@@ -72,8 +75,8 @@ type List struct {
 	Name string `json:"name"`
 	Size int    `json:"size"`
 	// SHA256 covers the list as taken: what AppendListLine gives for each domain.
-	SHA256  Digest       `json:"sha256"`
-	Sources []ListSource `json:"sources"`
+	SHA256  evidence.Digest `json:"sha256"`
+	Sources []ListSource    `json:"sources"`
 	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
 	Selection string `json:"selection,omitempty"`
 }
@@ -89,13 +92,13 @@ func AppendListLine(lines []byte, name string, rank uint32) []byte {
 
 // ListSource is one file or service that a list was read from.
 type ListSource struct {
-	Name   string `json:"name"`
-	SHA256 Digest `json:"sha256"`
+	Name   string          `json:"name"`
+	SHA256 evidence.Digest `json:"sha256"`
 	// ID is the service's own name for what it gave, and Notes say how it was read.
 	ID    string   `json:"id,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 	// Claims names the stored body that holds an ARD registry's Claims.
-	Claims Digest `json:"claims,omitzero"`
+	Claims evidence.Digest `json:"claims,omitzero"`
 }
 
 // Settings are the options that can change a verdict. A run has one set, whoever probes for it.

@@ -1,10 +1,14 @@
 package results
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // UnseenRoutes returns the routes that may hold documents which the row lacks.
-func (r *Row) UnseenRoutes() (unseen []Route) {
-	for route := range RouteCount {
+func (r *Row) UnseenRoutes() (unseen []evidence.Route) {
+	for route := range evidence.RouteCount {
 		if r.Outcomes[route] == Unknown || slices.Contains(r.PartlySeen, route) {
 			unseen = append(unseen, route)
 		}
@@ -14,32 +18,30 @@ func (r *Row) UnseenRoutes() (unseen []Route) {
 
 // partlySeen reports whether some page, block, pointer or record of a route could not be followed to
 // an answer. One that works makes the route found, whatever came of the others.
-func (o *Observation) partlySeen(route Route) bool {
+func partlySeen(o *evidence.Observation, route evidence.Route) bool {
 	for i := range o.Tries {
 		try := &o.Tries[i]
-		if route == JSONLD && try.Home != nil && (o.Unanswered(try.Home.URL()) || slices.ContainsFunc(try.Blocks, Body.unread)) {
+		if route == evidence.JSONLD && try.Home != nil && (Unanswered(o, try.Home.URL()) || slices.ContainsFunc(try.Blocks, evidence.Body.Unread)) {
 			return true
 		}
 		for served, f := range try.Fetches() {
-			if served == route && o.Unanswered(f.URL()) {
+			if served == route && Unanswered(o, f.URL()) {
 				return true
 			}
 		}
 	}
-	return route == DNS && o.UnansweredQuery()
+	return route == evidence.DNS && o.UnansweredQuery()
 }
 
-func (b Body) unread() bool { return b.Kind == KindUnread || b.Kind == KindTooDeep }
-
 // Unanswered reports whether a URL was asked for, and no try learnt what is there.
-func (o *Observation) Unanswered(url string) bool {
+func Unanswered(o *evidence.Observation, url string) bool {
 	asked := false
 	for i := range o.Tries {
 		for _, f := range o.Tries[i].Fetches() {
 			if f.URL() != url {
 				continue
 			}
-			if f.conclusive(f == o.Tries[i].Home || f == o.Tries[i].Robots) {
+			if conclusive(f, f == o.Tries[i].Home || f == o.Tries[i].Robots) {
 				return false
 			}
 			asked = true
@@ -49,21 +51,9 @@ func (o *Observation) Unanswered(url string) bool {
 }
 
 // conclusive asks nothing of the body of a carrier, of which only the signals are kept.
-func (f *Fetch) conclusive(carrier bool) bool {
-	if f.Trouble() == NoReason {
-		return carrier || !f.Body.unread()
+func conclusive(f *evidence.Fetch, carrier bool) bool {
+	if f.Trouble() == evidence.NoReason {
+		return carrier || !f.Body.Unread()
 	}
-	return (&Pointer{Fetch: *f}).Dead()
+	return Dead(&evidence.Pointer{Fetch: *f})
 }
-
-// UnansweredQuery reports whether a DNS query failed in the last try that made any.
-func (o *Observation) UnansweredQuery() bool {
-	for _, try := range slices.Backward(o.Tries) {
-		if len(try.DNS) > 0 {
-			return slices.ContainsFunc(try.DNS, func(name DNSName) bool { return slices.ContainsFunc(name.Queries, Query.failed) })
-		}
-	}
-	return false
-}
-
-func (q Query) failed() bool { return q.Failure != NoReason && q.Failure != NXDomain }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/crawler/check"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
-	"github.com/ardprobe/ardprobe/internal/check"
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 func init() { commands = append(commands, newCheckCommand) }
@@ -101,7 +101,7 @@ func (o *checkOptions) checker(cmd *cobra.Command, target string) (*check.Checke
 	if err != nil {
 		return nil, err
 	}
-	if _, fixed := check.FixedAddress(results.Host(target)); !fixed {
+	if _, fixed := check.FixedAddress(evidence.Host(target)); !fixed {
 		if servers, err = resolver.Working(cmd.Context(), servers); err != nil {
 			return nil, unfinished(fmt.Errorf("%w; check the network, or name another with --resolver", err))
 		}

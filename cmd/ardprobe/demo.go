@@ -12,9 +12,9 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/console"
-	"github.com/ardprobe/ardprobe/internal/run"
 	"github.com/ardprobe/ardprobe/internal/simweb"
-	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/queue/worker"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -51,7 +51,7 @@ and report. The figures are simulated, and say nothing about the real web.`,
 				fmt.Fprintf(&list, "%d,%s\n", i+1, name)
 			}
 			p := probing{
-				db: db, simulated: true, start: run.StartNew, console: console.New(cmd.ErrOrStderr()),
+				db: db, simulated: true, start: coordinator.StartNew, console: console.New(cmd.ErrOrStderr()),
 				sources:  []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
 				settings: results.Settings{Timeout: defaultTimeout, UserAgent: product + " (demo)"},
 				worker:   &worker.Config{Name: "local", Web: client, Resolvers: []netip.AddrPort{web.Resolver()}},

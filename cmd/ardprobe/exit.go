@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ardprobe/ardprobe/internal/source"
+	"github.com/ardprobe/ardprobe/domains/remote"
 )
 
 const (
@@ -36,7 +36,7 @@ func exitStatus(err error) int {
 		return exitDone
 	case errors.Is(err, errFindings):
 		return exitFindings
-	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, source.ErrUnavailable):
+	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, remote.ErrUnavailable):
 		return exitUnfinished
 	default:
 		return exitBadInput

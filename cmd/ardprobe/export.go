@@ -15,7 +15,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/listing"
+	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -26,7 +26,7 @@ type exporter struct {
 	format, out, leftOut string
 	statuses             []string
 	since                uint64
-	listing              listing.Options
+	listing              entries.Options
 
 	cmd   *cobra.Command
 	store *store.Store

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
@@ -43,9 +44,9 @@ func storeOfFourRuns(t *testing.T) {
 	evil := storetest.Publisher("evil.test", storetest.Manifest("google.com", "x"))
 	const db = "ardprobe.db"
 	storetest.WriteSites(t, db, results.Run{}, serving("a.test", "x"), serving("b.test", "x"), serving("c.test", "x"), evil)
-	storetest.WriteSites(t, db, results.Run{}, serving("a.test", "x", "y"), storetest.Failing("b.test", results.Timeout), storetest.Plain("c.test"), evil)
+	storetest.WriteSites(t, db, results.Run{}, serving("a.test", "x", "y"), storetest.Failing("b.test", evidence.Timeout), storetest.Plain("c.test"), evil)
 	storetest.WriteSites(t, db, results.Run{Simulated: true}, serving("made-up.test", "x"))
-	storetest.WriteSites(t, db, results.Run{}, storetest.Plain("a.test"), &storetest.Site{Observation: results.Observation{Domain: "b.test"}})
+	storetest.WriteSites(t, db, results.Run{}, storetest.Plain("a.test"), &storetest.Site{Observation: evidence.Observation{Domain: "b.test"}})
 }
 
 func TestExportCommand(t *testing.T) {

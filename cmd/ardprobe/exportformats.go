@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/bundle"
+	"github.com/ardprobe/ardprobe/results/entries"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
-	"github.com/ardprobe/ardprobe/results/listing"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -59,7 +59,7 @@ func (e *exporter) rows() error {
 }
 
 func (e *exporter) bundle() error {
-	var sum results.Digest
+	var sum evidence.Digest
 	err := e.write(func(w io.Writer) (err error) {
 		sum, err = bundle.Write(e.cmd.Context(), w, e.store, e.run)
 		return err
@@ -71,14 +71,14 @@ func (e *exporter) bundle() error {
 }
 
 func (e *exporter) entries() (err error) {
-	var earlier *listing.Listing
+	var earlier *entries.Listing
 	if e.cmd.Flags().Changed("since") {
-		if earlier, err = listing.OpenEarlier(e.cmd.Context(), e.store, e.since, e.run, e.listing); err != nil {
+		if earlier, err = entries.OpenEarlier(e.cmd.Context(), e.store, e.since, e.run, e.listing); err != nil {
 			return fmt.Errorf("--since: %w", err)
 		}
 	}
-	return e.list(func(l *listing.Listing, leftOut func(listing.Omission) error) error {
-		var counts map[listing.Change]int
+	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+		var counts map[entries.Change]int
 		err := e.write(func(w io.Writer) (err error) {
 			counts, err = l.WriteEntries(e.cmd.Context(), w, earlier, leftOut)
 			return err
@@ -87,7 +87,7 @@ func (e *exporter) entries() (err error) {
 			e.cmd.PrintErrf("Entries as of run %d: %d\n", e.run.ID, counts[""])
 		} else if err == nil {
 			e.cmd.PrintErrf("Entries from run %d to run %d: %d added, %d changed, %d removed\n",
-				e.since, e.run.ID, counts[listing.Added], counts[listing.Changed], counts[listing.Removed])
+				e.since, e.run.ID, counts[entries.Added], counts[entries.Changed], counts[entries.Removed])
 		}
 		return err
 	})
@@ -97,8 +97,8 @@ func (e *exporter) catalogs() error {
 	if isStdout(e.out) {
 		return errors.New("--format catalogs writes a file for each publisher: name a folder with --out")
 	}
-	return e.list(func(l *listing.Listing, leftOut func(listing.Omission) error) error {
-		folder, err := listing.OpenFolder(e.out)
+	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+		folder, err := entries.OpenFolder(e.out)
 		if err != nil {
 			return err
 		}
@@ -111,12 +111,12 @@ func (e *exporter) catalogs() error {
 }
 
 // list runs an export of the listing, and accounts for what it leaves out.
-func (e *exporter) list(export func(*listing.Listing, func(listing.Omission) error) error) error {
-	l, err := listing.Open(e.cmd.Context(), e.store, e.run, e.listing)
+func (e *exporter) list(export func(*entries.Listing, func(entries.Omission) error) error) error {
+	l, err := entries.Open(e.cmd.Context(), e.store, e.run, e.listing)
 	if err != nil {
 		return err
 	}
-	omissions := listing.Omissions{}
+	omissions := entries.Omissions{}
 	listTo := func(w io.Writer) error { return export(l, omissions.Recorder(w)) }
 	if e.leftOut == "" {
 		err = listTo(io.Discard)

@@ -16,7 +16,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // TestMain acts as the program when a guide calls this binary by that name. Any command that can
@@ -44,9 +44,9 @@ func guideWeb(t *testing.T) *simweb.Web {
 		site("registry.modelcontextprotocol.io", map[string]*simweb.Reply{
 			"/v0.1/servers": {Body: `{"servers": [{"server": {"name": "test.tools/a", "remotes": [{"url": "https://tools.test/mcp"}]}}], "metadata": {}}`},
 		}),
-		site("growing.test", map[string]*simweb.Reply{results.ARDPath: {Body: "{manifest 2}", Then: &simweb.Reply{Body: "{manifest 3}"}}}),
-		site("tools.test", map[string]*simweb.Reply{results.ARDPath: {Body: "{manifest 1}"}}),
-		site("api.mcp.github.com", map[string]*simweb.Reply{results.AICatalogPath: {Body: "{manifest 4}"}}),
+		site("growing.test", map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 2}", Then: &simweb.Reply{Body: "{manifest 3}"}}}),
+		site("tools.test", map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 1}"}}),
+		site("api.mcp.github.com", map[string]*simweb.Reply{evidence.AICatalogPath: {Body: "{manifest 4}"}}),
 		site("github.com", nil),
 	}})
 }

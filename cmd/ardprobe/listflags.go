@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
-	"github.com/ardprobe/ardprobe/internal/run"
-	"github.com/ardprobe/ardprobe/internal/source"
+	"github.com/ardprobe/ardprobe/domains/remote"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
 )
 
 // listFlags are the flags of every command that reads lists.
@@ -30,19 +30,19 @@ func (f *listFlags) add(cmd *cobra.Command) {
 type listWay struct {
 	machine    *machineFlags
 	request    *requestFlags
-	exclusions *run.Exclusions
+	exclusions *coordinator.Exclusions
 }
 
 func (f *probeFlags) listWay(p *probing) listWay {
 	return listWay{&f.worker.machine, &f.request, p.options.Exclusions}
 }
 
-func (w listWay) open() (*source.Web, error) {
+func (w listWay) open() (*remote.Web, error) {
 	settings, err := w.request.settings()
 	if err != nil {
 		return nil, err
 	}
-	web := &source.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout}
+	web := &remote.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout}
 	web.Manners.PerAddress = w.request.perAddress
 	if w.exclusions != nil {
 		web.Manners.Excluded = w.exclusions.Parsed()
@@ -63,7 +63,7 @@ func (f *listFlags) open(cmd *cobra.Command, args []string, way listWay) ([]doma
 	sources := make([]domains.Source, len(args))
 	for i, arg := range args {
 		switch {
-		case source.IsRemote(arg):
+		case remote.IsRemote(arg):
 			web, err := way.open()
 			if err == nil {
 				sources[i], err = web.List(cmd.Context(), arg)

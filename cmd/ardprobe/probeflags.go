@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/internal/console"
-	"github.com/ardprobe/ardprobe/internal/run"
-	"github.com/ardprobe/ardprobe/internal/wire"
-	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/queue/wire"
+	"github.com/ardprobe/ardprobe/queue/worker"
 )
 
 // workerFlags are what a probing process brings to any run.
@@ -65,7 +65,7 @@ func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err erro
 		return nil, nil, err
 	}
 	if f.exclude != "" {
-		if p.options.Exclusions, err = run.OpenExclusions(f.exclude); err != nil {
+		if p.options.Exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
 			return nil, nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/internal/outfile"
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/internal/run"
-	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/queue/worker"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -32,14 +32,14 @@ type probing struct {
 	sources   []domains.Source
 	selection domains.Options
 	// from, if set, takes the place of a list.
-	from      *run.From
+	from      *coordinator.From
 	settings  results.Settings
-	start     run.Start
+	start     coordinator.Start
 	contact   bool
 	simulated bool
 	// worker is nil if a fleet does all the probing.
 	worker  *worker.Config
-	options run.Options
+	options coordinator.Options
 	console *console.Console
 }
 
@@ -69,7 +69,7 @@ func (p *probing) probeInto(ctx context.Context, writer *store.Writer, reportDue
 	}
 	defer gctune.ForProbing(concurrency)()
 	p.options.Log, p.options.Progress = p.console.Log, p.console.Show
-	err = run.Complete(ctx, writer, record, p.options)
+	err = coordinator.Complete(ctx, writer, record, p.options)
 	p.console.Clear()
 	if err != nil {
 		return nil, unfinished(fmt.Errorf("%w\nRun %d is unfinished, and no report was written. The same command resumes it", err, record.ID))
@@ -77,7 +77,7 @@ func (p *probing) probeInto(ctx context.Context, writer *store.Writer, reportDue
 	return record, nil
 }
 
-func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, error) {
+func (p *probing) input(ctx context.Context, writer *store.Writer) (coordinator.Input, error) {
 	if p.from != nil {
 		refresh, err := p.from.Choose(ctx, writer)
 		if err != nil {
@@ -88,11 +88,11 @@ func (p *probing) input(ctx context.Context, writer *store.Writer) (run.Input, e
 		p.settings.Method, p.settings.Deep, p.settings.Siblings = parent.Method, parent.Deep, parent.Siblings
 		return refresh, nil
 	}
-	if kept, err := run.KeptList(writer, p.sources, p.selection, p.settings, p.start); kept != nil || err != nil {
+	if kept, err := coordinator.KeptList(writer, p.sources, p.selection, p.settings, p.start); kept != nil || err != nil {
 		return kept, err
 	}
 	defer gctune.ForList()()
-	list, err := run.ReadList(ctx, writer, p.sources, p.selection)
+	list, err := coordinator.ReadList(ctx, writer, p.sources, p.selection)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/run"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -30,14 +30,14 @@ func (f *refreshFlags) add(cmd *cobra.Command) {
 }
 
 // open returns nil without --from.
-func (f *refreshFlags) open(lists []string) (from *run.From, err error) {
+func (f *refreshFlags) open(lists []string) (from *coordinator.From, err error) {
 	if f.from == "" && f.statuses == nil {
 		return nil, nil
 	}
 	if len(lists) > 0 {
 		return nil, errors.New("--from takes its domains from the store, so name no list")
 	}
-	from = new(run.From)
+	from = new(coordinator.From)
 	if f.from != "latest" {
 		if from.Parent, err = strconv.ParseUint(f.from, 10, 64); err != nil || from.Parent == 0 {
 			return nil, fmt.Errorf("--from: %q is neither a run's ID nor \"latest\"", f.from)

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/crawler/inspect"
-	"github.com/ardprobe/ardprobe/internal/run"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -51,9 +51,9 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 			}
 			switch {
 			case startNew:
-				p.start = run.StartNew
+				p.start = coordinator.StartNew
 			case resume:
-				p.start = run.ResumeOnly
+				p.start = coordinator.ResumeOnly
 			}
 			return p.probeAndReport(cmd)
 		},

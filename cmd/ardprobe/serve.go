@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/internal/console"
-	"github.com/ardprobe/ardprobe/internal/serve"
+	"github.com/ardprobe/ardprobe/results/serve"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 

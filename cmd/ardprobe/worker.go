@@ -10,7 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/gctune"
-	"github.com/ardprobe/ardprobe/internal/worker"
+	"github.com/ardprobe/ardprobe/queue/worker"
 )
 
 func init() { commands = append(commands, newWorkerCommand) }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -37,35 +37,35 @@ func (b *bodyReader) release() {
 }
 
 // read returns the decoded body, as far as it came, and why it is not whole.
-func (b *bodyReader) read(response *http.Response) ([]byte, results.Reason) {
+func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 	zipped, readable := encodingOf(response.Header)
 	if !readable {
-		return nil, results.BadEncoding
+		return nil, evidence.BadEncoding
 	}
 	wire := &wireReader{body: response.Body}
 	b.wire, _ = b.memory.small.borrow(b.ctx)
 	head, _ := fill((*b.wire.buffer)[:0], wire, len(*b.wire.buffer))
 	if whole := errors.Is(wire.err, io.EOF); whole && (len(head) == 0 || !zipped && len(head) <= b.request.Limit) {
-		return head, results.NoReason
+		return head, evidence.NoReason
 	}
 
 	body, err := b.decode(io.MultiReader(bytes.NewReader(head), wire), zipped)
 	switch {
 	case b.fault != nil:
-		return nil, results.TimeLimit
+		return nil, evidence.TimeLimit
 	case len(body) > b.request.Limit:
-		return body[:b.request.Limit], results.TooLarge
+		return body[:b.request.Limit], evidence.TooLarge
 	case err == nil || errors.Is(err, io.EOF):
-		return body, results.NoReason
+		return body, evidence.NoReason
 	case isTimeout(wire.err):
-		return body, results.Timeout
+		return body, evidence.Timeout
 	case wire.err == nil || errors.Is(wire.err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-		return body, results.BadEncoding
+		return body, evidence.BadEncoding
 	}
 	if b.waited > b.clock.timeout {
 		b.fault = errWaitedTooLong
 	}
-	return body, results.CutBody
+	return body, evidence.CutBody
 }
 
 // decode reads one byte past the limit, to tell a body that fits from one that does not.
@@ -84,7 +84,7 @@ func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
 	}
 	end := b.request.Limit + 1
 	body, err := fill(body, source, min(end, maxChallengePage))
-	if err == nil && b.request.SkipMarkup && results.IsMarkup(body) {
+	if err == nil && b.request.SkipMarkup && evidence.IsMarkup(body) {
 		return body, nil
 	}
 	if err == nil {

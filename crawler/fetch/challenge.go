@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // maxChallengePage is more than nearly any firewall's challenge takes.
@@ -67,7 +67,7 @@ func challengeInHeader(header http.Header) string {
 
 func challengeInPage(body []byte) string {
 	switch {
-	case !results.IsMarkup(body):
+	case !evidence.IsMarkup(body):
 		return ""
 	case bytes.Contains(body[:min(len(body), radwareTitleWithin)], []byte(radwareTitle)):
 		return radwareTitle

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/pace"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -30,7 +30,7 @@ var curves = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
 type attempt struct {
 	address netip.Addr
 	conn    *connection
-	failure results.Reason
+	failure evidence.Reason
 	fault   error
 	// took is how much of the timeout a failure used.
 	took time.Duration
@@ -46,7 +46,7 @@ func (s *Session) connect(o origin) attempt {
 	}
 	addresses, failure := s.usableAddresses(o.host)
 	a := attempt{failure: failure}
-	if failure == results.NoReason {
+	if failure == evidence.NoReason {
 		if len(s.open) == maxOpenConnections {
 			s.drop(s.open[0])
 		}
@@ -76,26 +76,26 @@ func (s *Session) drop(c *connection) {
 	s.open = slices.DeleteFunc(s.open, func(open *connection) bool { return open == c })
 }
 
-func (s *Session) usableAddresses(host string) ([]netip.Addr, results.Reason) {
+func (s *Session) usableAddresses(host string) ([]netip.Addr, evidence.Reason) {
 	known := s.addressesOf(host)
-	if known.failure != results.NoReason {
+	if known.failure != evidence.NoReason {
 		return nil, known.failure
 	}
 	if slices.ContainsFunc(known.addresses, s.policy.ExcludesAddress) {
-		return nil, results.Excluded
+		return nil, evidence.Excluded
 	}
 	usable := slices.DeleteFunc(slices.Clone(known.addresses), func(a netip.Addr) bool { return !s.client.mayDial(a) })
 	if len(usable) == 0 {
-		return nil, results.ForbiddenAddress
+		return nil, evidence.ForbiddenAddress
 	}
-	return usable[:min(len(usable), maxAddresses)], results.NoReason
+	return usable[:min(len(usable), maxAddresses)], evidence.NoReason
 }
 
 // race tries the addresses, a little apart and all within one timeout, and takes the first that
 // completes its handshake.
 func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 	if err := s.awaitTurn(s.ctx, addresses[0], patience); err != nil {
-		return attempt{failure: results.TimeLimit, fault: err}
+		return attempt{failure: evidence.TimeLimit, fault: err}
 	}
 	deadline := time.Now().Add(s.policy.Timeout)
 	if len(addresses) == 1 {
@@ -144,9 +144,9 @@ func (a attempt) weight() int {
 	switch {
 	case a.fault != nil:
 		return 3
-	case a.failure == results.Unreachable && a.address.Is6():
+	case a.failure == evidence.Unreachable && a.address.Is6():
 		return 0
-	case a.failure == results.Refused:
+	case a.failure == evidence.Refused:
 		return 1
 	default:
 		return 2
@@ -167,7 +167,7 @@ func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, 
 	defer func() { a.panicked = recover() }()
 	if left := time.Until(deadline); !hasTurn {
 		if err := s.awaitTurn(ctx, address, laterPatience); err != nil {
-			return attempt{failure: results.TimeLimit, fault: err}
+			return attempt{failure: evidence.TimeLimit, fault: err}
 		}
 		deadline = time.Now().Add(left)
 	}
@@ -181,7 +181,7 @@ func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadli
 	defer cancel()
 	raw, err := s.client.dial(limited, netip.AddrPortFrom(address, o.port))
 	if err != nil {
-		a = attempt{address: address, failure: reasonOf(err, results.Unreachable)}
+		a = attempt{address: address, failure: reasonOf(err, evidence.Unreachable)}
 		if errors.Is(err, ErrProxy) || isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {
 			a.fault = err
 		}
@@ -199,7 +199,7 @@ func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadli
 	}
 	conn, err := newConnection(s.ctx, o, address, raw, stream)
 	if err != nil {
-		return attempt{failure: results.TimeLimit, fault: err}
+		return attempt{failure: evidence.TimeLimit, fault: err}
 	}
 	conn.timeLeft = time.Until(deadline)
 	return attempt{address: address, conn: conn}

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const maxHeaderBytes = 256 << 10
@@ -50,11 +50,11 @@ func (w *watchedStream) note(n int, err error) (int, error) {
 
 // reason names a failed request. A stream that broke in TLS, by an alert or a damaged record, was
 // reset as much as one that broke in TCP.
-func (w *watchedStream) reason(err error) results.Reason {
+func (w *watchedStream) reason(err error) evidence.Reason {
 	if broke := w.broke.Load(); broke != nil && !errors.Is(*broke, net.ErrClosed) {
-		return reasonOf(*broke, results.Reset)
+		return reasonOf(*broke, evidence.Reset)
 	}
-	return reasonOf(err, results.BadResponse)
+	return reasonOf(err, evidence.BadResponse)
 }
 
 type streamKey struct{}

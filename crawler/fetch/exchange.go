@@ -15,7 +15,7 @@ import (
 
 	"github.com/gocolly/colly/v2"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // driver is a synchronous colly collector whose transport is the session that has borrowed it.
@@ -44,14 +44,14 @@ func (d *driver) release() {
 type exchange struct {
 	*Session
 	request  *Request
-	hop      *results.Hop
+	hop      *evidence.Hop
 	sent     bool
 	location string
-	failure  results.Reason
+	failure  evidence.Reason
 }
 
 // exchange asks for one URL. It returns where the answer redirects to, or why it failed.
-func (s *Session) exchange(u *url.URL, request *Request, hop *results.Hop) (location string, failure results.Reason) {
+func (s *Session) exchange(u *url.URL, request *Request, hop *evidence.Hop) (location string, failure evidence.Reason) {
 	if s.driver == nil {
 		s.driver = drivers.Get().(*driver)
 	}
@@ -71,7 +71,7 @@ func (s *Session) exchange(u *url.URL, request *Request, hop *results.Hop) (loca
 		body = bytes.NewReader(request.JSON)
 	}
 	if err := s.driver.collector.Request(cmp.Or(request.Method, http.MethodGet), u.String(), body, nil, header); err != nil && !x.sent {
-		return "", results.BadURL
+		return "", evidence.BadURL
 	}
 	return x.location, x.failure
 }
@@ -119,7 +119,7 @@ func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 		x.failure = conn.stream.reason(err)
 		x.drop(conn)
 		// A server may close an idle connection at any moment, without saying so.
-		if !reused || x.failure == results.Timeout || x.Err() != nil {
+		if !reused || x.failure == evidence.Timeout || x.Err() != nil {
 			return nil, nil
 		}
 		if request.GetBody != nil {
@@ -132,7 +132,7 @@ func (x *exchange) connection(o origin) *connection {
 	if i := slices.IndexFunc(x.open, func(c *connection) bool { return c.origin == o }); i >= 0 {
 		conn := x.open[i]
 		if conn.http.Err() == nil && !x.policy.ExcludesAddress(conn.address) {
-			x.hop.Address, x.failure = conn.address, results.NoReason
+			x.hop.Address, x.failure = conn.address, evidence.NoReason
 			return conn
 		}
 		x.drop(conn)
@@ -150,7 +150,7 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 	x.hop.Challenge = challengeInHeader(response.Header)
 	x.hop.RetryAfter = retryAfter(response.Header)
 	if response.StatusCode < http.StatusOK {
-		x.hop.Status, x.failure = 0, results.BadResponse
+		x.hop.Status, x.failure = 0, evidence.BadResponse
 		return false
 	}
 	if x.location = redirectTarget(response); x.location != "" {
@@ -169,7 +169,7 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 	if x.request.Read != nil && x.hop.Challenge == "" {
 		x.request.Read(final)
 	}
-	return x.failure == results.NoReason && drain(response, clock) && !response.Close
+	return x.failure == evidence.NoReason && drain(response, clock) && !response.Close
 }
 
 func redirectTarget(response *http.Response) string {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 func isAny(err error, targets []error) bool {
@@ -21,16 +21,16 @@ func isTimeout(err error) bool {
 }
 
 // reasonOf names a failure on the network, and gives otherwise for one in the protocol above it.
-func reasonOf(err error, otherwise results.Reason) results.Reason {
+func reasonOf(err error, otherwise evidence.Reason) evidence.Reason {
 	switch {
 	case isTimeout(err):
-		return results.Timeout
+		return evidence.Timeout
 	case errors.Is(err, errRefused):
-		return results.Refused
+		return evidence.Refused
 	case isAny(err, unreachableErrors):
-		return results.Unreachable
+		return evidence.Unreachable
 	case isAny(err, resetErrors), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return results.Reset
+		return evidence.Reset
 	default:
 		return otherwise
 	}
@@ -39,29 +39,29 @@ func reasonOf(err error, otherwise results.Reason) results.Reason {
 // certificateError marks a handshake that failed because we rejected the certificate.
 type certificateError struct{ error }
 
-func handshakeReason(err error) results.Reason {
+func handshakeReason(err error) evidence.Reason {
 	rejected, ok := errors.AsType[certificateError](err)
 	if !ok {
-		return reasonOf(err, results.TLSFailed)
+		return reasonOf(err, evidence.TLSFailed)
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](rejected.error); ok && invalid.Reason == x509.Expired {
-		return results.CertExpired
+		return evidence.CertExpired
 	}
 	if errors.As(rejected.error, new(x509.HostnameError)) {
-		return results.CertName
+		return evidence.CertName
 	}
-	return results.CertUntrusted
+	return evidence.CertUntrusted
 }
 
 // DNSReason names a resolver's failure as a row does.
-func DNSReason(failure resolver.Failure) results.Reason {
-	return [...]results.Reason{
-		resolver.NoFailure:     results.NoReason,
-		resolver.NoSuchName:    results.NXDomain,
-		resolver.ServerFailure: results.DNSServfail,
-		resolver.Timeout:       results.DNSTimeout,
-		resolver.Refused:       results.DNSRefused,
-		resolver.Filtered:      results.DNSFiltered,
-		resolver.Malformed:     results.DNSMalformed,
+func DNSReason(failure resolver.Failure) evidence.Reason {
+	return [...]evidence.Reason{
+		resolver.NoFailure:     evidence.NoReason,
+		resolver.NoSuchName:    evidence.NXDomain,
+		resolver.ServerFailure: evidence.DNSServfail,
+		resolver.Timeout:       evidence.DNSTimeout,
+		resolver.Refused:       evidence.DNSRefused,
+		resolver.Filtered:      evidence.DNSFiltered,
+		resolver.Malformed:     evidence.DNSMalformed,
 	}[failure]
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/simweb"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const proxyUser, proxyPassword = "me", "p@ss/word"
@@ -117,10 +117,10 @@ func TestProxiesAreGivenCheckedAddresses(t *testing.T) {
 				simweb.Case{Domain: "forged.test", Site: simweb.Host{Cert: simweb.CertUntrusted}})
 			proxy, roots, _ := r.startProxy(scheme)
 			r.connect(fetch.Options{Proxy: proxy, Roots: roots})
-			for url, want := range map[string]results.Reason{
-				"https://a.test/": results.NoReason, "http://a.test/": results.NoReason, "https://inside.test/": results.ForbiddenAddress,
-				"https://a.test/in": results.ForbiddenAddress, "https://a.test/literal": results.ForbiddenAddress,
-				"https://forged.test/": results.CertUntrusted, "https://refuses.test/": results.Unreachable,
+			for url, want := range map[string]evidence.Reason{
+				"https://a.test/": evidence.NoReason, "http://a.test/": evidence.NoReason, "https://inside.test/": evidence.ForbiddenAddress,
+				"https://a.test/in": evidence.ForbiddenAddress, "https://a.test/literal": evidence.ForbiddenAddress,
+				"https://forged.test/": evidence.CertUntrusted, "https://refuses.test/": evidence.Unreachable,
 			} {
 				s := r.session()
 				if expect(t, s, url, want); s.Err() != nil {
@@ -143,8 +143,8 @@ func TestAProxyThatHasLetUsInMayStillBarOneDestination(t *testing.T) {
 	proxy, roots, _ := r.startProxy("http")
 	r.connect(fetch.Options{Proxy: proxy, Roots: roots})
 	s := r.session()
-	expect(t, s, "https://a.test/", results.NoReason)
-	if expect(t, s, "https://a.test:8443/", results.Unreachable); s.Err() != nil {
+	expect(t, s, "https://a.test/", evidence.NoReason)
+	if expect(t, s, "https://a.test:8443/", evidence.Unreachable); s.Err() != nil {
 		t.Errorf("it was taken for our fault: %v", s.Err())
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/crawler/robots"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // Robots is one origin's robots.txt.
 type Robots struct {
 	robots.File
-	Fetch results.Fetch
+	Fetch evidence.Fetch
 	// hosts are those whose own robots.txt this is: a redirect makes one file serve several.
 	hosts []string
 }
@@ -36,10 +36,10 @@ func (s *Session) Robots(u *url.URL) *Robots {
 		URL: u.Scheme + "://" + u.Host + robotsPath, Limit: robots.MaxBytes, forRobots: true,
 		Read: func(response *Response) {
 			text := response.Body
-			if response.Failure == results.TooLarge {
+			if response.Failure == evidence.TooLarge {
 				text = text[:bytes.LastIndexAny(text, "\r\n")+1]
 			}
-			if response.Failure == results.NoReason || response.Failure == results.TooLarge {
+			if response.Failure == evidence.NoReason || response.Failure == evidence.TooLarge {
 				r.File, size = robots.Parse(string(text), Token), len(text)
 			}
 			if len(r.Agentmaps) > 0 && isWholePage(text) {
@@ -48,8 +48,8 @@ func (s *Session) Robots(u *url.URL) *Robots {
 			}
 		},
 	})
-	if r.Fetch.Body.Size = size; r.Fetch.Failure == results.TooLarge {
-		r.Fetch.Failure = results.NoReason
+	if r.Fetch.Body.Size = size; r.Fetch.Failure == evidence.TooLarge {
+		r.Fetch.Failure = evidence.NoReason
 	}
 	keep := s.robotsBytes+size <= maxRobotsKept
 	if keep {
@@ -68,28 +68,28 @@ func (s *Session) Robots(u *url.URL) *Robots {
 
 // isWholePage tells a page from a robots.txt that begins with a stray tag or comment.
 func isWholePage(text []byte) bool {
-	return results.IsMarkup(text) && bytes.Contains(bytes.ToLower(text), []byte("</html>"))
+	return evidence.IsMarkup(text) && bytes.Contains(bytes.ToLower(text), []byte("</html>"))
 }
 
 // Invites reports whether an Agentmap line that names the URL is an invitation to fetch it.
-func (r *Robots) Invites(url string) bool { return slices.Contains(r.hosts, results.Host(url)) }
+func (r *Robots) Invites(url string) bool { return slices.Contains(r.hosts, evidence.Host(url)) }
 
 // forbids returns why the URL may not be fetched, and notes on its hop what led to that.
-func (r *Robots) forbids(u *url.URL, hop *results.Hop) results.Reason {
+func (r *Robots) forbids(u *url.URL, hop *evidence.Hop) evidence.Reason {
 	last := r.Fetch.Last()
 	switch {
 	case !r.Fetch.Answered():
 		// The host is down, which says more than that its robots.txt is.
 		hop.Address = last.Address
 		return r.Fetch.Failure
-	case r.Fetch.Failure == results.TooManyRedirects:
-		return results.NoReason
-	case r.Fetch.Failure != results.NoReason || last.Status >= http.StatusInternalServerError:
+	case r.Fetch.Failure == evidence.TooManyRedirects:
+		return evidence.NoReason
+	case r.Fetch.Failure != evidence.NoReason || last.Status >= http.StatusInternalServerError:
 		hop.RetryAfter = last.RetryAfter
-		return results.RobotsUnreachable
+		return evidence.RobotsUnreachable
 	case !r.Allows(u.RequestURI()):
-		return results.RobotsDisallow
+		return evidence.RobotsDisallow
 	default:
-		return results.NoReason
+		return evidence.NoReason
 	}
 }

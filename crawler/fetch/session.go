@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -139,27 +139,27 @@ type Response struct {
 	Header http.Header
 	Body   []byte
 	// Failure says why the body is not whole.
-	Failure results.Reason
+	Failure evidence.Reason
 }
 
 // Do fetches a URL, following redirects, and returns what happened.
-func (s *Session) Do(request Request) results.Fetch {
-	var record results.Fetch
+func (s *Session) Do(request Request) evidence.Fetch {
+	var record evidence.Fetch
 	var previous *url.URL
 	for {
-		record.Hops = append(record.Hops, results.Hop{URL: Clip(request.URL)})
+		record.Hops = append(record.Hops, evidence.Hop{URL: Clip(request.URL)})
 		hop := &record.Hops[len(record.Hops)-1]
 		u := parseWebURL(request.URL)
 		switch {
 		case u == nil:
-			record.Failure = results.BadURL
+			record.Failure = evidence.BadURL
 		case len(record.Hops) > maxRedirects+1:
-			record.Failure = results.TooManyRedirects
+			record.Failure = evidence.TooManyRedirects
 		default:
 			request.Invited = request.Invited && (previous == nil || sameResource(previous, u))
 			record.Failure = s.permit(u, &request, hop)
 		}
-		if record.Failure != results.NoReason {
+		if record.Failure != evidence.NoReason {
 			return record
 		}
 		var location string
@@ -169,7 +169,7 @@ func (s *Session) Do(request Request) results.Fetch {
 		if request.Method == http.MethodPost && hop.Status < http.StatusTemporaryRedirect {
 			request.Method, request.JSON = http.MethodGet, nil
 		}
-		previous, request.URL = u, results.Resolve(request.URL, location)
+		previous, request.URL = u, evidence.Resolve(request.URL, location)
 	}
 }
 
@@ -178,36 +178,36 @@ func sameResource(a, b *url.URL) bool {
 }
 
 // permit returns why the URL may not be asked for, if there is a reason.
-func (s *Session) permit(u *url.URL, request *Request, hop *results.Hop) results.Reason {
+func (s *Session) permit(u *url.URL, request *Request, hop *evidence.Hop) evidence.Reason {
 	host := originOf(u).host
 	switch {
 	case s.policy.ExcludesName(host):
-		return results.Excluded
+		return evidence.Excluded
 	case slices.Contains(s.Avoid, host):
-		return results.RetryAfter
+		return evidence.RetryAfter
 	}
 	if s.policy.ObeyRobots && !request.forRobots && !request.Invited {
-		if reason := s.Robots(u).forbids(u, hop); reason != results.NoReason {
+		if reason := s.Robots(u).forbids(u, hop); reason != evidence.NoReason {
 			return reason
 		}
 	}
 	if s.Err() != nil || s.outOfTime() {
-		return results.TimeLimit
+		return evidence.TimeLimit
 	}
-	return results.NoReason
+	return evidence.NoReason
 }
 
 // Reach makes a new TLS connection to a host, which no cache can fake, and returns why it failed.
-func (s *Session) Reach(host string) results.Reason {
+func (s *Session) Reach(host string) evidence.Reason {
 	if s.policy.ExcludesName(host) {
-		return results.Excluded
+		return evidence.Excluded
 	}
 	return s.connect(origin{secure: true, host: host, port: httpsPort}).failure
 }
 
 type hostAddresses struct {
 	addresses []netip.Addr
-	failure   results.Reason
+	failure   evidence.Reason
 }
 
 // AddressQuestions returns what to ask for a host's addresses, for a caller that has more to ask at
@@ -230,7 +230,7 @@ func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
 		first := crc32.ChecksumIEEE([]byte(host)) % uint32(n)
 		known.addresses = slices.Concat(known.addresses[first:], known.addresses[:first])
 	}
-	empty := len(known.addresses) == 0 && known.failure == results.NoReason
+	empty := len(known.addresses) == 0 && known.failure == evidence.NoReason
 	if empty && len(answers) == 1 {
 		answers = append(answers[:1:1], s.Ask(resolver.Question{Name: host, Type: resolver.TypeAAAA})...)
 	}
@@ -244,9 +244,9 @@ func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
 		}
 	}
 	if len(known.addresses) > 0 {
-		known.failure = results.NoReason
-	} else if known.failure == results.NoReason {
-		known.failure = results.NoAddress
+		known.failure = evidence.NoReason
+	} else if known.failure == evidence.NoReason {
+		known.failure = evidence.NoAddress
 	}
 	s.hosts[host] = known
 	return known.addresses

@@ -21,7 +21,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type replies = map[string]*simweb.Reply
@@ -58,12 +58,12 @@ func (r *rig) session() *fetch.Session {
 	return s
 }
 
-func get(s *fetch.Session, url string) (body string, trouble results.Reason) {
+func get(s *fetch.Session, url string) (body string, trouble evidence.Reason) {
 	f := s.Do(fetch.Request{URL: url, Limit: fetch.MaxBody, Read: func(r *fetch.Response) { body = string(r.Body) }})
 	return body, f.Trouble()
 }
 
-func expect(t *testing.T, s *fetch.Session, url string, want results.Reason) {
+func expect(t *testing.T, s *fetch.Session, url string, want evidence.Reason) {
 	t.Helper()
 	if _, got := get(s, url); got != want {
 		t.Errorf("%s gave %q, want %q", url, got, want)
@@ -82,8 +82,8 @@ func TestGuardKnowsEverySpelling(t *testing.T) {
 	}
 	r := newRig(t, simweb.Host{HTTP: redirects}, simweb.Case{Domain: "inside.test", Site: simweb.Host{Addr: simweb.AddrForbidden}})
 	for i, host := range hosts {
-		expect(t, r.session(), fmt.Sprint("https://a.test/", i), results.ForbiddenAddress)
-		if _, got := get(r.session(), "http://"+host+"/"); got != results.ForbiddenAddress && got != results.BadURL {
+		expect(t, r.session(), fmt.Sprint("https://a.test/", i), evidence.ForbiddenAddress)
+		if _, got := get(r.session(), "http://"+host+"/"); got != evidence.ForbiddenAddress && got != evidence.BadURL {
 			t.Errorf("%s gave %q", host, got)
 		}
 	}
@@ -98,8 +98,8 @@ func TestOneConnectionServesAHost(t *testing.T) {
 	r.policy.ObeyRobots = true
 	s := r.session()
 	expect(t, s, "https://a.test/gone", http.StatusNotFound)
-	expect(t, s, "https://a.test/old", results.NoReason)
-	expect(t, s, "https://A.test:443/", results.NoReason)
+	expect(t, s, "https://a.test/old", evidence.NoReason)
+	expect(t, s, "https://A.test:443/", evidence.NoReason)
 	if seen := r.Traffic(); seen.Connections != 1 || seen.Requests != 5 {
 		t.Errorf("%d connections for %d requests", seen.Connections, seen.Requests)
 	}
@@ -111,7 +111,7 @@ func TestHangingHostIsDialledOnce(t *testing.T) {
 	r.policy.Timeout = 300 * time.Millisecond
 	s := r.session()
 	for i := range 4 {
-		expect(t, s, fmt.Sprint("https://a.test/", i), results.Timeout)
+		expect(t, s, fmt.Sprint("https://a.test/", i), evidence.Timeout)
 	}
 	if n := r.Traffic().Connections; n > 1 {
 		t.Errorf("%d connections", n)
@@ -148,9 +148,9 @@ func TestSessionEndsAfterTenTimeouts(t *testing.T) {
 	}})
 	s := r.session()
 	for i := range 11 {
-		want := results.Unreachable
+		want := evidence.Unreachable
 		if i == 10 {
-			want = results.TimeLimit
+			want = evidence.TimeLimit
 		}
 		expect(t, s, fmt.Sprintf("https://127.16.0.%d/", 1+i), want)
 	}
@@ -186,7 +186,7 @@ func TestCrowdedAddressIsSpacedOrPutAside(t *testing.T) {
 			}
 		})
 	}
-	expect(t, r.session(), "https://b.test/", results.NoReason)
+	expect(t, r.session(), "https://b.test/", evidence.NoReason)
 	group.Wait()
 	// A busy machine may move a dial into the next second.
 	if seen := r.Traffic(); seen.PeakPerAddress > 8 || seen.RequestsByHost["a.test"] < 5 || seen.RequestsByHost["a.test"]+len(crowded) != visitors {
@@ -207,18 +207,18 @@ func TestEncodings(t *testing.T) {
 	whole := zipped("abcd")
 	for name, c := range map[string]struct {
 		coding, wire string
-		want         results.Reason
+		want         evidence.Reason
 	}{
-		"a list":              {"identity, GZIP", whole, results.NoReason},
-		"two members":         {"gzip", zipped("ab") + zipped("cd"), results.NoReason},
-		"a line end after it": {"gzip", whole + "\n", results.NoReason},
-		"a footer after it":   {"x-gzip", whole + "<!-- served from the cache -->", results.NoReason},
-		"two layers":          {"gzip, gzip", zipped(whole), results.BadEncoding},
-		"a wrong checksum":    {"gzip", whole[:len(whole)-8] + "12345678", results.BadEncoding},
-		"no end":              {"gzip", whole[:len(whole)-8], results.CutBody},
+		"a list":              {"identity, GZIP", whole, evidence.NoReason},
+		"two members":         {"gzip", zipped("ab") + zipped("cd"), evidence.NoReason},
+		"a line end after it": {"gzip", whole + "\n", evidence.NoReason},
+		"a footer after it":   {"x-gzip", whole + "<!-- served from the cache -->", evidence.NoReason},
+		"two layers":          {"gzip, gzip", zipped(whole), evidence.BadEncoding},
+		"a wrong checksum":    {"gzip", whole[:len(whole)-8] + "12345678", evidence.BadEncoding},
+		"no end":              {"gzip", whole[:len(whole)-8], evidence.CutBody},
 	} {
 		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: c.wire, Headers: map[string]string{"Content-Encoding": c.coding}}}})
-		if body, got := get(r.session(), "https://a.test/"); got != c.want || got == results.NoReason && body != "abcd" {
+		if body, got := get(r.session(), "https://a.test/"); got != c.want || got == evidence.NoReason && body != "abcd" {
 			t.Errorf("%s gave %q, %q", name, body, got)
 		}
 	}
@@ -238,7 +238,7 @@ func TestBodiesSurviveEachChangeOfBuffer(t *testing.T) {
 	for path, reply := range site {
 		s := r.session()
 		group.Go(func() {
-			if body, trouble := get(s, "https://a.test"+path); body != reply.Body || trouble != results.NoReason {
+			if body, trouble := get(s, "https://a.test"+path); body != reply.Body || trouble != evidence.NoReason {
 				t.Errorf("%s gave %d bytes, %q", path, len(body), trouble)
 			}
 		})
@@ -248,15 +248,15 @@ func TestBodiesSurviveEachChangeOfBuffer(t *testing.T) {
 
 func TestAnswersThatAreNotQuiteHTTP(t *testing.T) {
 	t.Parallel()
-	for wire, want := range map[string]results.Reason{
-		"HTTP/1.0 200 OK\r\n\r\nuntil the connection closes":                            results.NoReason,
-		"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n":  results.NoReason,
-		"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n": results.BadResponse,
-		"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n":              results.CutBody,
-		"HTTP/1.1 200 OK\r\nX: " + strings.Repeat("a", 300<<10) + "\r\n\r\n":            results.BadResponse,
-		"220 mail.a.test ready\r\n": results.BadResponse,
-		"HTTP/1.1 042 Odd\r\n\r\n":  results.BadResponse,
-		"":                          results.Reset,
+	for wire, want := range map[string]evidence.Reason{
+		"HTTP/1.0 200 OK\r\n\r\nuntil the connection closes":                            evidence.NoReason,
+		"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n":  evidence.NoReason,
+		"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n": evidence.BadResponse,
+		"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n":              evidence.CutBody,
+		"HTTP/1.1 200 OK\r\nX: " + strings.Repeat("a", 300<<10) + "\r\n\r\n":            evidence.BadResponse,
+		"220 mail.a.test ready\r\n": evidence.BadResponse,
+		"HTTP/1.1 042 Odd\r\n\r\n":  evidence.BadResponse,
+		"":                          evidence.Reset,
 	} {
 		r := newRig(t, simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
@@ -298,7 +298,7 @@ func TestChallengesAndTheirLookAlikes(t *testing.T) {
 	}
 	for page, want := range pages {
 		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: page}}})
-		if _, got := get(r.session(), "https://a.test/"); (got == results.Challenge) != want {
+		if _, got := get(r.session(), "https://a.test/"); (got == evidence.Challenge) != want {
 			t.Errorf("%s gave %q", strings.TrimPrefix(page, shell), got)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // bytesPerTimeout is the slowest that a stream may arrive, so that a drip cannot hold it for ever.
@@ -46,7 +46,7 @@ type Stream struct {
 // be secret.
 type StreamError struct {
 	Host   string
-	Reason results.Reason
+	Reason evidence.Reason
 }
 
 func (e *StreamError) Error() string { return e.Host + ": " + e.Reason.String() }
@@ -56,7 +56,7 @@ func (e *StreamError) Error() string { return e.Host + ": " + e.Reason.String() 
 // failures and the session's time limit do not count.
 func (s *Session) Stream(request StreamRequest) (*Stream, error) {
 	clear(s.dead)
-	maps.DeleteFunc(s.hosts, func(_ string, known hostAddresses) bool { return known.failure != results.NoReason })
+	maps.DeleteFunc(s.hosts, func(_ string, known hostAddresses) bool { return known.failure != evidence.NoReason })
 	public := *request.URL
 	public.User = nil
 	first, host := originOf(&public), public.Hostname()
@@ -65,11 +65,11 @@ func (s *Session) Stream(request StreamRequest) (*Stream, error) {
 		u := parseWebURL(target)
 		switch {
 		case u == nil || first.secure && u.Scheme != "https":
-			return nil, &StreamError{host, results.BadURL}
+			return nil, &StreamError{host, evidence.BadURL}
 		case hops > maxRedirects:
-			return nil, &StreamError{host, results.TooManyRedirects}
+			return nil, &StreamError{host, evidence.TooManyRedirects}
 		case s.policy.ExcludesName(originOf(u).host):
-			return nil, &StreamError{u.Hostname(), results.Excluded}
+			return nil, &StreamError{u.Hostname(), evidence.Excluded}
 		}
 		host = u.Hostname()
 		if originOf(u) == first {
@@ -87,12 +87,12 @@ func (s *Session) Stream(request StreamRequest) (*Stream, error) {
 		if stream.Status < http.StatusTemporaryRedirect {
 			request.JSON = nil
 		}
-		target = results.Resolve(target, location)
+		target = evidence.Resolve(target, location)
 	}
 }
 
-func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, results.Reason) {
-	x := &exchange{Session: s, hop: new(results.Hop)}
+func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, evidence.Reason) {
+	x := &exchange{Session: s, hop: new(evidence.Hop)}
 	response, clock := x.send(request.over(u, s.policy.UserAgent)) //nolint:bodyclose // Stream.Close does.
 	if response == nil {
 		return nil, x.failure
@@ -101,7 +101,7 @@ func (s *Session) openStream(u *url.URL, request *StreamRequest) (*Stream, resul
 	return &Stream{
 		Status: response.StatusCode, RetryAfter: time.Duration(retryAfter(response.Header)) * time.Second,
 		session: s, conn: clock.conn, response: response, limit: request.Limit,
-	}, results.NoReason
+	}, evidence.NoReason
 }
 
 func (r *StreamRequest) over(u *url.URL, userAgent string) *http.Request {
@@ -127,7 +127,7 @@ func (b *Stream) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	if b.response.ContentLength > b.limit {
-		return 0, &StreamError{b.conn.origin.host, results.TooLarge}
+		return 0, &StreamError{b.conn.origin.host, evidence.TooLarge}
 	}
 	if b.owed <= 0 {
 		b.owed, b.patience = bytesPerTimeout, b.session.policy.Timeout
@@ -137,10 +137,10 @@ func (b *Stream) Read(p []byte) (int, error) {
 	n, err := b.response.Body.Read(p)
 	_ = b.conn.raw.SetReadDeadline(time.Time{})
 	b.owed, b.patience, b.taken = b.owed-n, time.Until(deadline), b.taken+int64(n)
-	var failure results.Reason
+	var failure evidence.Reason
 	switch {
 	case b.taken > b.limit:
-		failure = results.TooLarge
+		failure = evidence.TooLarge
 	case err == nil, errors.Is(err, io.EOF):
 		b.whole = err != nil
 		return n, err

@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Clip cuts a site's text to the length that evidence keeps.
-func Clip(text string) string { return strings.Clone(text[:min(len(text), results.MaxURL)]) }
+func Clip(text string) string { return strings.Clone(text[:min(len(text), evidence.MaxURL)]) }
 
 const (
 	httpPort  = 80
@@ -44,7 +44,7 @@ func (o origin) String() string { return net.JoinHostPort(o.host, strconv.Itoa(i
 // parseWebURL returns nil for anything that is not an http or https URL.
 func parseWebURL(text string) *url.URL {
 	u, err := url.Parse(text)
-	if err != nil || len(text) > results.MaxURL || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
+	if err != nil || len(text) > evidence.MaxURL || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
 		return nil
 	}
 	if o := originOf(u); o.host == "" || o.port == 0 {

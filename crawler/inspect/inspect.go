@@ -12,7 +12,8 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/resolver"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 const (
@@ -32,22 +33,22 @@ const (
 type Inspector struct {
 	Session *fetch.Session
 	// Keep records a body, and stores it if it is evidence.
-	Keep func([]byte, results.Classifier) results.Body
+	Keep func([]byte, evidence.Classifier) evidence.Body
 	// Earlier holds the first try's lookups, if this is the second.
-	Earlier []results.Lookup
+	Earlier []evidence.Lookup
 	// Lookups holds those of this try.
-	Lookups []results.Lookup
+	Lookups []evidence.Lookup
 }
 
 // Siblings looks up the usual paths of the sibling documents.
-func (in *Inspector) Siblings(targets []results.Target) {
+func (in *Inspector) Siblings(targets []quality.Target) {
 	for _, target := range targets {
 		if settled(in.Earlier, target.Request) {
 			continue
 		}
 		l := in.lookup(target, true)
 		if l.Fetch.Body.Kind.NeedsControl() {
-			target.URL = results.Resolve(target.URL, resolver.MadeUpLabel()+".json")
+			target.URL = evidence.Resolve(target.URL, resolver.MadeUpLabel()+".json")
 			control := in.lookup(target, true)
 			l.Fetch.Control = &control.Fetch
 		}
@@ -56,12 +57,12 @@ func (in *Inspector) Siblings(targets []results.Target) {
 }
 
 // Deep looks up artifacts and DID documents, as far as the limits for both tries together allow.
-func (in *Inspector) Deep(targets iter.Seq[results.Target]) {
-	requests, bytes, hosts, seen := 0, 0, map[string]bool{}, map[results.Request]bool{}
-	charge := func(l *results.Lookup) {
+func (in *Inspector) Deep(targets iter.Seq[quality.Target]) {
+	requests, bytes, hosts, seen := 0, 0, map[string]bool{}, map[evidence.Request]bool{}
+	charge := func(l *evidence.Lookup) {
 		for _, hop := range l.Fetch.Hops {
-			if requests++; !hosts[results.Host(hop.URL)] {
-				hosts[results.Host(hop.URL)] = true
+			if requests++; !hosts[evidence.Host(hop.URL)] {
+				hosts[evidence.Host(hop.URL)] = true
 				requests++
 			}
 		}
@@ -94,7 +95,7 @@ func (in *Inspector) Deep(targets iter.Seq[results.Target]) {
 func (in *Inspector) Headers() {
 	for i := range in.Lookups {
 		l := &in.Lookups[i]
-		if kind := l.Fetch.Body.Kind; kind != results.KindSibling && kind != results.KindUnmarkedSibling {
+		if kind := l.Fetch.Body.Kind; kind != evidence.KindSibling && kind != evidence.KindUnmarkedSibling {
 			continue
 		}
 		head := in.do(fetch.Request{Method: http.MethodHead, URL: l.Fetch.URL()})
@@ -109,15 +110,15 @@ func (in *Inspector) Headers() {
 	}
 }
 
-func (in *Inspector) lookup(target results.Target, skipMarkup bool) results.Lookup {
-	l := results.Lookup{Search: target.Search}
-	var body results.Body
+func (in *Inspector) lookup(target quality.Target, skipMarkup bool) evidence.Lookup {
+	l := evidence.Lookup{Search: target.Search}
+	var body evidence.Body
 	request := fetch.Request{URL: target.URL, Limit: ard.MaxBytes, SkipMarkup: skipMarkup, Read: func(response *fetch.Response) {
-		if body.Size = len(response.Body); response.Status != http.StatusOK || response.Failure != results.NoReason {
+		if body.Size = len(response.Body); response.Status != http.StatusOK || response.Failure != evidence.NoReason {
 			return
 		}
 		body = in.Keep(response.Body, target.Classify)
-		if !skipMarkup || body.Kind != results.KindMarkup {
+		if !skipMarkup || body.Kind != evidence.KindMarkup {
 			l.Sum, l.AllowOrigin = sha256.Sum256(response.Body), fetch.Clip(response.Header.Get(allowOrigin))
 		}
 	}}
@@ -129,32 +130,32 @@ func (in *Inspector) lookup(target results.Target, skipMarkup bool) results.Look
 	return l
 }
 
-func (in *Inspector) do(request fetch.Request) results.Fetch {
+func (in *Inspector) do(request fetch.Request) evidence.Fetch {
 	f := in.Session.Do(request)
 	Heed(in.Session, &f)
 	return f
 }
 
 // Heed keeps the session away from a host that has asked for fewer requests.
-func Heed(session *fetch.Session, f *results.Fetch) {
+func Heed(session *fetch.Session, f *evidence.Fetch) {
 	if last := f.Last(); last.Status == http.StatusTooManyRequests || last.RetryAfter > 0 && f.MayPass() {
-		session.Avoid = append(session.Avoid, results.Host(last.URL))
+		session.Avoid = append(session.Avoid, evidence.Host(last.URL))
 	}
 }
 
 // Settled reports whether a second try has no reason to repeat a fetch.
-func Settled(f *results.Fetch) bool {
-	open := f.MayPass() || f.Failure == results.RetryAfter || f.Failure == results.TimeLimit
+func Settled(f *evidence.Fetch) bool {
+	open := f.MayPass() || f.Failure == evidence.RetryAfter || f.Failure == evidence.TimeLimit
 	return !open && (f.Control == nil || Settled(f.Control))
 }
 
-func settled(lookups []results.Lookup, request results.Request) bool {
+func settled(lookups []evidence.Lookup, request evidence.Request) bool {
 	l := find(lookups, request)
 	return l != nil && Settled(&l.Fetch)
 }
 
-func find(lookups []results.Lookup, request results.Request) *results.Lookup {
-	if i := slices.IndexFunc(lookups, func(l results.Lookup) bool { return l.Request() == request }); i >= 0 {
+func find(lookups []evidence.Lookup, request evidence.Request) *evidence.Lookup {
+	if i := slices.IndexFunc(lookups, func(l evidence.Lookup) bool { return l.Request() == request }); i >= 0 {
 		return &lookups[i]
 	}
 	return nil

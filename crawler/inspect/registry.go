@@ -10,7 +10,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Registry puts requests to one registry, and keeps every answer whatever its status.
@@ -19,12 +19,12 @@ type Registry struct {
 	// Base is the URL below which the endpoints are.
 	Base string
 	// Fetches records the requests so far.
-	Fetches []results.Fetch
+	Fetches []evidence.Fetch
 }
 
 // Answer is what a registry gave for one request.
 type Answer struct {
-	results.Fetch
+	evidence.Fetch
 	JSON []byte
 }
 

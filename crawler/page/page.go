@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // MaxBytes is the largest page that callers should read.
@@ -25,7 +25,7 @@ const (
 
 // Link is a reference to a manifest.
 type Link struct {
-	// Relation is results.RelARD, results.RelAICatalog or results.RelBoth.
+	// Relation is evidence.RelARD, evidence.RelAICatalog or evidence.RelBoth.
 	Relation string
 	Href     string
 }
@@ -138,16 +138,16 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 func relation(list string) string {
 	var current, older bool
 	for token := range strings.FieldsSeq(list) {
-		current = current || strings.EqualFold(token, results.RelARD)
-		older = older || strings.EqualFold(token, results.RelAICatalog)
+		current = current || strings.EqualFold(token, evidence.RelARD)
+		older = older || strings.EqualFold(token, evidence.RelAICatalog)
 	}
 	switch {
 	case current && older:
-		return results.RelBoth
+		return evidence.RelBoth
 	case current:
-		return results.RelARD
+		return evidence.RelARD
 	case older:
-		return results.RelAICatalog
+		return evidence.RelAICatalog
 	default:
 		return ""
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -79,7 +80,7 @@ func TestAFullDiskStopsTheRunAndTheStoreStillOpens(t *testing.T) {
 	sites.More = []simweb.Case{{
 		Domain: "large.test", Want: simweb.Want{Status: "serving", Found: []string{"ard_json"}},
 		Site: simweb.Host{HTTP: map[string]*simweb.Reply{
-			results.ARDPath: {Body: `{"noise":"` + noise.String() + `",` + storetest.Manifest("large.test", "tool")[1:]},
+			evidence.ARDPath: {Body: `{"noise":"` + noise.String() + `",` + storetest.Manifest("large.test", "tool")[1:]},
 		}},
 	}}
 	d := newDesk(t, sites)

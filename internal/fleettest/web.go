@@ -11,7 +11,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Sites describes a list in which every tenth site publishes.
@@ -59,7 +59,7 @@ func StartWeb(tb testing.TB, sites Sites) *Web {
 	for i := range cases {
 		c := simweb.Case{Domain: sites.Name(i), Want: simweb.Want{Status: "not_serving"}}
 		if i%10 == 0 {
-			c.Site.HTTP = map[string]*simweb.Reply{results.ARDPath: {Body: "{manifest 2}"}}
+			c.Site.HTTP = map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 2}"}}
 			c.Want = simweb.Want{Status: "serving", Found: []string{"ard_json"}, Entries: new(2)}
 		}
 		if sites.Held != nil && sites.Held(i) {

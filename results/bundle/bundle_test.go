@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -26,7 +27,7 @@ func site(i int) *storetest.Site {
 		s = storetest.Publisher(domain, storetest.Manifest(domain, "one", "two"))
 		s.Tries[0].ARDJSON.Hops[0].URL += "?\xff"
 	case 1:
-		s = storetest.Failing(domain, results.Timeout)
+		s = storetest.Failing(domain, evidence.Timeout)
 	}
 	s.Rank = uint32(i)
 	return s

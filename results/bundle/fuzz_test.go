@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -68,7 +69,7 @@ func FuzzForgery(f *testing.F) {
 	names := []string{recordName, evidenceName, rowsName, reportName, bodiesFolder}
 	f.Add(uint8(0), `"size": 3`, `"size": -1`)
 	f.Add(uint8(0), `"version": "`, `"version": "\u001b[2J`)
-	f.Add(uint8(0), `"sources": []`, `"sources": [{"claims": "`+results.Digest{1}.String()+`"}]`)
+	f.Add(uint8(0), `"sources": []`, `"sources": [{"claims": "`+evidence.Digest{1}.String()+`"}]`)
 	f.Add(uint8(0), `"rules":`, `"refresh": {"statuses": ["serving"]}, "rules":`)
 	f.Add(uint8(1), `site1.test`, `\u0007`)
 	f.Add(uint8(2), `"routes":{`, `"routes":[`)
@@ -97,7 +98,7 @@ func FuzzEvidence(f *testing.F) {
 		f.Add(line, uint8(results.Full))
 	}
 	f.Fuzz(func(t *testing.T, line []byte, choice uint8) {
-		method, observation := results.Method(choice)%(results.Published+1), new(results.Observation)
+		method, observation := results.Method(choice)%(results.Published+1), new(evidence.Observation)
 		row, err := judge(line, observation, method, files)
 		if err != nil {
 			return
@@ -106,7 +107,7 @@ func FuzzEvidence(f *testing.F) {
 		if _, err := export.AppendJSON(nil, &row, false); err != nil {
 			t.Errorf("the row cannot be written: %v", err)
 		}
-		if err := aggregator.Add(&row, func() (*results.Observation, error) { return observation, nil }); err != nil {
+		if err := aggregator.Add(&row, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
 			t.Errorf("the row cannot be counted: %v", err)
 		}
 		if _, err := aggregator.Report(); err != nil {

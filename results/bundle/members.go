@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zip"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // A bundle may come from anyone, and a few kilobytes of zip can unpack to gigabytes. No run comes
@@ -114,8 +114,8 @@ func named(member string, err error) error {
 	return fmt.Errorf("%s: %w", member, err)
 }
 
-func (m members) bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
-	bodies, size := results.Bodies{}, 0
+func (m members) bodies(digests iter.Seq[evidence.Digest]) (evidence.Bodies, error) {
+	bodies, size := evidence.Bodies{}, 0
 	for digest := range digests {
 		if _, read := bodies[digest]; read {
 			continue
@@ -135,7 +135,7 @@ func (m members) bodies(digests iter.Seq[results.Digest]) (results.Bodies, error
 	return bodies, nil
 }
 
-func decode[T Record | evidence](text []byte, value *T) error {
+func decode[T Record | evidenceLine](text []byte, value *T) error {
 	if len(text) > maxTokens {
 		tokens := jsontext.NewDecoder(bytes.NewBuffer(text), coding)
 		for n := 1; tokens.PeekKind() != 0; n++ {

@@ -16,7 +16,9 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
@@ -79,14 +81,14 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		if !bytes.Equal(rows.Bytes(), line) {
 			err = named(rowsName, r.compare("the row of "+row.Domain, bytes.NewReader(rows.Bytes()), bytes.NewReader(line)))
 		}
-		if err := cmp.Or(err, aggregator.Add(&row, func() (*results.Observation, error) { return observation, nil })); err != nil {
+		if err := cmp.Or(err, aggregator.Add(&row, func() (*evidence.Observation, error) { return observation, nil })); err != nil {
 			return err
 		}
 	}
 	if rows.Scan() {
 		r.problem("%s has more rows than the evidence", rowsName)
 	}
-	if tally.Total() != run.List.Size || results.Digest(list.Sum(nil)) != run.List.SHA256 {
+	if tally.Total() != run.List.Size || evidence.Digest(list.Sum(nil)) != run.List.SHA256 {
 		r.problem("the evidence covers %d domains, which are not the run's list of %d", tally.Total(), run.List.Size)
 	}
 	if tally != run.Statuses {
@@ -97,7 +99,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 
 // judged is what one line of evidence gave.
 type judged struct {
-	observation *results.Observation
+	observation *evidence.Observation
 	row         results.Row
 	err         error
 }
@@ -106,7 +108,7 @@ type judged struct {
 func judgeLines(ctx context.Context, observations *lineReader, method results.Method, files members) iter.Seq2[*judged, error] {
 	return ordered.Each(ordered.Map(observations.chunks(ctx), func(lines []byte) (chunk []judged, _ error) {
 		for line := range bytes.Lines(lines) {
-			j := judged{observation: new(results.Observation)}
+			j := judged{observation: new(evidence.Observation)}
 			j.row, j.err = judge(line[:len(line)-1], j.observation, method, files)
 			if chunk = append(chunk, j); j.err != nil {
 				break
@@ -117,8 +119,8 @@ func judgeLines(ctx context.Context, observations *lineReader, method results.Me
 }
 
 // judge reads a line of evidence into o.
-func judge(line []byte, o *results.Observation, method results.Method, files members) (results.Row, error) {
-	e := evidence{Observation: o}
+func judge(line []byte, o *evidence.Observation, method results.Method, files members) (results.Row, error) {
+	e := evidenceLine{Observation: o}
 	if err := decode(line, &e); err != nil {
 		return results.Row{}, err
 	}
@@ -133,7 +135,7 @@ func judge(line []byte, o *results.Observation, method results.Method, files mem
 	if err != nil {
 		return results.Row{}, err
 	}
-	row, err := results.Judge(e.Observation, method, bodies)
+	row, err := quality.GradedRow(e.Observation, method, bodies)
 	row.Rank = e.Rank
 	return row, err
 }

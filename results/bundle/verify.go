@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Verdict is the result of checking a bundle.
@@ -32,7 +33,7 @@ const maxProblems = 20
 type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// SHA256 is that of the whole file.
-	SHA256 results.Digest `json:"sha256"`
+	SHA256 evidence.Digest `json:"sha256"`
 	// Record is nil if it could not be read.
 	Record *Record `json:"record,omitempty"`
 	// Headline is that of the recomputed report, if there is one.
@@ -115,7 +116,7 @@ func (r *Result) checkSeal(file io.ReaderAt, size int64) error {
 	}
 	want := hex.EncodeToString(sum.Sum(nil))
 	seal, err := io.ReadAll(io.TeeReader(whole, sum))
-	r.SHA256 = results.Digest(sum.Sum(nil))
+	r.SHA256 = evidence.Digest(sum.Sum(nil))
 	if string(seal) != want {
 		r.problem("the archive does not match the checksum at its end: it was changed, cut short or packed again")
 	}

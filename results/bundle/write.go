@@ -24,6 +24,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/internal/version"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -56,10 +57,10 @@ type Record struct {
 	Run       results.Run `json:"run"`
 }
 
-// evidence is a line of evidence.jsonl.
-type evidence struct {
+// evidenceLine is a line of evidence.jsonl.
+type evidenceLine struct {
 	Rank uint32 `json:"rank,omitzero"`
-	*results.Observation
+	*evidence.Observation
 }
 
 var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true))
@@ -68,16 +69,16 @@ var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDura
 var ErrUnfinished = errors.New("an unfinished run cannot be bundled: finish it with 'ardprobe run', or name an earlier run with --run")
 
 // Write writes a finished run as a zip archive, and returns the archive's SHA-256.
-func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (results.Digest, error) {
+func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (evidence.Digest, error) {
 	if run.Partial() {
-		return results.Digest{}, fmt.Errorf("run %d: %w", run.ID, ErrUnfinished)
+		return evidence.Digest{}, fmt.Errorf("run %d: %w", run.ID, ErrUnfinished)
 	}
 	a := newArchive(w, run.Finished)
 	a.add(recordName, func(w io.Writer) error {
 		return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), coding), Record{Format, version.String(), run.Run}, coding)
 	})
 	aggregator := report.NewAggregator(run.Run, run.Settings.Method, s.Bodies)
-	var digests []results.Digest
+	var digests []evidence.Digest
 	a.add(evidenceName, func(w io.Writer) (err error) {
 		digests, err = writeEvidence(ctx, w, s, run, aggregator)
 		return err
@@ -87,10 +88,12 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (re
 		return err
 	})
 	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })
-	only := func(digest results.Digest) iter.Seq[results.Digest] { return slices.Values([]results.Digest{digest}) }
+	only := func(digest evidence.Digest) iter.Seq[evidence.Digest] {
+		return slices.Values([]evidence.Digest{digest})
+	}
 	for body, err := range store.WithBodies(s, digests, only) {
 		if err := cmp.Or(a.err, err, ctx.Err()); err != nil {
-			return results.Digest{}, err
+			return evidence.Digest{}, err
 		}
 		a.add(bodiesFolder+body.Item.String(), func(w io.Writer) error {
 			_, err := w.Write(body.Bodies[body.Item])
@@ -101,10 +104,10 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (re
 }
 
 // writeEvidence returns the digests of the bodies that the list and the evidence refer to.
-func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]results.Digest, error) {
-	var digests []results.Digest
-	known := map[results.Digest]bool{}
-	keep := func(more []results.Digest) {
+func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]evidence.Digest, error) {
+	var digests []evidence.Digest
+	known := map[evidence.Digest]bool{}
+	keep := func(more []evidence.Digest) {
 		for _, digest := range more {
 			if !known[digest] {
 				known[digest], digests = true, append(digests, digest)
@@ -132,7 +135,7 @@ func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.
 type encodedBatch struct {
 	records []store.Record
 	lines   bytes.Buffer
-	digests []results.Digest
+	digests []evidence.Digest
 }
 
 // usualLine is enough for the evidence of a domain that publishes nothing.
@@ -148,7 +151,7 @@ func encodeBatch(records []store.Record) (*encodedBatch, error) {
 			return nil, err
 		}
 		batch.digests = slices.AppendSeq(batch.digests, observation.Digests())
-		if err := json.MarshalEncode(lines, &evidence{records[i].Rank, observation}); err != nil {
+		if err := json.MarshalEncode(lines, &evidenceLine{records[i].Rank, observation}); err != nil {
 			return nil, err
 		}
 	}
@@ -204,7 +207,7 @@ func (a *archive) add(name string, write func(io.Writer) error) {
 	a.sums = fmt.Appendf(a.sums, "%x  %s\n", sum.Sum(nil), name)
 }
 
-func (a *archive) seal() (results.Digest, error) {
+func (a *archive) seal() (evidence.Digest, error) {
 	a.add(sumsName, func(w io.Writer) error {
 		_, err := w.Write(a.sums)
 		return err
@@ -212,12 +215,12 @@ func (a *archive) seal() (results.Digest, error) {
 	var tail bytes.Buffer
 	file := a.out.Writer
 	a.out.Writer = &tail
-	if err := cmp.Or(a.err, a.zip.SetComment(sealLead+results.Digest{}.String()), a.zip.Close()); err != nil {
-		return results.Digest{}, err
+	if err := cmp.Or(a.err, a.zip.SetComment(sealLead+evidence.Digest{}.String()), a.zip.Close()); err != nil {
+		return evidence.Digest{}, err
 	}
 	_, err := file.Write(tail.Bytes()[:tail.Len()-sealSize])
 	if err == nil {
 		_, err = fmt.Fprintf(file, "%x", a.sum.Sum(nil))
 	}
-	return results.Digest(a.sum.Sum(nil)), err
+	return evidence.Digest(a.sum.Sum(nil)), err
 }

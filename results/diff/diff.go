@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Kind is one way in which a domain differs.
@@ -73,10 +74,10 @@ type Change struct {
 type State struct {
 	Status results.Status `json:"status"`
 	// Reason says why the domain, or a route of it, was not seen. A report does not keep it.
-	Reason  results.Reason  `json:"reason,omitzero"`
-	Routes  []results.Route `json:"routes,omitempty"`
-	Unseen  []results.Route `json:"unseen_routes,omitempty"`
-	Entries int             `json:"entries"`
+	Reason  evidence.Reason  `json:"reason,omitzero"`
+	Routes  []evidence.Route `json:"routes,omitempty"`
+	Unseen  []evidence.Route `json:"unseen_routes,omitempty"`
+	Entries int              `json:"entries"`
 
 	// sources is nil if the side gives only the number of entries.
 	sources []results.Source
@@ -159,10 +160,10 @@ func (c *Count) see(status results.Status) {
 
 func (c *Count) countPaths(states map[string]*State) {
 	for _, s := range states {
-		if slices.Contains(s.Routes, results.ARDJSON) {
+		if slices.Contains(s.Routes, evidence.ARDJSON) {
 			c.ARDJSON++
 		}
-		if slices.Contains(s.Routes, results.AICatalogJSON) {
+		if slices.Contains(s.Routes, evidence.AICatalogJSON) {
 			c.AICatalogJSON++
 		}
 	}

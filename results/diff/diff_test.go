@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
@@ -62,35 +63,35 @@ func serving(domain string, names ...string) *storetest.Site {
 }
 
 func withOldPath(s *storetest.Site, status int, names ...string) *storetest.Site {
-	s.Tries[0].AICatalog = s.Answer("https://"+s.Domain+results.AICatalogPath, status, storetest.Manifest(s.Domain, names...))
+	s.Tries[0].AICatalog = s.Answer("https://"+s.Domain+evidence.AICatalogPath, status, storetest.Manifest(s.Domain, names...))
 	return s
 }
 
 func withLink(s *storetest.Site, status int, name string) *storetest.Site {
 	f := s.Answer("https://"+s.Domain+"/"+name, status, storetest.Manifest(s.Domain, name))
-	s.Tries[0].Links = append(s.Tries[0].Links, results.Pointer{Via: results.ViaTag, Fetch: *f})
+	s.Tries[0].Links = append(s.Tries[0].Links, evidence.Pointer{Via: evidence.ViaTag, Fetch: *f})
 	return s
 }
 
 func TestRunsAndReportsAgree(t *testing.T) {
 	plain, failing := storetest.Plain, storetest.Failing
 	optedOut := plain("out.test")
-	optedOut.Tries[0] = results.Try{OptedOut: true}
+	optedOut.Tries[0] = evidence.Try{OptedOut: true}
 	var before, after []*storetest.Site
 	for _, pair := range [][2]*storetest.Site{
 		{serving("same.test", "x"), serving("same.test", "x")},
 		{serving("layout.test", "x"), storetest.Publisher("layout.test", strings.ReplaceAll(storetest.Manifest("layout.test", "x"), ",", " , "))},
-		{plain("quiet.test"), failing("quiet.test", results.Timeout)},
+		{plain("quiet.test"), failing("quiet.test", evidence.Timeout)},
 		{plain("new.test"), serving("new.test", "x")},
 		{serving("gone.test", "x"), plain("gone.test")},
-		{serving("dead.test", "x"), failing("dead.test", results.NXDomain)},
+		{serving("dead.test", "x"), failing("dead.test", evidence.NXDomain)},
 		{withOldPath(plain("moved.test"), http.StatusOK, "x"), serving("moved.test", "x")},
 		{serving("edit.test", "x", "y"), storetest.Publisher("edit.test", strings.Replace(storetest.Manifest("edit.test", "x", "z"), "find", "seek", 1))},
-		{serving("blocked.test", "x"), failing("blocked.test", results.Timeout)},
+		{serving("blocked.test", "x"), failing("blocked.test", evidence.Timeout)},
 		{withLink(plain("home.test"), http.StatusOK, "x"), withLink(plain("home.test"), http.StatusForbidden, "x")},
 		{withOldPath(serving("half.test", "x"), http.StatusOK, "y"), withOldPath(serving("half.test", "x"), http.StatusForbidden)},
 		{withOldPath(serving("whole.test", "x"), http.StatusForbidden), withOldPath(serving("whole.test", "x"), http.StatusOK, "y")},
-		{failing("back.test", results.Timeout), serving("back.test", "x")},
+		{failing("back.test", evidence.Timeout), serving("back.test", "x")},
 		{serving("out.test", "x"), optedOut},
 		{serving("left.test", "x"), serving("joined.test", "x")},
 	} {
@@ -128,11 +129,11 @@ func TestSecondPointerIsJudgedAsAFirst(t *testing.T) {
 		return withLink(withLink(storetest.Plain("a.test"), http.StatusOK, "x"), http.StatusOK, "y")
 	}
 	old := sides(t, results.Full, site())[0]
-	for want, f := range map[string]results.Fetch{
+	for want, f := range map[string]evidence.Fetch{
 		"a.test partly_unseen": {
-			Failure: results.NXDomain, Hops: []results.Hop{{URL: "https://a.test/y", Status: http.StatusFound}, {URL: "https://gone.test/y"}},
+			Failure: evidence.NXDomain, Hops: []evidence.Hop{{URL: "https://a.test/y", Status: http.StatusFound}, {URL: "https://gone.test/y"}},
 		},
-		"a.test entries_changed +0 ~0 -1": {Failure: results.BadURL, Hops: []results.Hop{{URL: "ftp://a.test/y"}}},
+		"a.test entries_changed +0 ~0 -1": {Failure: evidence.BadURL, Hops: []evidence.Hop{{URL: "ftp://a.test/y"}}},
 	} {
 		now := site()
 		now.Tries[0].Links[1].Fetch = f
@@ -157,7 +158,7 @@ func TestOtherMethodIsNoChange(t *testing.T) {
 
 func TestPartialRunDropsNothing(t *testing.T) {
 	old := sides(t, results.Full, storetest.Plain("a.test"), serving("b.test", "x"))[0]
-	for _, now := range sides(t, results.Full, storetest.Plain("a.test"), &storetest.Site{Observation: results.Observation{Domain: "b.test"}}) {
+	for _, now := range sides(t, results.Full, storetest.Plain("a.test"), &storetest.Site{Observation: evidence.Observation{Domain: "b.test"}}) {
 		if _, got := compare(t, old, now, Options{}); got != "b.test undetermined" {
 			t.Errorf("%T: %s", now, got)
 		}
@@ -169,7 +170,7 @@ const theirForm = "\ufeff" + `{"date":"2026-09-04","totals":{"domains":3,"servin
 
 func TestRepeatOfTheirForm(t *testing.T) {
 	published := read(t, theirForm)
-	now := sides(t, results.Published, serving("a.test", "x"), serving("b.test", "x"), storetest.Failing("c.test", results.Timeout))[0]
+	now := sides(t, results.Published, serving("a.test", "x"), serving("b.test", "x"), storetest.Failing("c.test", evidence.Timeout))[0]
 	d, got := compare(t, published, now, Options{Repeat: true})
 	var text strings.Builder
 	if err := d.WriteText(&text); err != nil || got != "b.test entries_changed, c.test unseen" ||

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
@@ -20,12 +21,12 @@ type Report struct {
 	name      string
 	builtIn   bool
 	report    report.Report
-	documents map[results.Digest]*report.Document
+	documents map[evidence.Digest]*report.Document
 }
 
 // ReadReport reads a report, and refuses one whose lists do not add up to its totals.
 func ReadReport(name string, r io.Reader) (*Report, error) {
-	f := &Report{name: name, documents: map[results.Digest]*report.Document{}}
+	f := &Report{name: name, documents: map[evidence.Digest]*report.Document{}}
 	// A file that names no method is in the form of that probe.
 	f.report.CountedAs = results.Published
 	err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f.report)
@@ -125,10 +126,10 @@ func (f *Report) states(method results.Method) map[string]*State {
 	for _, serving := range r.Serving {
 		s := &State{Status: results.StatusServing, Entries: serving.Entries}
 		if serving.ARDJSON {
-			s.Routes = append(s.Routes, results.ARDJSON)
+			s.Routes = append(s.Routes, evidence.ARDJSON)
 		}
 		if serving.AICatalogJSON {
-			s.Routes = append(s.Routes, results.AICatalogJSON)
+			s.Routes = append(s.Routes, evidence.AICatalogJSON)
 		}
 		all[serving.Domain] = s
 	}

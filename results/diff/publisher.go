@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
@@ -56,8 +57,8 @@ func (d *Diff) comparePublisher(c Change, old, now Side) error {
 }
 
 // lacksAny reports whether one of the routes was seen, and gave nothing.
-func (s *State) lacksAny(routes []results.Route) bool {
-	return slices.ContainsFunc(routes, func(route results.Route) bool {
+func (s *State) lacksAny(routes []evidence.Route) bool {
+	return slices.ContainsFunc(routes, func(route evidence.Route) bool {
 		return !slices.Contains(s.Routes, route) && !slices.Contains(s.Unseen, route)
 	})
 }
@@ -70,7 +71,7 @@ func (s *State) hides(source results.Source) bool {
 
 func (s *State) hidesAnyOf(other *State) bool {
 	if other.sources == nil {
-		return slices.ContainsFunc(other.Routes, func(route results.Route) bool { return slices.Contains(s.Unseen, route) })
+		return slices.ContainsFunc(other.Routes, func(route evidence.Route) bool { return slices.Contains(s.Unseen, route) })
 	}
 	return slices.ContainsFunc(other.sources, s.hides)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // List returns the domains that the report counts, as a list that can be read any number of times.
@@ -44,7 +45,7 @@ func (f *Report) CheckList(ctx context.Context, sources []domains.Source, option
 		sum.Write(line)
 		return nil
 	})
-	if err == nil && results.Digest(sum.Sum(nil)) != want.SHA256 {
+	if err == nil && evidence.Digest(sum.Sum(nil)) != want.SHA256 {
 		err = fmt.Errorf("these %d domains differ in names, order or ranks from the %d of %s, whose list was %s",
 			summary.Emitted, want.Size, f.name, strings.TrimSpace(want.Name+" "+want.Selection))
 	}
@@ -96,7 +97,7 @@ func (r *Repeat) AddAllRoutes(ctx context.Context, repeated, full Side) error {
 			all.Beyond = append(all.Beyond, f)
 		case f.Status != results.StatusServing:
 			all.Lost = append(all.Lost, f)
-		case slices.ContainsFunc(f.Routes, func(route results.Route) bool { return !r.Method.Tries(route) }):
+		case slices.ContainsFunc(f.Routes, func(route evidence.Route) bool { return !r.Method.Tries(route) }):
 			all.Also = append(all.Also, f)
 		}
 	}

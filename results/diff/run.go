@@ -10,6 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -71,8 +72,8 @@ func (r runSide) state(record *store.Record, method results.Method, status resul
 }
 
 // miss keeps the unseen routes that the method tries.
-func (s *State) miss(routes []results.Route, method results.Method) {
-	s.Unseen = slices.DeleteFunc(slices.Clone(routes), func(route results.Route) bool { return !method.Tries(route) })
+func (s *State) miss(routes []evidence.Route, method results.Method) {
+	s.Unseen = slices.DeleteFunc(slices.Clone(routes), func(route evidence.Route) bool { return !method.Tries(route) })
 }
 
 // take keeps the sources on the method's routes.
@@ -84,8 +85,8 @@ func (s *State) take(sources []results.Source, method results.Method) {
 	}
 }
 
-func (r runSide) bodies(sources ...results.Source) (results.Bodies, error) {
-	digests := make([]results.Digest, len(sources))
+func (r runSide) bodies(sources ...results.Source) (evidence.Bodies, error) {
+	digests := make([]evidence.Digest, len(sources))
 	for i, source := range sources {
 		digests[i] = source.SHA256
 	}

@@ -6,8 +6,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 var headings = map[Kind]string{
@@ -88,14 +90,14 @@ func (s *State) String() string {
 	}
 }
 
-func because(reason results.Reason) string {
-	if reason == results.NoReason {
+func because(reason evidence.Reason) string {
+	if reason == evidence.NoReason {
 		return ""
 	}
 	return " (" + reason.String() + ")"
 }
 
-func routeList(routes []results.Route) string { return results.JoinNames(routes, ", ") }
+func routeList(routes []evidence.Route) string { return enum.Join(routes, ", ") }
 
 func writeEntries(out *strings.Builder, verb string, entries []Entry) {
 	for _, e := range entries[:min(len(entries), shownEntries)] {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // column is one column of CSV and Parquet alike.
@@ -55,7 +56,7 @@ func columns(run *results.Run) []column {
 		{"entries", integer, func(r *results.Row) cell { return number(r.Entries) }},
 		{"probed_at", moment, func(r *results.Row) cell { return number(r.ProbedAt) }},
 	}
-	for route := range results.RouteCount {
+	for route := range evidence.RouteCount {
 		all = append(all, routeColumns(route)...)
 	}
 	all = append(all,
@@ -81,7 +82,7 @@ func entriesIncomplete(r *results.Row) bool {
 	return r.Status == results.StatusServing && len(r.UnseenRoutes()) > 0
 }
 
-func routeColumns(route results.Route) []column {
+func routeColumns(route evidence.Route) []column {
 	prefix := route.String() + "_"
 	ifFound := func(read func(first results.Source, entries int) cell) func(*results.Row) cell {
 		return func(r *results.Row) cell {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type csvWriter struct {
@@ -48,7 +49,7 @@ func field(kind kind, c cell) string {
 	case kind == boolean:
 		return strconv.FormatBool(c.number != 0)
 	case kind == moment:
-		return results.Time(c.number).UTC().Format(time.RFC3339)
+		return evidence.Time(c.number).UTC().Format(time.RFC3339)
 	default:
 		return strconv.FormatInt(c.number, 10)
 	}

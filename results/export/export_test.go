@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -30,7 +31,7 @@ func mixed(i int) *storetest.Site {
 	case i%100 == 0:
 		site = storetest.Publisher(domain, storetest.Manifest(domain, "a", "b"))
 	case i%10 == 1:
-		site = storetest.Failing(domain, results.Timeout)
+		site = storetest.Failing(domain, evidence.Timeout)
 	}
 	site.Rank, site.Tries[0].At = uint32(i), 1798884000
 	return site
@@ -65,17 +66,17 @@ func TestJSONLines(t *testing.T) {
 		t.Fatalf("got %q", lines)
 	}
 	var row struct {
-		Routes map[results.Route]struct {
+		Routes map[evidence.Route]struct {
 			Outcome results.Outcome
 			Entries int
-			SHA256  results.Digest
+			SHA256  evidence.Digest
 		}
 		Sources []results.Source
 	}
 	if err := json.Unmarshal([]byte(lines[0]), &row); err != nil {
 		t.Fatal(err)
 	}
-	if got := row.Routes[results.ARDJSON]; got.Outcome != results.Found || got.Entries != 2 || got.SHA256 != row.Sources[0].SHA256 {
+	if got := row.Routes[evidence.ARDJSON]; got.Outcome != results.Found || got.Entries != 2 || got.SHA256 != row.Sources[0].SHA256 {
 		t.Errorf("got %s", lines[0])
 	}
 }
@@ -144,7 +145,7 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 	}
 	for _, column := range columns(&results.Run{}) {
 		name := column.name
-		for route := range results.RouteCount {
+		for route := range evidence.RouteCount {
 			if rest, ok := strings.CutPrefix(name, route.String()+"_"); ok {
 				name = "ROUTE_" + rest
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type jsonWriter struct {
@@ -36,7 +37,7 @@ func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
 		b = appendNumber(b, `,"rank":`, int64(row.Rank))
 	}
 	b = appendName(b, `,"status":`, row.Status.String())
-	if reason := row.Reason(); reason != results.NoReason {
+	if reason := row.Reason(); reason != evidence.NoReason {
 		b = appendName(b, `,"reason":`, reason.String())
 	}
 	b = appendNumber(b, `,"entries":`, int64(row.Entries))
@@ -45,7 +46,7 @@ func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
 	}
 	b = row.ProbedAt.UTC().AppendFormat(append(b, `,"probed_at":"`...), time.RFC3339)
 	b = append(b, `","routes":{`...)
-	for route := range results.RouteCount {
+	for route := range evidence.RouteCount {
 		b = append(appendRoute(b, row, route), ',')
 	}
 	b[len(b)-1] = '}'
@@ -63,7 +64,7 @@ func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
 	return append(append(b, ','), object[len("{"):]...), nil
 }
 
-func appendRoute(b []byte, row *results.Row, route results.Route) []byte {
+func appendRoute(b []byte, row *results.Row, route evidence.Route) []byte {
 	b = appendName(b, "", route.String())
 	b = appendName(b, `:{"outcome":`, row.Outcomes[route].String())
 	if row.Outcomes[route] != results.Found {

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -107,7 +108,7 @@ func valueOf(kind kind, c cell) parquet.Value {
 	case boolean:
 		return parquet.BooleanValue(c.number != 0)
 	case moment:
-		return parquet.Int64Value(results.Time(c.number).UTC().UnixMilli())
+		return parquet.Int64Value(evidence.Time(c.number).UTC().UnixMilli())
 	default:
 		return parquet.Int64Value(c.number)
 	}

@@ -8,20 +8,21 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // BodySource fetches stored bodies, as Store.Bodies does.
-type BodySource func(iter.Seq[results.Digest]) (results.Bodies, error)
+type BodySource func(iter.Seq[evidence.Digest]) (evidence.Bodies, error)
 
 // Observer fetches the evidence behind a row, as Record.Observation does.
-type Observer func() (*results.Observation, error)
+type Observer func() (*evidence.Observation, error)
 
 // Aggregator makes a Report from rows, with no store and no clock. Past MaxNamed domains, its
 // memory grows with the publishers alone.
 type Aggregator struct {
 	run         results.Run
 	method      results.Method
-	first, last results.Time
+	first, last evidence.Time
 
 	statuses, pathStatuses results.Tally
 	adoption               ratio
@@ -100,8 +101,8 @@ func (a *Aggregator) Report() (*Report, error) {
 		Totals: Totals{
 			Domains:              rows,
 			ServingAnyPath:       a.pathStatuses[results.StatusServing],
-			ServingARDJSON:       a.routes.outcomes[results.ARDJSON][results.Found],
-			ServingAICatalogJSON: a.routes.outcomes[results.AICatalogJSON][results.Found],
+			ServingARDJSON:       a.routes.outcomes[evidence.ARDJSON][results.Found],
+			ServingAICatalogJSON: a.routes.outcomes[evidence.AICatalogJSON][results.Found],
 		},
 		NotServing:   a.pathNames[results.StatusNotServing],
 		Unknown:      a.pathNames[results.StatusUnknown],

@@ -9,6 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // RegistryClaims divides the distinct identifiers that a registry gave by what their sources showed.
@@ -49,7 +50,7 @@ type claimTally struct {
 func (t *claimTally) load(list *results.List, source BodySource) error {
 	t.confirmed, t.publishers = map[string]bool{}, map[string]*showing{}
 	for _, digest := range list.Digests() {
-		bodies, err := source(slices.Values([]results.Digest{digest}))
+		bodies, err := source(slices.Values([]evidence.Digest{digest}))
 		if err != nil {
 			return err
 		}

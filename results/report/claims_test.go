@@ -9,33 +9,35 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 func TestClaimsAreConfirmedOnlyAtTheirSource(t *testing.T) {
 	nested := storetest.Publisher("nested.test", `{"entries":[{"identifier":"urn:air:nested.test:all","type":"application/ai-catalog+json","url":"https://nested.test/more.json"}]}`)
-	nested.Tries[0].Nested = []results.Fetch{*nested.Answer("https://nested.test/more.json", 200, storetest.Manifest("nested.test", "x"))}
+	nested.Tries[0].Nested = []evidence.Fetch{*nested.Answer("https://nested.test/more.json", 200, storetest.Manifest("nested.test", "x"))}
 	partly := storetest.Publisher("partly.test", storetest.Manifest("partly.test", "other"))
 	partly.Tries[0].Home = partly.Answer("https://partly.test/", 503, "")
 	insecure := storetest.Publisher("insecure.test", storetest.Manifest("insecure.test", "x"))
-	insecure.Tries[0].ARDJSON.Hops[0].URL = "http://insecure.test" + results.ARDPath
+	insecure.Tries[0].ARDJSON.Hops[0].URL = "http://insecure.test" + evidence.ARDPath
 	sites := []*storetest.Site{
 		storetest.Publisher("a.test", strings.ReplaceAll(storetest.Manifest("a.test", "x"), "urn:air:", "urn:ai:")), nested, partly, insecure,
-		storetest.Publisher("evil.test", storetest.Manifest("plain.test", "x")), storetest.Plain("plain.test"), storetest.Failing("down.test", results.Timeout),
+		storetest.Publisher("evil.test", storetest.Manifest("plain.test", "x")), storetest.Plain("plain.test"), storetest.Failing("down.test", evidence.Timeout),
 	}
 	claims := results.Claims{Registry: "https://registry.test", Identifiers: []string{"urn:air:a.test:server:gone", "no-urn", "urn:air:partly.test:server:other"}}
 	for _, publisher := range []string{"a", "nested", "partly", "insecure", "plain", "down", "unlisted"} {
 		claims.Identifiers = append(claims.Identifiers, "urn:air:"+publisher+".test:server:x")
 	}
-	digest, bodies := results.Digest{1}, results.Bodies{}
+	digest, bodies := evidence.Digest{1}, evidence.Bodies{}
 	bodies[digest], _ = json.Marshal([]results.Claims{claims})
 	run := results.Run{List: results.List{Size: len(sites), Sources: []results.ListSource{{Claims: digest}}}}
-	aggregator := NewAggregator(run, results.Full, func(iter.Seq[results.Digest]) (results.Bodies, error) { return bodies, nil })
+	aggregator := NewAggregator(run, results.Full, func(iter.Seq[evidence.Digest]) (evidence.Bodies, error) { return bodies, nil })
 	for _, site := range sites {
 		maps.Copy(bodies, site.Bodies)
-		row, err := results.Judge(&site.Observation, results.Full, bodies)
+		row, err := quality.GradedRow(&site.Observation, results.Full, bodies)
 		if err == nil {
-			err = aggregator.Add(&row, func() (*results.Observation, error) { return &site.Observation, nil })
+			err = aggregator.Add(&row, func() (*evidence.Observation, error) { return &site.Observation, nil })
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -4,14 +4,15 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const secondsPerHour = 3600
 
 // coverage counts the domains that could not be seen.
 type coverage struct {
-	reasons table[results.Reason, int]
-	hours   table[results.Time, ratio]
+	reasons table[evidence.Reason, int]
+	hours   table[evidence.Time, ratio]
 	workers table[string, ratio]
 }
 

@@ -7,30 +7,31 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Publisher is a host that serves by any route.
 type Publisher struct {
 	Domain string `json:"domain"`
 	// Ordinal is the domain's place in the list, from 0.
-	Ordinal  uint32       `json:"ordinal"`
-	Rank     uint32       `json:"rank,omitzero"`
-	Entries  int          `json:"entries"`
-	ProbedAt results.Time `json:"probed_at"`
-	Origin   Origin       `json:"origin"`
+	Ordinal  uint32        `json:"ordinal"`
+	Rank     uint32        `json:"rank,omitzero"`
+	Entries  int           `json:"entries"`
+	ProbedAt evidence.Time `json:"probed_at"`
+	Origin   Origin        `json:"origin"`
 	// Owner is the registrable domain or the template under which the host counts as an independent publisher.
 	Owner string `json:"owner"`
 	// Valid is the grade of the host's documents on that rung of the ladder.
 	Valid results.Grade `json:"valid"`
 	// UnknownRoutes could not be seen in full, and may hold further documents.
-	UnknownRoutes []results.Route `json:"unknown_routes,omitempty"`
+	UnknownRoutes []evidence.Route `json:"unknown_routes,omitempty"`
 	// Sources refer to Report.Documents by SHA256, except for a registry's answer.
 	Sources []results.Source `json:"sources"`
 }
 
 // Routes returns the routes that were found, in their usual order.
-func (p *Publisher) Routes() []results.Route {
-	routes := make([]results.Route, len(p.Sources))
+func (p *Publisher) Routes() []evidence.Route {
+	routes := make([]evidence.Route, len(p.Sources))
 	for i, source := range p.Sources {
 		routes[i] = source.Route
 	}
@@ -47,7 +48,7 @@ type directory struct {
 	serving    []Serving
 	// The documents of publishers from unread on are still to be read, and wanted holds their digests.
 	unread    int
-	wanted    []results.Digest
+	wanted    []evidence.Digest
 	documents documentSet
 	owners    ownership
 }
@@ -97,15 +98,15 @@ func (d *directory) read() error {
 			doc := parsed{source, body, source.Parse(body).Entries}
 			d.documents.add(doc)
 			d.owners.use(p, source, doc)
-			if source.Route == results.ARDJSON || source.Route == results.AICatalogJSON {
+			if source.Route == evidence.ARDJSON || source.Route == evidence.AICatalogJSON {
 				atPaths = append(atPaths, doc)
 			}
 		}
 		if len(atPaths) > 0 {
 			d.serving = append(d.serving, Serving{
 				Domain: p.Domain, Entries: pathEntries(p, atPaths),
-				ARDJSON:       atPaths[0].source.Route == results.ARDJSON,
-				AICatalogJSON: atPaths[len(atPaths)-1].source.Route == results.AICatalogJSON,
+				ARDJSON:       atPaths[0].source.Route == evidence.ARDJSON,
+				AICatalogJSON: atPaths[len(atPaths)-1].source.Route == evidence.AICatalogJSON,
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 
 // Document is a distinct manifest, with enough of its entries to tell what changed between two reports.
 type Document struct {
-	SHA256  results.Digest `json:"sha256"`
-	Entries []Entry        `json:"entries"`
+	SHA256  evidence.Digest `json:"sha256"`
+	Entries []Entry         `json:"entries"`
 	// Unlisted counts the entries past MaxListed.
 	Unlisted int `json:"unlisted,omitzero"`
 }
@@ -62,13 +63,13 @@ type parsed struct {
 // documentSet counts distinct documents and entries.
 type documentSet struct {
 	list    []Document
-	digests map[results.Digest]struct{}
+	digests map[evidence.Digest]struct{}
 	keys    map[ard.Key]struct{}
 	types   table[string, int]
 }
 
 func newDocumentSet() documentSet {
-	return documentSet{digests: map[results.Digest]struct{}{}, keys: map[ard.Key]struct{}{}}
+	return documentSet{digests: map[evidence.Digest]struct{}{}, keys: map[ard.Key]struct{}{}}
 }
 
 func (s *documentSet) add(doc parsed) {

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
@@ -67,7 +68,7 @@ func TestRedirectsTemplatesAndCopiesDoNotInflateTheCount(t *testing.T) {
 	r := reportOn(t, record(results.Full),
 		redirecting("old-brand.test", "brand.test", brand), storetest.Publisher("brand.test", brand), publisher("api.brand.test", "d"),
 		shopTemplate("joespizza.test", "Joe's Pizza"), shopTemplate("blue-bikes.test", "Blue Bikes"), shopTemplate("x.test", "X"),
-		linking(shopTemplate("maker.test", "Maker"), results.RelARD, storetest.Manifest("maker.test", "e")),
+		linking(shopTemplate("maker.test", "Maker"), evidence.RelARD, storetest.Manifest("maker.test", "e")),
 		storetest.Publisher("platform.test", platform), storetest.Publisher("one.test", platform), storetest.Publisher("two.test", platform),
 		storetest.Publisher("twin.test", twins), storetest.Publisher("twin.example", twins),
 		redirecting("moved.test", "unlisted.test", storetest.Manifest("unlisted.test", "f")),
@@ -88,7 +89,7 @@ func TestRedirectsTemplatesAndCopiesDoNotInflateTheCount(t *testing.T) {
 func TestACopyEarlierInTheListIsStillTheCopy(t *testing.T) {
 	original := storetest.Manifest("maker.test", "a")
 	r := reportOn(t, record(results.Full),
-		linking(publisher("fan.test", "b"), results.RelARD, original), storetest.Publisher("maker.test", original))
+		linking(publisher("fan.test", "b"), evidence.RelARD, original), storetest.Publisher("maker.test", original))
 	equal(t, "the maker's origin", r.Publishers[1].Origin, OriginOwn)
 	equal(t, "independent publishers", r.Units.Independent, 2)
 }
@@ -96,7 +97,7 @@ func TestACopyEarlierInTheListIsStillTheCopy(t *testing.T) {
 func TestDocumentsTellWhatChanged(t *testing.T) {
 	const entry = `{"identifier":"urn:air:a.test:x","displayName":"One"}`
 	embedded := storetest.Plain("e.test")
-	embedded.Tries[0].Blocks = []results.Body{embedded.Keep(`{"@graph":[{"name":"page"},`+entry+`]}`, results.ClassifyBlock)}
+	embedded.Tries[0].Blocks = []evidence.Body{embedded.Keep(`{"@graph":[{"name":"page"},`+entry+`]}`, evidence.ClassifyBlock)}
 	r := reportOn(t, record(results.Full),
 		storetest.Publisher("a.test", entry),
 		storetest.Publisher("b.test", `[{ "displayName": "One", "identifier": "urn:air:a.test:x" }]`),
@@ -119,8 +120,8 @@ func ofRows(t *testing.T, size int, rows ...results.Row) *Report {
 	t.Helper()
 	run := record(results.Full)
 	run.List.Size = size
-	aggregator := NewAggregator(run, results.Full, func(iter.Seq[results.Digest]) (results.Bodies, error) {
-		return results.Bodies{{1}: []byte(storetest.Manifest("a.test", "a"))}, nil
+	aggregator := NewAggregator(run, results.Full, func(iter.Seq[evidence.Digest]) (evidence.Bodies, error) {
+		return evidence.Bodies{{1}: []byte(storetest.Manifest("a.test", "a"))}, nil
 	})
 	for i, row := range rows {
 		row.Domain = fmt.Sprintf("site%d.test", i)
@@ -129,9 +130,9 @@ func ofRows(t *testing.T, size int, rows ...results.Row) *Report {
 		}
 		switch {
 		case row.Status == results.StatusUnknown:
-			row.Outcomes[results.ARDJSON], row.Reasons[results.ARDJSON] = results.Unknown, results.Challenge
+			row.Outcomes[evidence.ARDJSON], row.Reasons[evidence.ARDJSON] = results.Unknown, evidence.Challenge
 		case row.Status == results.StatusServing && row.Sources == nil:
-			row.Outcomes[results.ARDJSON], row.Sources = results.Found, []results.Source{{SHA256: results.Digest{1}}}
+			row.Outcomes[evidence.ARDJSON], row.Sources = results.Found, []results.Source{{SHA256: evidence.Digest{1}}}
 		}
 		if err := aggregator.Add(&row, nil); err != nil {
 			t.Fatal(err)
@@ -186,7 +187,7 @@ func TestBreakdowns(t *testing.T) {
 }
 
 func TestARegistryIsNoDocument(t *testing.T) {
-	r := ofRows(t, 1, results.Row{Status: results.StatusServing, Sources: []results.Source{{Route: results.DNS, SHA256: results.Digest{2}, Registry: true}}})
+	r := ofRows(t, 1, results.Row{Status: results.StatusServing, Sources: []results.Source{{Route: evidence.DNS, SHA256: evidence.Digest{2}, Registry: true}}})
 	equal(t, "units", r.Units, Units{Hosts: 1, RegistrableDomains: 1, Independent: 1})
 	contains(t, r.Headline, "an ARD manifest or registry")
 }

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 var (
@@ -119,7 +120,7 @@ func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 
 func directoryOf(r *Report) (d pageDirectory, err error) {
 	d = pageDirectory{ChunkSize: chunkSize, Observations: r.observations}
-	documents := make(map[results.Digest][]Entry, len(r.Documents))
+	documents := make(map[evidence.Digest][]Entry, len(r.Documents))
 	for _, document := range r.Documents {
 		documents[document.SHA256] = document.Entries
 	}
@@ -127,14 +128,14 @@ func directoryOf(r *Report) (d pageDirectory, err error) {
 	for i := range r.Publishers {
 		p := &r.Publishers[i]
 		d.Domains, d.Ranks, d.Entries = append(d.Domains, p.Domain), append(d.Ranks, p.Rank), append(d.Entries, p.Entries)
-		d.Routes, d.Origins = append(d.Routes, results.JoinNames(p.Routes(), " ")), append(d.Origins, p.Origin)
+		d.Routes, d.Origins = append(d.Routes, enum.Join(p.Routes(), " ")), append(d.Origins, p.Origin)
 		details.add(pageDetail{p, identifiers(p, documents)})
 	}
 	d.Details, err = details.finish()
 	return d, err
 }
 
-func identifiers(p *Publisher, documents map[results.Digest][]Entry) (names []string) {
+func identifiers(p *Publisher, documents map[evidence.Digest][]Entry) (names []string) {
 	for _, source := range p.Sources {
 		for _, entry := range documents[source.SHA256] {
 			if len(names) == shownEntries {

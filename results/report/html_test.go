@@ -17,6 +17,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/browsertest"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -30,7 +31,7 @@ func madeUp(i, every int) *site {
 	case i%every == 0 && n%9 == 0:
 		s = shopTemplate(domain, fmt.Sprint("Site ", i))
 	case i%every == 0 && n%4 == 0:
-		s = linking(s, results.RelARD, manifest())
+		s = linking(s, evidence.RelARD, manifest())
 	case i%every == 0 && n%3 == 0:
 		s = atOldPath(storetest.Publisher(domain, manifest()), manifest())
 	case i%every == 0:
@@ -38,13 +39,13 @@ func madeUp(i, every int) *site {
 	case i%13 == 0:
 		s = homeBlocked(s)
 	case i%37 == 0:
-		s = storetest.Failing(domain, results.Timeout)
+		s = storetest.Failing(domain, evidence.Timeout)
 	case i%17 == 0:
-		s = storetest.Failing(domain, results.NXDomain)
+		s = storetest.Failing(domain, evidence.NXDomain)
 	case i%11 == 0:
 		s = atOldPath(s, "<html>")
 	}
-	s.Rank, s.Worker, s.Tries[0].At = uint32(i+1), fmt.Sprint("worker-", i%3), noon+results.Time(i/100%30*3600)
+	s.Rank, s.Worker, s.Tries[0].At = uint32(i+1), fmt.Sprint("worker-", i%3), noon+evidence.Time(i/100%30*3600)
 	return s
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Units counts publishing in each of the units that people use for it.
@@ -54,26 +55,26 @@ type ownership struct {
 	uses []use
 	// original holds the original of each document that has entries: the site that its first entry
 	// names, if that site serves it, and otherwise the first site to serve it.
-	original map[results.Digest]string
+	original map[evidence.Digest]string
 }
 
 type use struct {
 	// site is the registrable domain that answers for the document: after a redirect, the target's.
 	site string
 	// digest and pattern are zero for a registry.
-	digest  results.Digest
+	digest  evidence.Digest
 	pattern Hash
 	entries int
 }
 
-func newOwnership() ownership { return ownership{original: map[results.Digest]string{}} }
+func newOwnership() ownership { return ownership{original: map[evidence.Digest]string{}} }
 
 func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 	host := p.Domain
 	if source.Forwarded {
-		host = results.Host(source.URL)
+		host = evidence.Host(source.URL)
 	}
-	u := use{site: results.Site(host)}
+	u := use{site: evidence.Site(host)}
 	if isDocument(source) {
 		u.digest, u.pattern, u.entries = source.SHA256, patternOf(doc, host, u.site), source.Entries
 	}
@@ -84,7 +85,7 @@ func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 }
 
 func namesSite(entry ard.Entry, site string) bool {
-	return results.Site(ard.Publisher(entry.Fields().Identifier)) == site
+	return evidence.Site(ard.Publisher(entry.Fields().Identifier)) == site
 }
 
 func (o *ownership) fill(r *Report) {
@@ -101,7 +102,7 @@ func (o *ownership) fill(r *Report) {
 			}
 		}
 		uses = uses[len(p.Sources):]
-		sites[results.Site(p.Domain)], owners[p.Owner] = true, true
+		sites[evidence.Site(p.Domain)], owners[p.Owner] = true, true
 		origins[p.Origin]++
 	}
 	r.Units = Units{
@@ -110,7 +111,7 @@ func (o *ownership) fill(r *Report) {
 	}
 }
 
-func (o *ownership) attribute(source results.Source, u use, templates map[results.Digest]string) (origin Origin, owner string) {
+func (o *ownership) attribute(source results.Source, u use, templates map[evidence.Digest]string) (origin Origin, owner string) {
 	origin, owner = OriginOwn, u.site
 	if name, ok := templates[u.digest]; ok {
 		origin, owner = OriginTemplate, name
@@ -124,14 +125,14 @@ func (o *ownership) attribute(source results.Source, u use, templates map[result
 }
 
 // templates fills in the report's templates, and returns the name of the one behind each document.
-func (o *ownership) templates(r *Report) map[results.Digest]string {
+func (o *ownership) templates(r *Report) map[evidence.Digest]string {
 	// A site whose own name is in a shared document reads another pattern in it than the rest do.
 	// So a document that is on several sites goes by its digest instead.
 	type servedBy struct {
-		digest results.Digest
+		digest evidence.Digest
 		site   string
 	}
-	sitesOf, served := map[results.Digest]int{}, map[servedBy]bool{}
+	sitesOf, served := map[evidence.Digest]int{}, map[servedBy]bool{}
 	for _, u := range o.uses {
 		if key := (servedBy{u.digest, u.site}); !served[key] {
 			served[key] = true
@@ -157,7 +158,7 @@ func (o *ownership) templates(r *Report) map[results.Digest]string {
 		}
 	}
 
-	names, byDigest := map[Hash]string{}, map[results.Digest]string{}
+	names, byDigest := map[Hash]string{}, map[evidence.Digest]string{}
 	for _, u := range o.uses {
 		pattern := patternOf(u)
 		on := sites[pattern]

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -35,13 +37,13 @@ func recount(s *store.Store, records []store.Record, method results.Method) erro
 
 type observed struct {
 	record      *store.Record
-	observation *results.Observation
+	observation *evidence.Observation
 }
 
-func (o observed) digests() iter.Seq[results.Digest] { return o.observation.Digests() }
+func (o observed) digests() iter.Seq[evidence.Digest] { return o.observation.Digests() }
 
-func (o observed) judge(method results.Method, bodies results.Bodies) error {
-	row, err := results.Judge(o.observation, method, bodies)
+func (o observed) judge(method results.Method, bodies evidence.Bodies) error {
+	row, err := quality.GradedRow(o.observation, method, bodies)
 	row.Ordinal, row.Rank = o.record.Ordinal, o.record.Rank
 	o.record.Row = row
 	return err

@@ -3,7 +3,10 @@
 // its rows and their bodies.
 package report
 
-import "github.com/ardprobe/ardprobe/results"
+import (
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // MaxNamed is the longest list for which a report names the domains that do not publish.
 const MaxNamed = 100_000
@@ -41,8 +44,8 @@ type Report struct {
 	// RecountRules is set if a recount used another version of the rules than Run.Rules.
 	RecountRules int `json:"recount_rules,omitzero"`
 	// FirstProbe and LastProbe are zero if there is no row.
-	FirstProbe results.Time `json:"first_probe,omitzero"`
-	LastProbe  results.Time `json:"last_probe,omitzero"`
+	FirstProbe evidence.Time `json:"first_probe,omitzero"`
+	LastProbe  evidence.Time `json:"last_probe,omitzero"`
 
 	// From here on, everything speaks of all the routes that CountedAs tries.
 	AllRoutes AllRoutes      `json:"all_routes"`
@@ -148,19 +151,19 @@ type RuleCount struct {
 
 // RouteFigures counts the outcomes of one route. Share is of the conclusive ones.
 type RouteFigures struct {
-	Route   results.Route `json:"route"`
-	Found   int           `json:"found"`
-	Absent  int           `json:"absent"`
-	Broken  int           `json:"broken"`
-	Unknown int           `json:"unknown"`
-	Skipped int           `json:"skipped"`
-	Share   Share         `json:"share"`
+	Route   evidence.Route `json:"route"`
+	Found   int            `json:"found"`
+	Absent  int            `json:"absent"`
+	Broken  int            `json:"broken"`
+	Unknown int            `json:"unknown"`
+	Skipped int            `json:"skipped"`
+	Share   Share          `json:"share"`
 }
 
 // Overlap is the share of fully seen publishers that use exactly these routes.
 type Overlap struct {
-	Routes []results.Route `json:"routes"`
-	Share  Share           `json:"share"`
+	Routes []evidence.Route `json:"routes"`
+	Share  Share            `json:"share"`
 }
 
 // Split divides publishers between the name "ard" and the older "ai-catalog".

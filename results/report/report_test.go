@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 type site = storetest.Site
 
-var noon = results.Time(time.Date(2027, time.January, 2, 12, 0, 0, 0, time.UTC).Unix())
+var noon = evidence.Time(time.Date(2027, time.January, 2, 12, 0, 0, 0, time.UTC).Unix())
 
 func record(method results.Method) results.Run {
 	return results.Run{
@@ -91,13 +92,13 @@ func publisher(domain string, names ...string) *site {
 }
 
 func atOldPath(s *site, body string) *site {
-	s.Tries[0].AICatalog = s.Answer("https://"+s.Domain+results.AICatalogPath, 200, body)
+	s.Tries[0].AICatalog = s.Answer("https://"+s.Domain+evidence.AICatalogPath, 200, body)
 	return s
 }
 
 func linking(s *site, relation, body string) *site {
 	target := s.Answer("https://"+s.Domain+"/catalog.json", 200, body)
-	s.Tries[0].Links = append(s.Tries[0].Links, results.Pointer{Via: results.ViaTag, Relation: relation, Text: "/catalog.json", Fetch: *target})
+	s.Tries[0].Links = append(s.Tries[0].Links, evidence.Pointer{Via: evidence.ViaTag, Relation: relation, Text: "/catalog.json", Fetch: *target})
 	return s
 }
 
@@ -108,8 +109,8 @@ func homeBlocked(s *site) *site {
 
 func redirecting(domain, target, body string) *site {
 	s := storetest.Plain(domain)
-	f := s.Answer("https://"+target+results.ARDPath, 200, body)
-	f.Hops = slices.Insert(f.Hops, 0, results.Hop{URL: "https://" + domain + results.ARDPath, Status: 301})
+	f := s.Answer("https://"+target+evidence.ARDPath, 200, body)
+	f.Hops = slices.Insert(f.Hops, 0, evidence.Hop{URL: "https://" + domain + evidence.ARDPath, Status: 301})
 	s.Tries[0].ARDJSON = f
 	return s
 }
@@ -117,20 +118,20 @@ func redirecting(domain, target, body string) *site {
 // mixed has a domain of each kind that the figures must keep apart.
 func mixed() []*site {
 	optedOut := storetest.Plain("private.test")
-	optedOut.Tries[0] = results.Try{At: noon, OptedOut: true}
+	optedOut.Tries[0] = evidence.Try{At: noon, OptedOut: true}
 	both := atOldPath(publisher("both.test", "a", "b"), storetest.Manifest("both.test", "b", "c"))
 	return []*site{
 		publisher("new.test", "one"),
 		atOldPath(storetest.Plain("old.test"), storetest.Manifest("old.test", "two")),
-		linking(both, results.RelARD, storetest.Manifest("both.test", "d")),
-		linking(storetest.Plain("link.example"), results.RelAICatalog, storetest.Manifest("link.example", "e", "f")),
+		linking(both, evidence.RelARD, storetest.Manifest("both.test", "d")),
+		linking(storetest.Plain("link.example"), evidence.RelAICatalog, storetest.Manifest("link.example", "e", "f")),
 		homeBlocked(publisher("guarded.test", "g")),
 		homeBlocked(storetest.Plain("walled.test")),
 		storetest.Plain("plain.test"),
 		atOldPath(storetest.Plain("soft404.test"), "<html>"),
 		atOldPath(storetest.Plain("blog.test"), `{"entries":[{"title":"post"}]}`),
-		storetest.Failing("slow.test", results.Timeout),
-		storetest.Failing("gone.test", results.NXDomain),
+		storetest.Failing("slow.test", evidence.Timeout),
+		storetest.Failing("gone.test", evidence.NXDomain),
 		optedOut,
 	}
 }
@@ -155,14 +156,14 @@ func TestSharesLeaveOutWhatWasNotFullySeen(t *testing.T) {
 		Adoption: newShare(4, 7), Unknown: []string{"walled.test", "slow.test"},
 	})
 	equal(t, "reasons", r.Unseen.ByReason, []Named{{"timeout", newShare(1, 12)}, {"http_403", newShare(1, 12)}})
-	equal(t, "ard.json", r.Routes[results.ARDJSON].Share, newShare(3, 9))
-	equal(t, "link", r.Routes[results.Link].Share, newShare(2, 7))
-	equal(t, "dns", r.Routes[results.DNS].Share, newShare(0, 11))
+	equal(t, "ard.json", r.Routes[evidence.ARDJSON].Share, newShare(3, 9))
+	equal(t, "link", r.Routes[evidence.Link].Share, newShare(2, 7))
+	equal(t, "dns", r.Routes[evidence.DNS].Share, newShare(0, 11))
 	equal(t, "paths", r.Paths, Split{newShare(2, 4), newShare(1, 4), newShare(1, 4)})
 	equal(t, "relations", *r.Relations, Split{newShare(1, 2), newShare(0, 2), newShare(1, 2)})
-	equal(t, "overlap", r.Overlap[3], Overlap{[]results.Route{results.ARDJSON, results.AICatalogJSON, results.Link}, newShare(1, 4)})
+	equal(t, "overlap", r.Overlap[3], Overlap{[]evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON, evidence.Link}, newShare(1, 4)})
 	equal(t, "TLDs", r.TLDs, []Group{{"test", 11, 4, 2, newShare(3, 6)}, {"example", 1, 1, 0, newShare(1, 1)}})
-	equal(t, "unknown routes", r.Publishers[4].UnknownRoutes, []results.Route{results.Link, results.JSONLD})
+	equal(t, "unknown routes", r.Publishers[4].UnknownRoutes, []evidence.Route{evidence.Link, evidence.JSONLD})
 	for i, want := range []RuleCount{{6, newShare(6, 9)}, {5, newShare(5, 9)}, {3, newShare(3, 9)}, {4, newShare(4, 9)}, {5, newShare(4, 7)}} {
 		equal(t, r.Rules[i].Name, *r.Rules[i].Count, want)
 	}
@@ -204,7 +205,7 @@ func TestPartialAndSimulatedAreSaidInEveryFormat(t *testing.T) {
 func TestAnEmptyDenominatorHasNoNumber(t *testing.T) {
 	waiting := storetest.Plain("later.test")
 	waiting.Tries = nil
-	for _, s := range []*site{waiting, storetest.Failing("slow.test", results.Timeout)} {
+	for _, s := range []*site{waiting, storetest.Failing("slow.test", evidence.Timeout)} {
 		r := reportOn(t, record(results.Full), s)
 		equal(t, "adoption", r.AllRoutes.Adoption, Share{})
 		contains(t, written(t, WriteText, r), "no share to report", "0 of 0 – –")
@@ -245,13 +246,13 @@ func TestTrendKeepsBlockingAndChurnApart(t *testing.T) {
 	stored(t, path, record(results.WellKnown), plain("keeps.test"), plain("links.test"))
 	stored(t, path, record(results.Full),
 		publisher("keeps.test", "a"), plain("adopts.test"), publisher("drops.test", "b"), publisher("blocks.test", "c"),
-		publisher("leaves.test", "d"), linking(plain("links.test"), results.RelARD, storetest.Manifest("links.test", "e")))
+		publisher("leaves.test", "d"), linking(plain("links.test"), evidence.RelARD, storetest.Manifest("links.test", "e")))
 	waiting, simulated := plain("later.test"), record(results.Full)
 	waiting.Tries, simulated.Simulated = nil, true
 	stored(t, path, record(results.Full), plain("keeps.test"), waiting)
 	stored(t, path, simulated, plain("keeps.test"))
 	s, run := stored(t, path, record(results.Full),
-		publisher("joins.test", "f"), plain("also-joins.test"), storetest.Failing("blocks.test", results.Timeout), plain("drops.test"),
+		publisher("joins.test", "f"), plain("also-joins.test"), storetest.Failing("blocks.test", evidence.Timeout), plain("drops.test"),
 		publisher("adopts.test", "g"), publisher("keeps.test", "a"), publisher("links.test", "e"))
 	stored(t, path, record(results.Full), plain("keeps.test"))
 

@@ -1,12 +1,15 @@
 package report
 
-import "github.com/ardprobe/ardprobe/results"
+import (
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // routeTally counts how domains publish.
 type routeTally struct {
-	outcomes [results.RouteCount][results.OutcomeCount]int
+	outcomes [evidence.RouteCount][results.OutcomeCount]int
 	// sets is indexed by a bit for each route found.
-	sets             [1 << results.RouteCount]int
+	sets             [1 << evidence.RouteCount]int
 	fullySeen        int
 	paths, relations splitTally
 }
@@ -24,18 +27,18 @@ func (t *routeTally) add(row *results.Row, seen sight) {
 		t.fullySeen++
 	}
 	if pathsSight(row) == present {
-		t.paths.add(row.Outcomes[results.ARDJSON] == results.Found, row.Outcomes[results.AICatalogJSON] == results.Found)
+		t.paths.add(row.Outcomes[evidence.ARDJSON] == results.Found, row.Outcomes[evidence.AICatalogJSON] == results.Found)
 	}
 	var current, older bool
 	for i := range row.Sources {
-		current = current || row.Sources[i].Relation == results.RelARD || row.Sources[i].Relation == results.RelBoth
-		older = older || row.Sources[i].Relation == results.RelAICatalog || row.Sources[i].Relation == results.RelBoth
+		current = current || row.Sources[i].Relation == evidence.RelARD || row.Sources[i].Relation == evidence.RelBoth
+		older = older || row.Sources[i].Relation == evidence.RelAICatalog || row.Sources[i].Relation == evidence.RelBoth
 	}
 	t.relations.add(current, older)
 }
 
 func (t *routeTally) fill(r *Report) {
-	for route := range results.RouteCount {
+	for route := range evidence.RouteCount {
 		n := t.outcomes[route]
 		r.Routes = append(r.Routes, RouteFigures{
 			Route: route, Found: n[results.Found], Absent: n[results.Absent], Broken: n[results.Broken],
@@ -48,7 +51,7 @@ func (t *routeTally) fill(r *Report) {
 			continue
 		}
 		overlap := Overlap{Share: newShare(count, t.fullySeen)}
-		for route := range results.RouteCount {
+		for route := range evidence.RouteCount {
 			if set&(1<<route) != 0 {
 				overlap.Routes = append(overlap.Routes, route)
 			}
@@ -57,7 +60,7 @@ func (t *routeTally) fill(r *Report) {
 	}
 	largestFirst(r.Overlap, func(o Overlap) int { return o.Share.Count })
 	r.Paths = t.paths.split()
-	if r.CountedAs.Tries(results.Link) {
+	if r.CountedAs.Tries(evidence.Link) {
 		r.Relations = new(t.relations.split())
 	}
 }

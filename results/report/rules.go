@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // ruleTally recounts the rows under other definitions of publishing.
@@ -30,7 +31,7 @@ func (t *ruleTally) add(row *results.Row, seen sight) {
 	serving := row.Status == results.StatusServing
 	t.any200.add(row.Any200 == results.Found, laxSight(row, row.Any200))
 	t.published.add(row.Loose == results.Found, laxSight(row, row.Loose))
-	t.ardJSON.add(row.Outcomes[results.ARDJSON] == results.Found, sightOf(row.Outcomes[results.ARDJSON]))
+	t.ardJSON.add(row.Outcomes[evidence.ARDJSON] == results.Found, sightOf(row.Outcomes[evidence.ARDJSON]))
 	t.paths.add(row.PathsStatus() == results.StatusServing, pathsSight(row))
 	t.allRoutes.add(serving, seen)
 

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // section is a part of the report as people read it. Text and HTML show the same sections.
@@ -163,8 +165,8 @@ func leftOut(all int) string {
 	return fmt.Sprintf(" These are the commonest %d of %s; the JSON report has them all.", shownLabels, number(all))
 }
 
-var routeLabels = [results.RouteCount]string{
-	results.ARDPath, results.AICatalogPath, "Link tag or header", "JSON-LD in the home page", "Agentmap in robots.txt", "DNS record",
+var routeLabels = [evidence.RouteCount]string{
+	evidence.ARDPath, evidence.AICatalogPath, "Link tag or header", "JSON-LD in the home page", "Agentmap in robots.txt", "DNS record",
 }
 
 func routeFigures(r *Report) []figure {
@@ -181,7 +183,7 @@ func routeFigures(r *Report) []figure {
 	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
 		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
 	for _, o := range shown(r.Overlap) {
-		overlap.Lines = append(overlap.Lines, line{Label: results.JoinNames(o.Routes, " + "), Share: o.Share})
+		overlap.Lines = append(overlap.Lines, line{Label: enum.Join(o.Routes, " + "), Share: o.Share})
 	}
 	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
 		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}

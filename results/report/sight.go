@@ -1,6 +1,9 @@
 package report
 
-import "github.com/ardprobe/ardprobe/results"
+import (
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 // sight is what a row may add to a share. It is unseen unless every route that the share counts
 // was conclusive: otherwise a blocked home page would drop non-publishers and keep publishers.
@@ -38,7 +41,7 @@ func sightUnder(method results.Method, row *results.Row) sight {
 }
 
 func pathsSight(row *results.Row) sight {
-	return sightOf(row.Outcomes[results.ARDJSON], row.Outcomes[results.AICatalogJSON])
+	return sightOf(row.Outcomes[evidence.ARDJSON], row.Outcomes[evidence.AICatalogJSON])
 }
 
 // laxSight is for an outcome that joins both paths, and so hides that one of them was not seen.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/results"
 )
 
 const (
@@ -153,7 +153,7 @@ func (t *text) publishers(r *Report) {
 	largestFirst(largest, func(p Publisher) int { return p.Entries })
 	rows := [][]string{{"Domain", "Entries", "Origin", "Routes"}}
 	for _, p := range largest[:min(len(largest), textPublishers)] {
-		rows = append(rows, []string{p.Domain, number(p.Entries), string(p.Origin), results.JoinNames(p.Routes(), ", ")})
+		rows = append(rows, []string{p.Domain, number(p.Entries), string(p.Origin), enum.Join(p.Routes(), ", ")})
 	}
 	t.table(rows, 1)
 	if more := len(largest) - textPublishers; more > 0 {

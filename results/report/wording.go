@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -104,7 +105,7 @@ func notices(r *Report) []string {
 
 func describeMethod(run *results.Run, method results.Method) string {
 	text := fmt.Sprintf("For each domain, GET https://{domain}%s and https://{domain}%s with a %s timeout, following redirects",
-		results.ARDPath, results.AICatalogPath, run.Settings.Timeout)
+		evidence.ARDPath, evidence.AICatalogPath, run.Settings.Timeout)
 	if run.Settings.Method.ObeysRobots() {
 		text += " and obeying robots.txt. "
 	} else {

@@ -9,7 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // A read of bodies for several items ends at either bound: the first keeps it short, the second small.
@@ -19,10 +19,10 @@ const (
 )
 
 // packedBodies are bodies as the file holds them.
-type packedBodies map[results.Digest][]byte
+type packedBodies map[evidence.Digest][]byte
 
 // Bodies reads stored bodies, and checks each against its digest.
-func (s *Store) Bodies(digests iter.Seq[results.Digest]) (results.Bodies, error) {
+func (s *Store) Bodies(digests iter.Seq[evidence.Digest]) (evidence.Bodies, error) {
 	packed := packedBodies{}
 	if len(slices.Collect(digests)) > 0 {
 		if err := s.view(func(tx *bolt.Tx) error { packed.read(tx, digests); return nil }); err != nil {
@@ -35,11 +35,11 @@ func (s *Store) Bodies(digests iter.Seq[results.Digest]) (results.Bodies, error)
 // Loaded is an item with the bodies that it refers to.
 type Loaded[T any] struct {
 	Item   T
-	Bodies results.Bodies
+	Bodies evidence.Bodies
 }
 
 // WithBodies is Bodies for many items, which share the cost of opening the file. It ends after an error.
-func WithBodies[T any](s *Store, items []T, digests func(T) iter.Seq[results.Digest]) iter.Seq2[Loaded[T], error] {
+func WithBodies[T any](s *Store, items []T, digests func(T) iter.Seq[evidence.Digest]) iter.Seq2[Loaded[T], error] {
 	return func(yield func(Loaded[T], error) bool) {
 		for rest := items; len(rest) > 0; {
 			packed, count := packedBodies{}, 0
@@ -64,7 +64,7 @@ func WithBodies[T any](s *Store, items []T, digests func(T) iter.Seq[results.Dig
 }
 
 // read returns the number of bytes that it added.
-func (p packedBodies) read(tx *bolt.Tx, digests iter.Seq[results.Digest]) (size int) {
+func (p packedBodies) read(tx *bolt.Tx, digests iter.Seq[evidence.Digest]) (size int) {
 	for digest := range digests {
 		if _, read := p[digest]; !read {
 			p[digest] = bytes.Clone(tx.Bucket(bodiesBucket).Get(digest[:]))
@@ -74,8 +74,8 @@ func (p packedBodies) read(tx *bolt.Tx, digests iter.Seq[results.Digest]) (size 
 	return size
 }
 
-func (s *Store) unpackBodies(packed packedBodies, digests iter.Seq[results.Digest]) (results.Bodies, error) {
-	bodies := results.Bodies{}
+func (s *Store) unpackBodies(packed packedBodies, digests iter.Seq[evidence.Digest]) (evidence.Bodies, error) {
+	bodies := evidence.Bodies{}
 	for digest := range digests {
 		if _, unpacked := bodies[digest]; unpacked {
 			continue

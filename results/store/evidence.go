@@ -7,6 +7,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // evidenceAhead is how much packed evidence one read takes in, since most batches hold a publisher
@@ -14,13 +15,13 @@ import (
 const evidenceAhead = 2 << 20
 
 // Observation reads the evidence behind the row. Records of one batch must not do so concurrently.
-func (r *Record) Observation() (*results.Observation, error) {
+func (r *Record) Observation() (*evidence.Observation, error) {
 	b := r.batch
 	encoded, err := b.evidenceAt(int(r.Ordinal % BatchSize))
 	if err != nil {
 		return nil, err
 	}
-	observation := new(results.Observation)
+	observation := new(evidence.Observation)
 	if err := results.Decode(encoded, observation); err != nil {
 		return nil, b.store.damaged(fmt.Errorf("the evidence for %s: %w", r.Domain, err))
 	}

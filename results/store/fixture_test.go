@@ -13,7 +13,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -50,7 +50,7 @@ func contents(t *testing.T, path string) (lines [][]byte, err error) {
 			if err != nil {
 				return nil, err
 			}
-			sizes := map[results.Digest]int{}
+			sizes := map[evidence.Digest]int{}
 			for digest, body := range bodies {
 				sizes[digest] = len(body)
 			}

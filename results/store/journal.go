@@ -13,6 +13,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // Result is the verdict on one domain and its evidence, ready to store.
@@ -28,13 +30,13 @@ type Result struct {
 // PackedBody is a body as Pack returns it.
 type PackedBody struct {
 	_      struct{} `cbor:",toarray"`
-	SHA256 results.Digest
+	SHA256 evidence.Digest
 	Packed []byte
 }
 
 // NewResult judges an observation, and encodes all that the store keeps of it.
-func NewResult(ordinal uint32, o *results.Observation, method results.Method, bodies results.Bodies) (Result, error) {
-	row, err := results.Judge(o, method, bodies)
+func NewResult(ordinal uint32, o *evidence.Observation, method results.Method, bodies evidence.Bodies) (Result, error) {
+	row, err := quality.GradedRow(o, method, bodies)
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,7 +71,7 @@ type Journal struct {
 	writer  *Writer
 	done    []Mask
 	pending map[int]*pendingBatch
-	bodies  map[results.Digest][]byte
+	bodies  map[evidence.Digest][]byte
 }
 
 type pendingBatch struct{ rows, evidence block }
@@ -78,7 +80,7 @@ type pendingBatch struct{ rows, evidence block }
 func (w *Writer) Journal(run *Run) (*Journal, error) {
 	j := &Journal{
 		Run: run, writer: w, done: make([]Mask, run.Batches()),
-		pending: map[int]*pendingBatch{}, bodies: map[results.Digest][]byte{},
+		pending: map[int]*pendingBatch{}, bodies: map[evidence.Digest][]byte{},
 	}
 	if run.Base != 0 {
 		if err := w.view(j.skipUnchosen); err != nil {
@@ -200,18 +202,18 @@ func (j *Journal) write(tx *bolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	rows, evidence := bucket.Bucket(rowsBucket), bucket.Bucket(evidenceBucket)
-	rows.FillPercent, evidence.FillPercent = 1, 1
+	rows, observations := bucket.Bucket(rowsBucket), bucket.Bucket(evidenceBucket)
+	rows.FillPercent, observations.FillPercent = 1, 1
 	for batch, pending := range j.pending {
 		turn, complete := j.Run.Order.turn(batch), j.Complete(batch)
-		err := errors.Join(putPiece(rows, turn, &pending.rows, complete), putPiece(evidence, turn, &pending.evidence, complete))
+		err := errors.Join(putPiece(rows, turn, &pending.rows, complete), putPiece(observations, turn, &pending.evidence, complete))
 		if err != nil {
 			return err
 		}
 	}
 	bodies, used := tx.Bucket(bodiesBucket), bucket.Bucket(usedBucket)
 	// bbolt inserts into a sorted slice, which is quadratic unless the keys come in order.
-	for _, digest := range slices.SortedFunc(maps.Keys(j.bodies), func(a, b results.Digest) int { return bytes.Compare(a[:], b[:]) }) {
+	for _, digest := range slices.SortedFunc(maps.Keys(j.bodies), func(a, b evidence.Digest) int { return bytes.Compare(a[:], b[:]) }) {
 		if err := used.Put(digest[:], []byte{}); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // Entry is a domain at its place in a run's list.
@@ -36,12 +37,12 @@ type Draft struct {
 	lines   []byte
 	packed  [][]byte
 	flushed int
-	bodies  results.Bodies
+	bodies  evidence.Bodies
 }
 
 // Draft starts a list.
 func (w *Writer) Draft() *Draft {
-	return &Draft{writer: w, sum: sha256.New(), bodies: results.Bodies{}}
+	return &Draft{writer: w, sum: sha256.New(), bodies: evidence.Bodies{}}
 }
 
 // Add appends a domain to the list.
@@ -62,7 +63,7 @@ func (d *Draft) Add(name string, rank uint32) error {
 }
 
 // Keep stores a body with the run, once it begins.
-func (d *Draft) Keep(body []byte) results.Digest {
+func (d *Draft) Keep(body []byte) evidence.Digest {
 	digest := sha256.Sum256(body)
 	d.bodies[digest] = Pack(body)
 	return digest
@@ -72,7 +73,7 @@ func (d *Draft) Keep(body []byte) results.Digest {
 func (d *Draft) Size() int { return d.size }
 
 // SHA256 returns the digest of the list so far.
-func (d *Draft) SHA256() results.Digest { return results.Digest(d.sum.Sum(nil)) }
+func (d *Draft) SHA256() evidence.Digest { return evidence.Digest(d.sum.Sum(nil)) }
 
 func (d *Draft) seal() {
 	if len(d.lines) > 0 {

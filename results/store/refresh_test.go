@@ -8,6 +8,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -38,7 +39,7 @@ func refresh(t *testing.T, path string, status results.Status, now func(ordinal 
 func TestRefreshIsLaidOverItsParent(t *testing.T) {
 	const size, timesOut, drops, adopts = 700, 10, 300, 555
 	path := filepath.Join(t.TempDir(), "s.db")
-	failing := func(i int) *storetest.Site { return storetest.Failing(site(i).Domain, results.Timeout) }
+	failing := func(i int) *storetest.Site { return storetest.Failing(site(i).Domain, evidence.Timeout) }
 	storetest.Write(t, path, results.Run{}, size, func(i int) *storetest.Site {
 		if i == adopts {
 			return failing(i)

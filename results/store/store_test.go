@@ -14,6 +14,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -44,7 +46,7 @@ func result(i int) store.Result {
 	return must(store.NewResult(uint32(i), &s.Observation, results.Full, s.Bodies))
 }
 
-func evidenceOf(s *store.Store, record *store.Record) (*results.Observation, results.Bodies, error) {
+func evidenceOf(s *store.Store, record *store.Record) (*evidence.Observation, evidence.Bodies, error) {
 	observation, err := record.Observation()
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +75,7 @@ func readAll(t *testing.T, path string, id uint64) ([]results.Row, error) {
 		if err != nil {
 			return nil, err
 		}
-		if again := must(results.Judge(observation, results.Full, bodies)); again.Status != record.Status || again.Domain != record.Domain {
+		if again := must(quality.GradedRow(observation, results.Full, bodies)); again.Status != record.Status || again.Domain != record.Domain {
 			t.Fatalf("the evidence for %s gives %+v", record.Domain, again)
 		}
 		rows = append(rows, record.Row)
@@ -120,7 +122,7 @@ func TestOrderVisitsEveryBatchOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.db")
 	for _, batches := range []int{1, 2, 3, 4, 6, 10, 12} {
 		run := storetest.Write(t, path, results.Run{}, batches*store.BatchSize, func(int) *storetest.Site {
-			return &storetest.Site{Observation: results.Observation{Domain: "a.test"}}
+			return &storetest.Site{Observation: evidence.Observation{Domain: "a.test"}}
 		})
 		seen := map[int]bool{}
 		for turn := range batches {

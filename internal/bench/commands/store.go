@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -111,11 +112,11 @@ func site(n, run, turn int) (s *storetest.Site) {
 		}
 		s = storetest.Publisher(name, storetest.Manifest(name, names...))
 	case percent <= 20:
-		s = storetest.Failing(name, []results.Reason{results.NXDomain, results.NoAddress, results.Refused, results.Timeout, results.Challenge}[variety%5])
+		s = storetest.Failing(name, []evidence.Reason{evidence.NXDomain, evidence.NoAddress, evidence.Refused, evidence.Timeout, evidence.Challenge}[variety%5])
 	default:
 		s = storetest.Plain(name)
 	}
 	const start, day = 1_798_761_600, 24 * 60 * 60
-	s.Tries[0].At = results.Time(start + run*day + turn/4 + int(luck>>61))
+	s.Tries[0].At = evidence.Time(start + run*day + turn/4 + int(luck>>61))
 	return s
 }

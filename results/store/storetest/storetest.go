@@ -11,62 +11,63 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // Site is a made-up visit to one domain.
 type Site struct {
-	results.Observation
+	evidence.Observation
 	Rank   uint32
-	Bodies results.Bodies
+	Bodies evidence.Bodies
 }
 
 // Plain returns a site that answers everything and publishes nothing.
 func Plain(domain string) *Site {
-	s := &Site{Bodies: results.Bodies{}}
-	try := results.Try{
-		At:        results.Now(),
+	s := &Site{Bodies: evidence.Bodies{}}
+	try := evidence.Try{
+		At:        evidence.Now(),
 		Robots:    s.Answer("https://"+domain+"/robots.txt", http.StatusNotFound, ""),
-		ARDJSON:   s.Answer("https://"+domain+results.ARDPath, http.StatusNotFound, ""),
-		AICatalog: s.Answer("https://"+domain+results.AICatalogPath, http.StatusNotFound, ""),
+		ARDJSON:   s.Answer("https://"+domain+evidence.ARDPath, http.StatusNotFound, ""),
+		AICatalog: s.Answer("https://"+domain+evidence.AICatalogPath, http.StatusNotFound, ""),
 		Home:      s.Answer("https://"+domain+"/", http.StatusOK, "<html>"),
 	}
-	for _, label := range []string{results.LabelEntries, results.LabelCatalog, results.LabelIndex, results.LabelSearch} {
-		try.DNS = append(try.DNS, results.DNSName{Label: label, Queries: []results.Query{{Type: "SVCB", Failure: results.NXDomain}}})
+	for _, label := range []string{evidence.LabelEntries, evidence.LabelCatalog, evidence.LabelIndex, evidence.LabelSearch} {
+		try.DNS = append(try.DNS, evidence.DNSName{Label: label, Queries: []evidence.Query{{Type: "SVCB", Failure: evidence.NXDomain}}})
 	}
-	s.Observation = results.Observation{Domain: domain, Worker: "worker", Tries: []results.Try{try}}
+	s.Observation = evidence.Observation{Domain: domain, Worker: "worker", Tries: []evidence.Try{try}}
 	return s
 }
 
 // Publisher returns a site that serves a manifest at the new well-known path.
 func Publisher(domain, manifest string) *Site {
 	s := Plain(domain)
-	s.Tries[0].ARDJSON = s.Answer("https://"+domain+results.ARDPath, http.StatusOK, manifest)
+	s.Tries[0].ARDJSON = s.Answer("https://"+domain+evidence.ARDPath, http.StatusOK, manifest)
 	return s
 }
 
 // Failing returns a site at which every request fails for one reason.
-func Failing(domain string, reason results.Reason) *Site {
+func Failing(domain string, reason evidence.Reason) *Site {
 	s := Plain(domain)
 	for _, f := range s.Tries[0].Fetches() {
-		*f = results.Unsent(f.Last().URL, reason)
+		*f = evidence.Unsent(f.Last().URL, reason)
 	}
 	return s
 }
 
 // Answer returns the record of a request that was answered, and keeps the body as a crawler would.
-func (s *Site) Answer(url string, status int, body string) *results.Fetch {
-	sum := sha256.Sum256([]byte(results.Host(url)))
-	f := &results.Fetch{Hops: []results.Hop{{URL: url, Status: status, Address: netip.AddrFrom4([4]byte(sum[:4]))}}}
+func (s *Site) Answer(url string, status int, body string) *evidence.Fetch {
+	sum := sha256.Sum256([]byte(evidence.Host(url)))
+	f := &evidence.Fetch{Hops: []evidence.Hop{{URL: url, Status: status, Address: netip.AddrFrom4([4]byte(sum[:4]))}}}
 	if status == http.StatusOK {
-		f.Body = s.Keep(body, results.Classify)
+		f.Body = s.Keep(body, evidence.Classify)
 	}
 	return f
 }
 
 // Keep returns the record of a body, and keeps the body if its kind is stored.
-func (s *Site) Keep(body string, classify results.Classifier) results.Body {
-	record := results.Body{Size: len(body)}
+func (s *Site) Keep(body string, classify evidence.Classifier) evidence.Body {
+	record := evidence.Body{Size: len(body)}
 	if record.Kind, _ = classify([]byte(body)); record.Kind.Stored() {
 		record.SHA256 = sha256.Sum256([]byte(body))
 		s.Bodies[record.SHA256] = []byte(body)

@@ -1,0 +1,96 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
+)
+
+func (r *Report) addManifests(in *quality.Inspection) {
+	place := map[evidence.Digest]int{}
+	for _, m := range in.Manifests {
+		if m.PlainHTTP && !m.Inline {
+			r.warnf("plain-http", m.URL, "a step on the way has no TLS, so registries will not take these entries; use https:// throughout")
+		}
+		switch {
+		case m.Inline:
+		case m.Repeats == nil:
+			place[m.SHA256] = len(r.Manifests)
+			r.addManifest(m, &in.Row)
+		case m.Depth == 0 && !slices.Contains(r.Manifests[place[m.SHA256]].Routes, m.Route):
+			first := &r.Manifests[place[m.SHA256]]
+			first.Routes = append(first.Routes, m.Route)
+		}
+		for _, end := range m.DeadEnds {
+			// One that is broken is reported as an artifact.
+			if end.Outcome == results.Unknown {
+				r.warnf(quality.CodeNested, end.Identifier, "the nested catalog was not read (%s), so its entries are not counted", explain(end.Reason))
+			}
+		}
+	}
+	r.compareRoutes(in.Manifests)
+	switch {
+	case r.Ladder[results.RungNotEmpty] == results.Failed:
+		r.warnf("empty", in.Manifests[0].URL, "the manifest has no entries; list a server, agent, skill or API")
+	case r.Ladder[results.RungOwnDomain] == results.Failed && !in.Manifests[0].PlainHTTP:
+		r.warnf("own-domain", r.Domain, "no entry has this domain as its publisher; start the identifiers of your own with urn:air:%s:", r.Domain)
+	}
+}
+
+func (r *Report) addManifest(m *results.Manifest, row *results.Row) {
+	report, where := quality.Validate(m, row), m.URL
+	r.Manifests = append(r.Manifests, Manifest{m.URL, m.SHA256, []evidence.Route{m.Route}, m.Depth, m.Entries, report.Verdicts})
+	if m.Document.Shape == ard.JSONLD {
+		where = scriptIn(m.URL)
+	}
+	r.addFindings(where, report, func(p *Problem) {
+		if m.Depth > 0 && p.Severity != finding.Note {
+			p.Severity, p.Code, p.Message = finding.Warning, quality.CodeNested, "in a nested catalog ("+string(p.Code)+"): "+p.Message
+		}
+	})
+}
+
+// compareRoutes tells whether every route lists the same entries.
+func (r *Report) compareRoutes(manifests []*results.Manifest) {
+	var listed [evidence.RouteCount]map[ard.Key]bool
+	for _, m := range manifests {
+		if m.Depth > 0 {
+			break
+		}
+		if listed[m.Route] == nil {
+			listed[m.Route] = map[ard.Key]bool{}
+		}
+		for _, entry := range m.Document.Entries {
+			listed[m.Route][entry.Key()] = true
+		}
+	}
+	first := slices.IndexFunc(listed[:], func(keys map[ard.Key]bool) bool { return keys != nil })
+	for route := first + 1; route < len(listed); route++ {
+		if listed[route] == nil {
+			continue
+		}
+		same := maps.Equal(listed[first], listed[route])
+		if r.SameEntries == nil || !same {
+			r.SameEntries = &same
+		}
+		if !same {
+			here, there := routeNames[route], routeNames[first]
+			r.warnf("routes-differ", there+" and "+here, "%s has %s of its own, and %s has %d; a consumer may read just one route, so serve the same on both",
+				there, entries(missing(listed[first], listed[route])), here, missing(listed[route], listed[first]))
+		}
+	}
+}
+
+func missing(keys, from map[ard.Key]bool) (n int) {
+	for key := range keys {
+		if !from[key] {
+			n++
+		}
+	}
+	return n
+}

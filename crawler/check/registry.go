@@ -1,0 +1,108 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
+)
+
+// RegistryReport is the result of checking a registry.
+type RegistryReport struct {
+	// Registry is the base URL.
+	Registry string `json:"registry"`
+	Problems
+	Tests []Test `json:"tests"`
+	Asked Asked  `json:"asked"`
+}
+
+// Test is one thing that a registry should do. One of an endpoint that is not offered is NotMeasured.
+type Test struct {
+	Name   string        `json:"name"`
+	Grade  results.Grade `json:"grade"`
+	Detail string        `json:"detail"`
+}
+
+// PrivateError says that a registry is at an address which the user must allow first.
+type PrivateError struct{ Host string }
+
+func (e PrivateError) Error() string {
+	network := "CIDR"
+	if address, ok := FixedAddress(e.Host); ok {
+		network = netip.PrefixFrom(address, address.BitLen()).String()
+	}
+	return fmt.Sprintf("%s is at a private or special address; to check a registry of your own there, add --allow-net %s", e.Host, network)
+}
+
+// FixedAddress returns the address of a host that needs no DNS: an address itself, or localhost.
+func FixedAddress(host string) (netip.Addr, bool) {
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	address, err := netip.ParseAddr(host)
+	return address, err == nil
+}
+
+// RegistryBase reads a registry's URL as a user gives it: its base, or its search endpoint.
+func RegistryBase(text string) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	switch {
+	case err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "":
+		return "", errors.New("not a URL such as https://registry.example/api")
+	case u.User != nil || u.RawQuery != "":
+		return "", errors.New("give the base URL, with no password or query")
+	}
+	return quality.RegistryBase(evidence.Resolve(u.String(), "")), nil
+}
+
+// Registry tests the API at a base URL. An error is a PrivateError, or a fault on our side.
+func (c *Checker) Registry(ctx context.Context, base string) (*RegistryReport, error) {
+	session := c.Web.Session(ctx, c.Policy)
+	defer session.Close()
+	if address, ok := FixedAddress(evidence.Host(base)); ok && address.Is4() {
+		record, _ := resolver.ParseRecord("host. A " + address.String())
+		session.Learn(evidence.Host(base), []resolver.Answer{{Records: []resolver.Record{record}}})
+	}
+	t := tester{RegistryReport: &RegistryReport{Registry: base, Asked: Asked{}}, api: &inspect.Registry{Session: session, Base: base}}
+	t.run()
+	if err := session.Err(); err != nil {
+		return nil, err
+	}
+	first := &t.api.Fetches[0]
+	if first.Failure == evidence.ForbiddenAddress && !first.Answered() {
+		return nil, PrivateError{evidence.Host(base)}
+	}
+	if err := c.ownFault(ctx, first); err != nil {
+		return nil, err
+	}
+	for i := range t.api.Fetches {
+		t.Asked.fetch(&t.api.Fetches[i])
+	}
+	t.finish()
+	return t.RegistryReport, nil
+}
+
+// WriteText writes the report for a terminal.
+func (r *RegistryReport) WriteText(w io.Writer) error {
+	var p page
+	p.line(0, "The registry at %s: %s.", r.Registry, r.summary())
+	r.writeFirst(&p)
+	p.section("Tests")
+	grades := [results.GradeCount]string{"skipped", "passed", "failed", "cannot tell"}
+	for _, test := range r.Tests {
+		p.hang(1, fmt.Sprintf("%-16s  %-11s  ", test.Name, grades[test.Grade]), test.Detail)
+	}
+	r.writeProblems(&p)
+	r.Asked.write(&p)
+	_, err := p.WriteTo(w)
+	return err
+}

@@ -1,0 +1,230 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+var routeNames = [evidence.RouteCount]string{"ard.json", "ai-catalog.json", "link", "JSON-LD", "Agentmap", "DNS"}
+
+// latest returns the last try that took a route. Without one, it returns the first.
+func latest(o *evidence.Observation, route evidence.Route) *evidence.Try {
+	for i := len(o.Tries) - 1; i > 0; i-- {
+		if took(&o.Tries[i], route) {
+			return &o.Tries[i]
+		}
+	}
+	return &o.Tries[0]
+}
+
+func took(try *evidence.Try, route evidence.Route) bool {
+	return [...]bool{try.ARDJSON != nil, try.AICatalog != nil, try.Home != nil, try.Home != nil, try.Robots != nil, try.DNS != nil}[route]
+}
+
+func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evidence.Bodies) {
+	r.Routes = map[evidence.Route]Route{}
+	for route := range evidence.RouteCount {
+		source, n := row.RouteSource(route)
+		view := Route{Outcome: row.Outcomes[route], Reason: row.Reasons[route], URL: source.URL, Entries: n}
+		for i := range o.Tries {
+			if view.Outcome == results.Skipped || !took(&o.Tries[i], route) {
+				continue
+			}
+			for _, step := range steps(o.Domain, &o.Tries[i], route) {
+				if i == 0 {
+					view.Steps = append(view.Steps, step)
+				} else if !slices.Contains(view.Steps, step) {
+					view.Steps = append(view.Steps, "second try: "+step)
+				}
+			}
+		}
+		r.Routes[route] = view
+	}
+	r.addMalformed(o, bodies)
+	r.addDeadPointers(o)
+	r.addStatus(row)
+}
+
+func steps(domain string, try *evidence.Try, route evidence.Route) []string {
+	switch route {
+	case evidence.ARDJSON:
+		return manifestSteps("", try.ARDJSON)
+	case evidence.AICatalogJSON:
+		return manifestSteps("", try.AICatalog)
+	case evidence.Link:
+		return append(carrierSteps(try.Home, len(try.Links), `no rel="ard" link`), pointerSteps(try.Links)...)
+	case evidence.JSONLD:
+		lines := carrierSteps(try.Home, len(try.Blocks), "no ARD entry in it")
+		if len(try.Blocks) > 0 {
+			lines[0] += "; " + count(len(try.Blocks), "JSON-LD script", "JSON-LD scripts") + " with an ARD identifier"
+		}
+		return lines
+	case evidence.Agentmap:
+		return append(carrierSteps(try.Robots, len(try.Agentmaps), "no Agentmap line"), pointerSteps(try.Agentmaps)...)
+	default:
+		return dnsSteps(domain, try.DNS)
+	}
+}
+
+func manifestSteps(prefix string, f *evidence.Fetch) []string {
+	lines := []string{prefix + trail(f)}
+	if f.Control != nil {
+		lines = append(lines, "a made-up path, to rule out a catch-all: "+trail(f.Control))
+	}
+	return lines
+}
+
+func carrierSteps(carrier *evidence.Fetch, signals int, nothing string) []string {
+	line := strings.TrimSuffix(trail(carrier), ", "+kindWords[evidence.KindMarkup])
+	if signals == 0 && carrier.Trouble() == evidence.NoReason {
+		line += "; " + nothing
+	}
+	return []string{line}
+}
+
+func pointerSteps(pointers []evidence.Pointer) (lines []string) {
+	for i := range pointers {
+		lines = append(lines, manifestSteps(pointerName(&pointers[i])+": ", &pointers[i].Fetch)...)
+	}
+	return lines
+}
+
+func pointerName(p *evidence.Pointer) string {
+	switch p.Via {
+	case evidence.ViaTag:
+		return fmt.Sprintf("<link rel=%q>", p.Relation)
+	case evidence.ViaHeader:
+		return fmt.Sprintf("Link header, rel=%q", p.Relation)
+	case evidence.ViaAgentmap:
+		return "Agentmap line"
+	default:
+		return p.Via + " record"
+	}
+}
+
+func dnsSteps(domain string, names []evidence.DNSName) (lines []string) {
+	var empty []string
+	for _, name := range names {
+		before := len(lines)
+		for _, query := range name.Queries {
+			asked := query.Type + " " + name.Label + "._agents." + domain
+			if query.Name != "" {
+				asked = query.Type + " " + query.Name
+			}
+			if len(query.Records) > 0 {
+				lines = append(lines, asked+" -> "+strings.Join(query.Records, " | "))
+			} else if query.Failure != evidence.NoReason && query.Failure != evidence.NXDomain {
+				lines = append(lines, asked+" -> "+explain(query.Failure))
+			}
+		}
+		if lines = append(lines, pointerSteps(name.Pointers)...); len(lines) == before {
+			empty = append(empty, name.Label)
+		}
+	}
+	if len(empty) > 0 {
+		lines = append(lines, "no record at {"+strings.Join(empty, ",")+"}._agents."+domain)
+	}
+	return lines
+}
+
+// addMalformed says what keeps a body with an ARD identifier from being a manifest.
+func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
+	seen := map[evidence.Digest]bool{}
+	add := func(where string, body evidence.Body, parse func([]byte) *ard.Document) {
+		if body.Kind == evidence.KindMalformed && !seen[body.SHA256] {
+			seen[body.SHA256] = true
+			r.addFindings(where, ard.Validate(parse(bodies[body.SHA256]), ard.Origin{Domain: o.Domain}), nil)
+		}
+	}
+	for i := range o.Tries {
+		for route, f := range o.Tries[i].Fetches() {
+			if route != evidence.NoRoute {
+				add(f.Last().URL, f.Body, ard.Parse)
+			}
+		}
+		for _, block := range o.Tries[i].Blocks {
+			add(scriptIn(o.Tries[i].Home.Last().URL), block, ard.ParseJSONLD)
+		}
+	}
+}
+
+func scriptIn(page string) string { return "a JSON-LD script in " + page }
+
+// addDeadPointers reports each pointer that leads nowhere, even on a route that another one saves.
+func (r *Report) addDeadPointers(o *evidence.Observation) {
+	add := func(pointers []evidence.Pointer, dead func(*evidence.Pointer) bool) {
+		for i := range pointers {
+			if p := &pointers[i]; dead(p) && p.Fetch.Body.Kind != evidence.KindMalformed {
+				r.errorf("pointer-broken", pointerName(p)+" "+p.Text, "%s; point it at a manifest, or remove it", trail(&p.Fetch))
+			}
+		}
+	}
+	add(latest(o, evidence.Link).Links, results.Dead)
+	add(latest(o, evidence.Agentmap).Agentmaps, results.Dead)
+	for _, name := range latest(o, evidence.DNS).DNS {
+		// A record may stand for both well-known paths, and _index belongs to another protocol too.
+		add(name.Pointers, func(p *evidence.Pointer) bool {
+			return name.Label != evidence.LabelIndex && !slices.ContainsFunc(name.Pointers, func(other evidence.Pointer) bool {
+				return other.Text == p.Text && !results.Dead(&other)
+			})
+		})
+	}
+}
+
+// nearMiss explains a well-known path that answers 200, which its owner may take for publishing.
+func nearMiss(row *results.Row) string {
+	for _, route := range []evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON} {
+		switch row.Reasons[route] {
+		case evidence.NotManifest:
+			return " (" + routeNames[route] + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
+		case evidence.HTMLPage:
+			return " (" + routeNames[route] + " gives a web page; is there a rule that sends every path to your app?)"
+		case evidence.CatchAll:
+			return " (" + routeNames[route] + " gives what any made-up path does)"
+		}
+	}
+	return ""
+}
+
+func (r *Report) addStatus(row *results.Row) {
+	wellKnown := "https://" + r.Domain + evidence.ARDPath
+	var unseen []evidence.Reason
+	for route, outcome := range row.Outcomes {
+		if reason := row.Reasons[route]; outcome == results.Unknown && !slices.Contains(unseen, reason) {
+			unseen = append(unseen, reason)
+		}
+	}
+	for _, reason := range unseen {
+		var names []string
+		for route, name := range routeNames {
+			if row.Outcomes[route] == results.Unknown && row.Reasons[route] == reason {
+				names = append(names, name)
+			}
+		}
+		problem := Problem{Severity: finding.Error, Code: "not-seen", Where: strings.Join(names, ", "), Message: explain(reason) + "; " + remedy(reason)}
+		if r.Status == results.StatusServing {
+			problem.Severity = finding.Warning
+		}
+		r.add(problem)
+	}
+
+	advice := "serve a manifest at " + wellKnown
+	if i := slices.IndexFunc(r.Elsewhere, func(n Neighbour) bool { return n.Status == results.StatusServing }); i >= 0 {
+		advice += ", or redirect that to " + r.Elsewhere[i].URL
+	}
+	switch broken := slices.Contains(row.Outcomes[:], results.Broken); {
+	case r.Status == results.StatusNoSite:
+		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain(r.Reason))
+	case r.Status == results.StatusNotServing && (!broken || len(r.List) == 0):
+		r.errorf("no-manifest", r.Domain, "no route leads to a manifest%s; %s", nearMiss(row), advice)
+	case r.Status == results.StatusServing && row.Outcomes[evidence.ARDJSON] == results.Absent && row.Outcomes[evidence.AICatalogJSON] != results.Found &&
+		!slices.ContainsFunc(row.Sources, func(s results.Source) bool { return s.Relation != evidence.RelAICatalog && s.Via == evidence.ViaTag }):
+		r.warnf("optional-route", r.Domain, `consumers need only read ard.json and a <link rel="ard"> tag, and neither is there; %s`, advice)
+	}
+}

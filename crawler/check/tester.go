@@ -1,0 +1,158 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+const (
+	codeStatus finding.Code = "registry-status"
+	codeShape  finding.Code = "registry-shape"
+	codePaging finding.Code = "registry-paging"
+	codeFilter finding.Code = "registry-filter"
+	codeErrors finding.Code = "registry-errors"
+
+	pageSize = 5
+	// pagesWalked is enough to see a token that is ignored, or that goes in a circle.
+	pagesWalked = 3
+)
+
+// tester runs the tests of a registry. A test returns what it saw, or why it could not tell.
+type tester struct {
+	*RegistryReport
+	api *inspect.Registry
+	// name is that of the test under way, and failed says that it has found an error.
+	name   string
+	failed bool
+	// query is the search with the most results, and found are those.
+	query registry.Query
+	found []registry.Result
+}
+
+// cannotTell ends a test that has neither passed nor failed.
+type cannotTell string
+
+func (c cannotTell) Error() string { return string(c) }
+
+var (
+	errNotOffered = errors.New("not offered, which is allowed")
+	errReported   = errors.New("see the errors")
+)
+
+func (t *tester) run() {
+	if t.test("search", t.search) {
+		t.test("search paging", t.searchPaging)
+		t.test("search filter", t.filter)
+		t.test("search referrals", t.referrals)
+		t.test("search errors", t.mistakes)
+	} else if !t.failed {
+		t.errorf("not-seen", t.Registry+registry.SearchPath, "%s; %s", t.Tests[0].Detail, remedy(t.api.Fetches[len(t.api.Fetches)-1].Trouble()))
+		return
+	}
+	t.test("explore", t.explore)
+	t.test("agents", t.agents)
+}
+
+// test reports whether the test got to its end.
+func (t *tester) test(name string, run func() (string, error)) bool {
+	t.name, t.failed = name, false
+	detail, err := run()
+	test := Test{name, results.Passed, detail}
+	switch {
+	case t.failed:
+		test.Grade, test.Detail = results.Failed, errReported.Error()
+	case errors.Is(err, errNotOffered):
+		test.Grade, test.Detail = results.NotMeasured, err.Error()
+	case err != nil:
+		test.Grade, test.Detail = results.Unverifiable, err.Error()
+	}
+	t.Tests = append(t.Tests, test)
+	return err == nil
+}
+
+func (t *tester) fail(code finding.Code, format string, args ...any) error {
+	t.warn(finding.Error, code, format, args...)
+	t.failed = true
+	return errReported
+}
+
+// warn reports a problem once a test, however many results have it.
+func (t *tester) warn(severity finding.Severity, code finding.Code, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if !slices.ContainsFunc(t.List, func(p Problem) bool { return p.Where == t.name && p.Message == message }) {
+		t.add(Problem{Severity: severity, Code: code, Where: t.name, Message: message})
+	}
+}
+
+// seen returns an error unless the registry itself gave a whole answer.
+func seen(a *inspect.Answer) error {
+	status := a.Last().Status
+	if inconclusive(&a.Fetch) || a.Failure != evidence.NoReason || status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return cannotTell(explain(a.Trouble()))
+	}
+	return nil
+}
+
+// decode reads an answer that should be a success.
+func decode[T any](t *tester, a inspect.Answer, into *T) error {
+	if err := seen(&a); err != nil {
+		return err
+	}
+	if a.Last().Status != http.StatusOK {
+		return t.fail(codeStatus, "%s; a well-formed request must get 200", trail(&a.Fetch))
+	}
+	err := json.Unmarshal(a.JSON, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return t.fail(codeShape, "%s is of the wrong type (%s); follow the API's schema", cmp.Or(wrong.Field, "the answer"), wrong.Value)
+	} else if err != nil {
+		return t.fail(codeShape, "%s answers with something that is not JSON; check that this is the base URL of the API", a.URL())
+	}
+	if served := a.Last().ContentType; ard.BaseType(served) != "application/json" {
+		t.warn(finding.Warning, "content-type", "the Content-Type is %q; send application/json", served)
+	}
+	return nil
+}
+
+func (t *tester) fits(n, size int) {
+	if n > size {
+		_ = t.fail(codePaging, "a page is longer than the pageSize that was asked for")
+	}
+}
+
+// walk follows the tokens through pages of one, in a list known to hold at least known items.
+func (t *tester) walk(known int, page func(token string) (items []json.RawMessage, next string, err error)) (string, error) {
+	if known < 2 {
+		return "", cannotTell("too few entries to page through")
+	}
+	met, token := map[ard.Key]bool{}, ""
+	for n := 1; ; n++ {
+		items, next, err := page(token)
+		if err != nil {
+			return "", err
+		}
+		for _, item := range items {
+			key := ard.Entry{Raw: item}.Key()
+			if met[key] {
+				return "", t.fail(codePaging, "a later page repeats an entry; make pageToken move on")
+			}
+			met[key] = true
+		}
+		switch token = next; {
+		case token == "" && len(met) < known:
+			return "", t.fail(codePaging, "the pages end after %d of at least %s; send a pageToken while there are more", len(met), entries(known))
+		case token == "" || n == pagesWalked:
+			return fmt.Sprintf("%s of one, with no repeat", count(n, "page", "pages")), nil
+		}
+	}
+}

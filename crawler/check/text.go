@@ -1,0 +1,251 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
+)
+
+// WriteText writes the report for a terminal. It shows a few of each kind of thing, and JSON has all.
+func (r *Report) WriteText(w io.Writer) error {
+	var p page
+	p.line(0, "%s %s: %s.", r.Domain, r.headline(), r.summary())
+	for _, n := range r.Elsewhere {
+		if n.Status == results.StatusServing {
+			p.line(0, "But %s is serving %s; see 'ardprobe check %[1]s'.", n.Domain, entries(n.Entries))
+		}
+	}
+	r.writeFirst(&p)
+	r.writeRoutes(&p)
+	r.writeManifests(&p)
+	r.writeArtifacts(&p)
+	r.writeTrust(&p)
+	r.writeSiblings(&p)
+	r.writeElsewhere(&p)
+	r.writeProblems(&p)
+	r.Asked.write(&p)
+	_, err := p.WriteTo(w)
+	return err
+}
+
+func (r *Report) headline() string {
+	switch {
+	case r.Status == results.StatusUnknown:
+		return "could not be seen whole, so it may or may not publish"
+	case r.Status == results.StatusNoSite:
+		return "has no site"
+	case r.Status != results.StatusServing && slices.ContainsFunc(slices.Collect(maps.Values(r.Routes)), func(route Route) bool { return route.Outcome == results.Broken }):
+		return "tries to publish a manifest, but that does not work"
+	case r.Status != results.StatusServing:
+		return "is not serving a manifest"
+	case len(r.Manifests) == 0:
+		return "is serving a registry, and no manifest"
+	case r.NestedEntries > 0:
+		return fmt.Sprintf("is serving %s, and %d more in nested catalogs", entries(r.Entries), r.NestedEntries)
+	default:
+		return "is serving " + entries(r.Entries)
+	}
+}
+
+func (r *Report) writeRoutes(p *page) {
+	origin := "https://" + r.Domain
+	p.section("Routes, at " + origin)
+	for route := range evidence.RouteCount {
+		view := r.Routes[route]
+		lines := slices.Clone(view.Steps)
+		if len(lines) == 0 {
+			lines = []string{explain(view.Reason)}
+		}
+		name, outcome := routeNames[route], view.Outcome.String()
+		for _, line := range lines {
+			p.hang(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
+			name, outcome = "", ""
+		}
+	}
+}
+
+func (r *Report) writeManifests(p *page) {
+	if len(r.Manifests) == 0 {
+		return
+	}
+	p.section("Manifests")
+	outermost := 0
+	for _, m := range r.Manifests {
+		var names []string
+		for _, route := range m.Routes {
+			names = append(names, routeNames[route])
+		}
+		how := "nested"
+		if m.Depth == 0 {
+			how, outermost = "by "+strings.Join(names, ", "), outermost+1
+		}
+		p.line(1, "%s", m.URL)
+		p.line(2, "%s, %s", entries(m.Entries), how)
+		p.line(2, "ARD spec: %s, conformance tool: %s, AI Catalog: %s", m.Verdicts.Spec, m.Verdicts.Tool, m.Verdicts.AICatalog)
+	}
+	switch {
+	case r.SameEntries == nil:
+	case outermost == 1:
+		p.line(1, "The routes serve the same document.")
+	case *r.SameEntries:
+		p.line(1, "The routes list the same entries, in documents that differ.")
+	default:
+		p.line(1, "The routes list different entries.")
+	}
+
+	p.section("Adoption ladder")
+	labels := [results.RungCount]string{"serves a manifest", "has entries", "is valid", "speaks for its own domain", "its artifacts resolve", "a signature verifies"}
+	for rung, label := range labels {
+		answer := answers[r.Ladder[results.Rung(rung)]]
+		if results.Rung(rung) == results.RungSignature && answer == answers[results.Failed] {
+			answer += " (signing is optional)"
+		}
+		p.hang(1, fmt.Sprintf("%-25s  ", label), answer)
+	}
+}
+
+var answers = [results.GradeCount]string{"-", "yes", "no", "cannot tell"}
+
+func (r *Report) writeArtifacts(p *page) {
+	if len(r.Artifacts) == 0 {
+		return
+	}
+	var grades [results.GradeCount]int
+	var open []string
+	digests, matching, unasked := 0, 0, 0
+	for _, a := range r.Artifacts {
+		grades[a.Grade]++
+		if a.Digest != "" && a.Digest != ard.DigestAbsent {
+			digests++
+		}
+		switch {
+		case a.Digest == ard.DigestMatch:
+			matching++
+		case a.Reason == evidence.TooManyPointers:
+			unasked++
+		case a.Grade == results.Unverifiable && a.Reason == evidence.NoReason:
+			open = append(open, cmp.Or(a.URL, a.Identifier)+" -> there, but its digest cannot be checked")
+		case a.Grade == results.Unverifiable:
+			open = append(open, a.URL+" -> "+explain(a.Reason))
+		}
+	}
+	p.section("Artifacts")
+	p.line(1, "Of %d: %d as promised, %d missing or wrong, %d that could not be verified.",
+		len(r.Artifacts), grades[results.Passed], grades[results.Failed], grades[results.Unverifiable])
+	if digests > 0 {
+		p.line(1, "Digests that match: %d of %d.", matching, digests)
+	}
+	if unasked > 0 {
+		p.line(1, "Not asked for: %d, past the limit of %d requests a domain.", unasked, inspect.MaxRequests)
+	}
+	for _, line := range open[:min(len(open), shownOfAKind)] {
+		p.line(1, "Not verified: %s", line)
+	}
+	p.more(1, len(open)-shownOfAKind)
+}
+
+func (r *Report) writeTrust(p *page) {
+	if len(r.Trust) == 0 {
+		return
+	}
+	p.section("Trust")
+	for _, t := range r.Trust[:min(len(r.Trust), shownOfAList)] {
+		p.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), count(t.Claims, "claim", "claims"))
+		var steps []string
+		for step := range quality.StepCount {
+			steps = append(steps, words(step)+": "+answers[t.Steps[step]])
+		}
+		if p.line(2, "%s", strings.Join(steps, ", ")); t.Why != "" {
+			p.line(2, "%s", t.Why)
+		}
+	}
+	p.more(1, len(r.Trust)-shownOfAList)
+}
+
+var siblingNames = map[string]string{"a2a": "A2A card", "mcp": "MCP card", "x402": "x402 list", "openapi": "OpenAPI", "erc8004": "ERC-8004"}
+
+func (r *Report) writeSiblings(p *page) {
+	if r.Status == results.StatusNoSite || r.Siblings[0].Outcome == results.Skipped {
+		return
+	}
+	p.section("Sibling documents")
+	const shown = 2 * shownOfAList
+	var reasons []evidence.Reason
+	missing := map[evidence.Reason][]string{}
+	for _, s := range r.Siblings[:min(len(r.Siblings), shown)] {
+		place := s.URL
+		if path, own := strings.CutPrefix(s.URL, "https://"+r.Domain+"/"); own {
+			place = "/" + path
+		}
+		if s.Checks == nil {
+			if missing[s.Reason] == nil {
+				reasons = append(reasons, s.Reason)
+			}
+			missing[s.Reason] = append(missing[s.Reason], place)
+			continue
+		}
+		p.hang(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
+		c := s.Checks
+		p.hang(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
+	}
+	p.more(1, len(r.Siblings)-shown)
+	for _, reason := range reasons {
+		verdict := "Nothing"
+		if slices.ContainsFunc(r.Siblings, func(s Sibling) bool { return s.Reason == reason && s.Outcome == results.Unknown }) {
+			verdict = "Could not look"
+		}
+		where := strings.Join(missing[reason], ", ")
+		if len(reasons) == 1 && len(missing[reason]) > 2 {
+			where = "the other usual paths"
+			if len(missing[reason]) == len(r.Siblings) {
+				where = "the usual paths"
+			}
+		}
+		p.line(1, "%s at %s (%s).", verdict, where, explain(reason))
+	}
+}
+
+func (r *Report) writeElsewhere(p *page) {
+	if len(r.Elsewhere) == 0 {
+		return
+	}
+	p.section("Other hosts tried")
+	var none []string
+	for _, n := range r.Elsewhere {
+		switch n.Status {
+		case results.StatusNoSite:
+			none = append(none, n.Domain)
+		case results.StatusServing:
+			p.line(1, "%s is serving %s at %s", n.Domain, entries(n.Entries), n.URL)
+		case results.StatusUnknown:
+			p.line(1, "%s could not be seen: %s", n.Domain, explain(n.Reason))
+		default:
+			p.line(1, "%s is not serving", n.Domain)
+		}
+	}
+	if len(none) > 0 {
+		p.line(1, "No site at %s", strings.Join(none, ", "))
+	}
+}
+
+func (a Asked) write(p *page) {
+	if len(a) == 0 {
+		return
+	}
+	p.section("Hosts and pages asked")
+	for _, host := range slices.Sorted(maps.Keys(a)) {
+		const shown = 2 * shownOfAList
+		paths := a[host]
+		p.line(1, "%s: %s", host, strings.Join(paths[:min(len(paths), shown)], " "))
+		p.more(2, len(paths)-shown)
+	}
+}

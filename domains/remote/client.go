@@ -1,0 +1,182 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+const (
+	maxDownload = 16 << 30
+	maxAnswer   = 32 << 20
+	// maxPages bounds one listing, at 100 items a page.
+	maxPages = 10_000
+
+	attempts     = 4
+	firstPause   = time.Second
+	longestPause = time.Minute
+)
+
+// client makes the requests for one list.
+type client struct {
+	ctx     context.Context
+	web     *Web
+	policy  *fetch.Policy
+	session *fetch.Session
+}
+
+func (w *Web) newClient(ctx context.Context) *client {
+	policy := &fetch.Policy{Resolver: resolver.New(w.Resolvers, w.Timeout), UserAgent: w.UserAgent, Timeout: w.Timeout}
+	policy.SetManners(w.Manners)
+	return &client{ctx, w, policy, w.Client.Session(ctx, policy)}
+}
+
+func (c *client) close() {
+	c.session.Close()
+	c.policy.Resolver.Close()
+}
+
+// statusError is an answer other than 200. It leaves out the body, which could repeat a secret.
+type statusError struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", e.status, http.StatusText(e.status))
+	if e.retryAfter > 0 {
+		text += fmt.Sprintf(", and asks for a pause of %s", e.retryAfter)
+	}
+	return text
+}
+
+func hasStatus(err error, statuses ...int) bool {
+	answer, ok := errors.AsType[*statusError](err)
+	return ok && slices.Contains(statuses, answer.status)
+}
+
+// mayPass reports whether a failure is worth another attempt, and the wait that the server asked for.
+func mayPass(err error) (wait time.Duration, ok bool) {
+	if answer, ok := errors.AsType[*statusError](err); ok {
+		return answer.retryAfter, answer.status == http.StatusTooManyRequests ||
+			answer.status >= http.StatusInternalServerError && answer.status != http.StatusNotImplemented
+	}
+	failure, ok := errors.AsType[*fetch.StreamError](err)
+	return 0, ok && failure.Reason.MayPass()
+}
+
+// explain tells a failure of the network or the service from a mistake of the user's.
+func explain(err error) error {
+	failure, onNetwork := errors.AsType[*fetch.StreamError](err)
+	_, passing := mayPass(err)
+	switch {
+	case onNetwork && failure.Reason == evidence.ForbiddenAddress:
+		return fmt.Errorf("%w: the address is private or special, and --allow-net does not name it", err)
+	case onNetwork && failure.Reason == evidence.BadURL:
+		return fmt.Errorf("%w: the URL is too long, or redirects to one that is not https", err)
+	case onNetwork && failure.Reason == evidence.TooLarge:
+		return fmt.Errorf("%w: the limit is %d MiB for an API's answer, and %d GiB for a download", err, maxAnswer>>20, maxDownload>>30)
+	case onNetwork && failure.Reason == evidence.Timeout:
+		return fmt.Errorf("%w: %w; a longer --timeout may help", ErrUnavailable, err)
+	case onNetwork || passing:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	default:
+		return err
+	}
+}
+
+// ask hands use an answer with status 200, and tries again after a failure that may pass.
+func (c *client) ask(request fetch.StreamRequest, use func(*fetch.Stream) error) error {
+	for attempt, pause := 1, cmp.Or(c.web.firstPause, firstPause); ; attempt, pause = attempt+1, 2*pause {
+		stream, err := c.session.Stream(request)
+		switch {
+		case err != nil && !errors.As(err, new(*fetch.StreamError)):
+			return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		case err != nil:
+		case stream.Status == http.StatusOK:
+			err = use(stream)
+		default:
+			err = &statusError{stream.Status, stream.RetryAfter}
+			_ = stream.Close()
+		}
+		wait, again := mayPass(err)
+		if !again || attempt == attempts || wait > longestPause {
+			return explain(err)
+		}
+		if err := pace.Sleep(c.ctx, max(wait, pause)); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *client) download(u *url.URL) (body io.ReadCloser, err error) {
+	err = c.ask(fetch.StreamRequest{URL: u, Limit: maxDownload}, func(stream *fetch.Stream) error {
+		body = stream
+		return nil
+	})
+	return body, err
+}
+
+// call makes a GET, or a POST if there is a body, and decodes the answer.
+func call[Answer any](c *client, u *url.URL, body []byte) (answer Answer, err error) {
+	err = c.ask(fetch.StreamRequest{URL: u, JSON: body, Limit: maxAnswer}, func(stream *fetch.Stream) error {
+		defer stream.Close()
+		text, err := io.ReadAll(stream)
+		if err != nil {
+			return err
+		}
+		if err = json.Unmarshal(text, &answer); err == nil {
+			return nil
+		}
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return unexpected(fmt.Sprintf("%s is a JSON %s", cmp.Or(mismatch.Field, "the answer"), mismatch.Value))
+		}
+		return unexpected("it is not JSON")
+	})
+	return answer, err
+}
+
+func unexpected(what string) error { return errors.New("the answer has an unexpected shape: " + what) }
+
+// eachPage calls page with each token that it returned, until it returns none. A listing that does
+// not end is an error, since a part of it would pass for the whole.
+func eachPage(limit int, page func(token string) (next string, err error)) error {
+	seen := map[[32]byte]bool{}
+	for token := ""; len(seen) < limit; {
+		seen[hashOf(token)] = true
+		next, err := page(token)
+		if err != nil || next == "" {
+			return err
+		}
+		if token = next; seen[hashOf(token)] {
+			return errors.New("the pages go round in a circle")
+		}
+	}
+	return fmt.Errorf("there are more pages than the limit of %d", limit)
+}
+
+// hashOf keeps long tokens from filling memory.
+func hashOf(token string) [32]byte { return sha256.Sum256([]byte(token)) }
+
+// withQuery adds parameters, and leaves those that the user gave as they were typed.
+func withQuery(u *url.URL, parameters url.Values) *url.URL {
+	added := *u
+	if added.RawQuery != "" {
+		added.RawQuery += "&"
+	}
+	added.RawQuery += parameters.Encode()
+	return &added
+}

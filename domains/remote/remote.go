@@ -1,0 +1,131 @@
+// Package remote fetches lists of domains that are given by name or URL.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/domains"
+)
+
+// ErrUnavailable is wrapped by failures that are not the fault of what the user typed.
+var ErrUnavailable = errors.New("the list is not available now")
+
+// Web is the way to the services that hold lists.
+type Web struct {
+	Client    *fetch.Client
+	Resolvers []netip.AddrPort
+	UserAgent string
+	Timeout   time.Duration
+	Manners   fetch.Manners
+
+	// firstPause, if set, replaces the wait before a second attempt.
+	firstPause time.Duration
+}
+
+var remoteName = regexp.MustCompile(`^(?i:tranco:|mcp-registry:|registry:|[a-z][a-z0-9+.-]+://)`)
+
+// IsRemote reports whether an argument names a list on the web, and not a file.
+func IsRemote(arg string) bool { return remoteName.MatchString(arg) }
+
+// opener fetches a list, and notes what it learns.
+type opener func(*client, *domains.Remote) (io.ReadCloser, error)
+
+// List returns the list that a remote argument names. Nothing is sent until it is opened. Neither
+// its name nor any error repeats a URL's user, password or query.
+func (w *Web) List(ctx context.Context, arg string) (domains.Source, error) {
+	name, open, err := parse(arg)
+	remote := new(domains.Remote)
+	return domains.Source{Name: name, Remote: remote, Open: func() (io.ReadCloser, error) {
+		c := w.newClient(ctx)
+		list, err := open(c, remote)
+		if err != nil {
+			c.close()
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return &opened{list, c}, nil
+	}}, err
+}
+
+func parse(arg string) (name string, open opener, err error) {
+	kind, rest, _ := strings.Cut(arg, ":")
+	switch strings.ToLower(kind) {
+	case "tranco":
+		list, err := parseTranco(rest)
+		return "tranco:" + rest, list.open, err
+	case "mcp-registry":
+		if rest != "" {
+			err = errors.New("mcp-registry: takes nothing after the colon")
+		}
+		return "mcp-registry:", openMCPRegistry, err
+	case "registry":
+		base, err := parseRegistry(rest)
+		if err != nil {
+			return "", nil, err
+		}
+		return "registry:" + publicName(base), ardRegistry{base: base}.open, nil
+	}
+	u, err := url.Parse(arg)
+	if err != nil || u.Scheme != "https" || u.Hostname() == "" {
+		return "", nil, errors.New("a list's URL must be a well-formed https URL; download any other yourself, and name the file")
+	}
+	return publicName(u), func(c *client, _ *domains.Remote) (io.ReadCloser, error) { return c.download(u) }, nil
+}
+
+// publicName leaves out what may be secret. Three bytes of a query's hash tell two lists apart, and
+// give no token away.
+func publicName(u *url.URL) string {
+	name := u.Scheme + "://" + u.Host + u.EscapedPath()
+	if u.RawQuery != "" {
+		sum := sha256.Sum256([]byte(u.RawQuery))
+		name += fmt.Sprintf("?[query-%x]", sum[:3])
+	}
+	return name
+}
+
+// opened is a list that keeps its client until it has been read.
+type opened struct {
+	io.ReadCloser
+	client *client
+}
+
+func (o *opened) Read(p []byte) (int, error) {
+	n, err := o.ReadCloser.Read(p)
+	return n, explain(err)
+}
+
+func (o *opened) Close() error {
+	defer o.client.close()
+	return o.ReadCloser.Close()
+}
+
+// hosts is a list that a service's answers are turned into.
+type hosts struct {
+	lines bytes.Buffer
+	seen  map[string]bool
+}
+
+// add reports whether the text names a domain.
+func (h *hosts) add(text string) bool {
+	name, err := domains.Normalize(text)
+	if err == nil && !h.seen[name] {
+		if h.seen == nil {
+			h.seen = map[string]bool{}
+		}
+		h.seen[name] = true
+		h.lines.WriteString(name + "\n")
+	}
+	return err == nil
+}
+
+func (h *hosts) reader() io.ReadCloser { return io.NopCloser(&h.lines) }

@@ -1,0 +1,125 @@
+package coordinator_test
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/crawler"
+	"github.com/ardprobe/ardprobe/internal/fleettest"
+	"github.com/ardprobe/ardprobe/internal/simweb"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/resolver"
+)
+
+func asking(servers ...netip.AddrPort) func(*machine) {
+	return func(m *machine) { m.Resolvers = servers }
+}
+
+func wildcardSites(count int) (cases []simweb.Case) {
+	for i := range count {
+		cases = append(cases, simweb.Case{Domain: fmt.Sprintf("wild%d.test", i), DNS: []string{"*.{d}. A 127.16.0.1"}, Want: simweb.Want{Status: "not_serving"}})
+	}
+	return cases
+}
+
+// cutOffBefore cuts the cache off once the rows of all other domains are stored, as the first of
+// those with the prefix begins.
+func (s *scene) cutOffBefore(prefix string, others int, cache *fleettest.Cache) (gate func(*machine), cut func()) {
+	open := make(chan struct{})
+	gate = func(m *machine) {
+		m.Concurrency = 64
+		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
+			if strings.HasPrefix(visit.Domain, prefix) {
+				select {
+				case <-open:
+				case <-ctx.Done():
+				}
+			}
+			return c.Try(ctx, visit)
+		}
+	}
+	return gate, func() {
+		s.awaitRows(others)
+		cache.CutOff.Store(true)
+		close(open)
+	}
+}
+
+// recovers expects a pause with no further row, and right rows once the cache is back.
+func (s *scene) recovers(running *task, cache *fleettest.Cache, rows int) {
+	s.Helper()
+	fleettest.Await(s, "a pause", func() bool {
+		record := s.record()
+		return record.Statuses.Total() > rows || record.Live != nil && record.Live.Paused
+	})
+	cache.CutOff.Store(false)
+	s.finishes(running)
+	fleettest.Mentions(s, s.log.String(), cache.Address.String())
+}
+
+func TestAResolverThatDeniesWhatItHasNotCachedIsAnOutage(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		denials   fleettest.Denials
+		wildcards int
+	}{
+		"never an SOA":    {},
+		"no longer SOAs":  {denials: fleettest.Denials{SOA: true, ByName: true}},
+		"empty answers":   {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true, Empty: true}},
+		"a perfect front": {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true}, wildcards: 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before := append(wildcardSites(c.wildcards), simweb.Case{Domain: "early.test", Want: simweb.Want{Status: "not_serving"}})
+			s := newScene(t, fleettest.Sites{Size: 20, More: before})
+			cache := fleettest.StartCache(t, s.web.Resolver(), c.denials)
+			gate, cut := s.cutOffBefore("site", len(before), cache)
+			running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address))})
+			cut()
+			s.recovers(running, cache, len(before))
+		})
+	}
+}
+
+func TestOneFalseResolverAmongSeveralIsAnOutage(t *testing.T) {
+	s := newScene(t, fleettest.Sites{Size: 20, More: wildcardSites(1)})
+	cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: true})
+	gate, cut := s.cutOffBefore("site", 1, cache)
+	running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address, s.web.Resolver()))})
+	cut()
+	s.recovers(running, cache, 1)
+}
+
+// The site answers, so nothing in its try looks like a failure.
+func TestACachedSiteKeepsItsDNSRoute(t *testing.T) {
+	s := newScene(t, fleettest.Sites{Size: 1, More: []simweb.Case{{
+		Domain: "cached.test", DNS: []string{`_catalog._agents.{d}. TXT "https://{d}/catalog"`},
+		Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/catalog": {Body: "{manifest 2}"}}},
+		Want: simweb.Want{Status: "serving", Found: []string{"dns"}},
+	}}})
+	cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: true})
+	neighbour := resolver.New([]netip.AddrPort{cache.Address}, patient.Timeout)
+	defer neighbour.Close()
+	_, err := neighbour.Ask(t.Context(), resolver.Question{Name: "cached.test", Type: resolver.TypeA})
+	s.check(err)
+	gate, cut := s.cutOffBefore("cached", 1, cache)
+	running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address))})
+	cut()
+	s.recovers(running, cache, 1)
+}
+
+func TestAStretchOfNamesThatDoNotExistIsNoOutage(t *testing.T) {
+	t.Parallel()
+	for _, soa := range []bool{false, true} {
+		t.Run(fmt.Sprint("SOA ", soa), func(t *testing.T) {
+			s := newScene(t, fleettest.Sites{More: append(wildcardSites(2), deadSites(200, simweb.AddrNXDomain, "no_site")...)})
+			cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: soa})
+			s.finishes(s.start(coordinator.Options{Worker: s.worker("local", asking(cache.Address))}))
+			if log := s.log.String(); strings.Contains(log, "paused") {
+				t.Error(log)
+			}
+		})
+	}
+}

@@ -1,0 +1,171 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/queue"
+	"github.com/ardprobe/ardprobe/queue/wire"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+const (
+	feedEvery = 200 * time.Millisecond
+	// The window is the number of messages kept waiting. It doubles whenever workers have emptied it.
+	firstWindow, largestWindow = 8, 512
+	queuePatience              = 5 * time.Minute
+	mostBatchesNamed           = 10
+)
+
+// feeder keeps a bounded window of work in the queue, in passes over the batches that lack rows.
+type feeder struct {
+	*coordinator
+	turn   int
+	window int
+	// refedAt is when deferred domains were last fed, and turns what each address had to spare then.
+	refedAt time.Time
+	turns   float64
+	// emptyPolls counts the polls in a row that found nothing out.
+	emptyPolls int
+}
+
+func newFeeder(c *coordinator) *feeder { return &feeder{coordinator: c, window: firstWindow / 2} }
+
+func (f *feeder) run(ctx context.Context) error {
+	var awaySince time.Time
+	for {
+		work, results, err := f.queue.Backlog(ctx)
+		if errors.Is(err, queue.ErrGone) {
+			f.Log.Warn().Msg("NATS has lost the queue; feeding it again from the store")
+			err = errors.Join(err, f.queue.Create(ctx))
+		}
+		switch {
+		case err == nil:
+			awaySince = time.Time{}
+			if err := f.feed(ctx, work, results); err != nil && !errors.Is(err, errQueueAway) {
+				return err
+			}
+		case awaySince.IsZero():
+			// The wait starts now and not at the last answer, since this machine may have slept between.
+			if awaySince = time.Now(); !errors.Is(err, queue.ErrGone) && ctx.Err() == nil {
+				f.Log.Warn().Err(err).Msg("the queue is out of reach; waiting for it")
+			}
+		case time.Since(awaySince) > queuePatience:
+			return fmt.Errorf("the queue in NATS has been out of reach for %s: %w", queuePatience, err)
+		}
+		if err := errors.Join(pace.Sleep(ctx, feedEvery), f.Queue.Err()); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *feeder) feed(ctx context.Context, backlog, results queue.Backlog) error {
+	waiting := f.ledger.waiting()
+	f.metrics.observeQueue(backlog, waiting)
+	passEnded := f.turn == f.ledger.run.Batches()
+	if passEnded && waiting == 0 && backlog == (queue.Backlog{}) && results == (queue.Backlog{}) {
+		return f.findGaps()
+	}
+	f.emptyPolls = 0
+	if backlog.Waiting == 0 && !passEnded {
+		f.window = min(2*f.window, largestWindow)
+	}
+	// Domains that came back have a window of their own, so that neither kind starves the other.
+	if err := f.feedReturned(ctx, 2*f.window-backlog.Waiting); err != nil {
+		return err
+	}
+	if backlog.Waiting > f.window/2 {
+		return nil
+	}
+	var batches []int
+	if batches, f.turn = f.ledger.openBatches(f.turn, f.window-backlog.Waiting); len(batches) == 0 {
+		return nil
+	}
+	lists, err := f.store.List(&f.ledger.run, batches)
+	for i := 0; i < len(lists) && err == nil; i++ {
+		err = f.send(ctx, lists[i])
+	}
+	return err
+}
+
+func (f *feeder) send(ctx context.Context, entries []store.Entry) error {
+	work := f.ledger.wanted(entries)
+	if len(work) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, queue.LeaseTime)
+	defer cancel()
+	// Work that the queue would not take is a gap, which a later pass fills.
+	if err := f.queue.Work.Send(ctx, wire.Encode(work)); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return errQueueAway
+}
+
+var errQueueAway = errors.New("the queue takes no work")
+
+// feedReturned feeds each crowded address the domains for which it has had time since the last call.
+func (f *feeder) feedReturned(ctx context.Context, messages int) error {
+	limit := f.Limits.PerAddress
+	f.turns = min(f.turns+limit*time.Since(f.refedAt).Seconds(), math.Ceil(limit))
+	perAddress := int(f.turns)
+	f.turns, f.refedAt = f.turns-float64(perAddress), time.Now()
+	ordinals := f.ledger.takeReturned(max(0, messages)*store.BatchSize, perAddress)
+	var entries []store.Entry
+	for batches := range slices.Chunk(batchesOf(ordinals), largestWindow) {
+		lists, err := f.store.List(&f.ledger.run, batches)
+		if err != nil {
+			return err
+		}
+		for _, list := range lists {
+			for ; len(ordinals) > 0 && ordinals[0] <= list[len(list)-1].Ordinal; ordinals = ordinals[1:] {
+				entries = append(entries, list[ordinals[0]%store.BatchSize])
+			}
+		}
+	}
+	// Each worker has only its share of an address, so each should get a share of the domains.
+	size := min(store.BatchSize, len(entries)/max(1, len(f.roster.live()))+1)
+	for part := range slices.Chunk(entries, size) {
+		if err := f.send(ctx, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findGaps starts another pass if the queue is empty and the store is not full.
+func (f *feeder) findGaps() error {
+	// The two streams and the ledger are not read at one instant, so one poll proves nothing.
+	if f.emptyPolls++; f.emptyPolls < 3 {
+		return nil
+	}
+	open, hopeless := f.ledger.countGaps()
+	if f.turn, f.emptyPolls = 0, 0; open > 0 || len(hopeless) == 0 {
+		return nil
+	}
+	return f.nameHopeless(hopeless)
+}
+
+func (f *feeder) nameHopeless(hopeless map[int]string) error {
+	batches := slices.Sorted(maps.Keys(hopeless))
+	batches = batches[:min(len(batches), mostBatchesNamed)]
+	lists, err := f.store.List(&f.ledger.run, batches)
+	if err != nil {
+		return err
+	}
+	var message strings.Builder
+	fmt.Fprintf(&message, "domains in %d of the list's batches failed %d times each, and all else is done:", len(hopeless), maxFailures)
+	for i, batch := range batches {
+		missing := f.ledger.missing(lists[i])
+		fmt.Fprintf(&message, "\n  batch %d lacks %d of its rows (%s): %s",
+			batch, len(missing), strings.Join(missing[:min(len(missing), 3)], ", "), hopeless[batch])
+	}
+	return errors.New(message.String())
+}

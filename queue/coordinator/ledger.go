@@ -1,0 +1,195 @@
+package coordinator
+
+import (
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/ardprobe/ardprobe/queue/wire"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// maxFailures is how often a domain may fail before the run goes on without it.
+const maxFailures = 5
+
+// ledger is what the feeder and the collector share: which domains have a row, and which have come
+// back without one. It need not know what is out, since any gap shows once the queue is empty.
+type ledger struct {
+	// run is a copy of the parts of the record that do not change.
+	run store.Run
+
+	mu       sync.Mutex
+	journal  *store.Journal
+	returned []uint32
+	// deferred holds only ordinals, so that millions of domains can wait for one address.
+	deferred map[netip.Addr][]uint32
+	failures map[int]*failures
+}
+
+// failures are those of one batch. They are counted for each domain, so that one which cannot be
+// probed takes no other with it.
+type failures struct {
+	counts [store.BatchSize]uint8
+	cause  string
+}
+
+func newLedger(journal *store.Journal) *ledger {
+	return &ledger{run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{}}
+}
+
+// accept takes a worker's delivery, and reports whether the run now has every row.
+func (l *ledger) accept(delivery wire.Delivery) (complete bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, result := range delivery.Results {
+		if addErr := l.journal.Add(result); addErr != nil {
+			err = addErr
+		}
+	}
+	for _, back := range delivery.Returns {
+		ordinals := slices.DeleteFunc(back.Ordinals, func(o uint32) bool { return int(o) >= l.run.List.Size || l.journal.Has(o) })
+		if back.Failure != "" {
+			for _, ordinal := range ordinals {
+				l.fail(ordinal, back.Failure)
+			}
+		}
+		if back.Crowded.IsValid() {
+			l.deferred[back.Crowded] = append(l.deferred[back.Crowded], ordinals...)
+		} else {
+			l.returned = append(l.returned, ordinals...)
+		}
+	}
+	return l.journal.Missing() == 0, err
+}
+
+// batchesOf sorts the ordinals, and returns the batches that they are in.
+func batchesOf(ordinals []uint32) []int {
+	slices.Sort(ordinals)
+	var batches []int
+	for _, ordinal := range ordinals {
+		if batch := int(ordinal / store.BatchSize); len(batches) == 0 || batches[len(batches)-1] != batch {
+			batches = append(batches, batch)
+		}
+	}
+	return batches
+}
+
+func (l *ledger) fail(ordinal uint32, cause string) {
+	if !l.open(ordinal) {
+		return
+	}
+	batch := int(ordinal / store.BatchSize)
+	if l.failures[batch] == nil {
+		l.failures[batch] = new(failures)
+	}
+	l.failures[batch].counts[ordinal%store.BatchSize]++
+	l.failures[batch].cause = cause
+}
+
+// open reports whether the domain has no row, and is worth another go.
+func (l *ledger) open(ordinal uint32) bool {
+	failed := l.failures[int(ordinal/store.BatchSize)]
+	return !l.journal.Has(ordinal) && (failed == nil || failed.counts[ordinal%store.BatchSize] < maxFailures)
+}
+
+// commit stores what has been accepted, after update has seen the record.
+func (l *ledger) commit(update func(*store.Run)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	update(l.journal.Run)
+	return l.journal.Commit()
+}
+
+func (l *ledger) finished() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.journal.Run.Partial()
+}
+
+// openBatches returns up to count batches that lack a row, from a turn on, and the turn after them.
+func (l *ledger) openBatches(turn, count int) (batches []int, next int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for ; turn < l.run.Batches() && len(batches) < count; turn++ {
+		if batch := l.run.Order.Batch(turn); !l.journal.Complete(batch) {
+			batches = append(batches, batch)
+		}
+	}
+	return batches, turn
+}
+
+// wanted keeps the entries that are still to be probed.
+func (l *ledger) wanted(entries []store.Entry) wire.Work {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	work := make(wire.Work, 0, len(entries))
+	for _, entry := range entries {
+		if l.open(entry.Ordinal) {
+			work = append(work, wire.Task{Ordinal: entry.Ordinal, Domain: entry.Name})
+		}
+	}
+	return work
+}
+
+// missing returns the names among the entries that have no row.
+func (l *ledger) missing(entries []store.Entry) (names []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, entry := range entries {
+		if !l.journal.Has(entry.Ordinal) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+// takeReturned removes up to count domains that have come back, at most perAddress of them for each
+// crowded address.
+func (l *ledger) takeReturned(count, perAddress int) []uint32 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n := min(count, len(l.returned))
+	taken := slices.Clone(l.returned[:n])
+	l.returned = l.returned[n:]
+	for address, waiting := range l.deferred {
+		n := min(count-len(taken), perAddress, len(waiting))
+		taken = append(taken, waiting[:n]...)
+		if l.deferred[address] = waiting[n:]; n == len(waiting) {
+			delete(l.deferred, address)
+		}
+	}
+	return taken
+}
+
+// waiting counts the domains that have come back and are yet to be fed again.
+func (l *ledger) waiting() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	count := len(l.returned)
+	for _, ordinals := range l.deferred {
+		count += len(ordinals)
+	}
+	return count
+}
+
+// countGaps is for when nothing is out. It holds each gap against its domain, and returns the number
+// of domains that are worth another pass, and the last cause in each batch that has others.
+func (l *ledger) countGaps() (open int, hopeless map[int]string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	hopeless = map[int]string{}
+	for batch := range l.run.Batches() {
+		if l.journal.Complete(batch) {
+			continue
+		}
+		for ordinal := batch * store.BatchSize; ordinal < min((batch+1)*store.BatchSize, l.run.List.Size); ordinal++ {
+			l.fail(uint32(ordinal), "its results never arrived")
+			if l.open(uint32(ordinal)) {
+				open++
+			} else if !l.journal.Has(uint32(ordinal)) {
+				hopeless[batch] = l.failures[batch].cause
+			}
+		}
+	}
+	return open, hopeless
+}

@@ -1,0 +1,54 @@
+package entries
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/ardprobe/ardprobe/internal/ordered"
+)
+
+// WriteEntries writes a line for each entry or, given an earlier listing, for each that differs
+// from it. It counts the lines by their Change.
+func (l *Listing) WriteEntries(ctx context.Context, w io.Writer, earlier *Listing, leftOut func(Omission) error) (map[Change]int, error) {
+	lines := entriesAs(ctx, l, leftOut, lineOf)
+	if earlier != nil {
+		lines = ordered.Map(l.Since(ctx, earlier, leftOut), func(e *Entry) (line, error) { return lineOf(e), nil })
+	}
+	counts := map[Change]int{}
+	for line, err := range lines {
+		if err = cmp.Or(err, line.err); err == nil {
+			_, err = w.Write(line.text.Bytes())
+		}
+		if err != nil {
+			return nil, err
+		}
+		counts[line.change]++
+	}
+	return counts, nil
+}
+
+type line struct {
+	change Change
+	text   bytes.Buffer
+	err    error
+}
+
+func lineOf(e *Entry) (l line) {
+	l.change, l.err = e.Change, e.WriteLine(&l.text)
+	return l
+}
+
+// WriteCatalogs brings the folder in step with the listing, and closes it.
+func (l *Listing) WriteCatalogs(ctx context.Context, folder *Folder, leftOut func(Omission) error) (files, entries int, err error) {
+	defer folder.Close()
+	err = l.Catalogs(ctx, func(c Catalog) error {
+		files, entries = files+1, entries+c.Entries
+		return folder.Write(c)
+	}, leftOut)
+	if err != nil {
+		return 0, 0, err
+	}
+	return files, entries, folder.Finish()
+}

@@ -1,0 +1,157 @@
+package quality
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+// The codes of faults that take a request to find. CodeNested is the validator's too.
+const (
+	CodeNested          finding.Code = "nested"
+	CodeArtifactMissing finding.Code = "artifact-missing"
+	CodeArtifactDigest  finding.Code = "artifact-digest"
+	CodeTrustUnresolved finding.Code = "trust-unresolved"
+	CodeTrustKey        finding.Code = "trust-key"
+	CodeTrustSignature  finding.Code = "trust-signature"
+	CodeTrustHost       finding.Code = "trust-host"
+)
+
+// Validate judges a manifest that is not inline, as it is served for the row's domain.
+func Validate(m *results.Manifest, row *results.Row) finding.Report {
+	if m.Depth > 0 {
+		// Another host may serve it, under its own name.
+		return ard.Validate(m.Document, ard.Origin{})
+	}
+	legacyOnly := m.Route == evidence.AICatalogJSON && (row.Outcomes[evidence.ARDJSON] == results.Absent || row.Outcomes[evidence.ARDJSON] == results.Broken)
+	return ard.Validate(m.Document, ard.Origin{Domain: row.Domain, LegacyPathOnly: legacyOnly})
+}
+
+// quality grades a serving domain. A registry by itself has no manifest, and stays on the first rung.
+func (in *Inspection) quality(deep bool) *results.Quality {
+	row, manifests := &in.Row, in.Manifests
+	q := &results.Quality{NestedEntries: countNested(manifests)}
+	q.Ladder[results.RungServing] = results.Passed
+	if len(manifests) == 0 {
+		return q
+	}
+	valid, own, counts := true, false, map[finding.Code]int{}
+	for _, m := range manifests {
+		own = own || speaksFor(m, row.Domain)
+		for _, end := range m.DeadEnds {
+			if end.Outcome == results.Unknown {
+				q.NestedUnseen++
+			} else if end.URL != "" {
+				counts[CodeNested]++
+			}
+		}
+		if m.Inline || m.Repeats != nil {
+			continue
+		}
+		report := Validate(m, row)
+		if m.Depth > 0 {
+			counts[CodeNested] += report.Errors + report.Warnings
+			continue
+		}
+		valid = valid && report.Verdicts.Spec == finding.Pass
+		for code, n := range report.Counts {
+			counts[code] += n
+		}
+	}
+	if deep {
+		q.Ladder[results.RungArtifacts], q.Ladder[results.RungSignature] = in.gradeArtifacts(q, counts), in.gradeSignatures(q, counts)
+	}
+	for _, code := range slices.Sorted(maps.Keys(counts)) {
+		if counts[code] > 0 {
+			q.Findings = append(q.Findings, results.FindingCount{Code: string(code), Count: counts[code]})
+		}
+	}
+	q.Ladder[results.RungNotEmpty], q.Ladder[results.RungValid], q.Ladder[results.RungOwnDomain] = GradeOf(row.Entries > 0), GradeOf(valid), GradeOf(own)
+	return q
+}
+
+// gradeArtifacts passes if there are artifacts, and every one passes.
+func (in *Inspection) gradeArtifacts(q *results.Quality, counts map[finding.Code]int) results.Grade {
+	var grades [results.GradeCount]int
+	for i := range in.Artifacts {
+		a := &in.Artifacts[i]
+		grades[a.Grade()]++
+		// The validator has counted what needs no request.
+		if a.Lookup != nil && a.Outcome == results.Broken {
+			counts[CodeArtifactMissing]++
+		}
+		if a.Lookup != nil && a.Digest == ard.DigestMismatch {
+			counts[CodeArtifactDigest]++
+		}
+		for _, disagreement := range a.Disagreements {
+			counts[disagreement.Code]++
+		}
+	}
+	if grades[results.Failed] == 0 && grades[results.Unverifiable]+q.NestedUnseen > 0 {
+		return results.Unverifiable
+	}
+	return GradeOf(grades[results.Failed] == 0 && grades[results.Passed] > 0)
+}
+
+// gradeSignatures passes if any signature of the domain's own verifies.
+func (in *Inspection) gradeSignatures(q *results.Quality, counts map[finding.Code]int) results.Grade {
+	verified, open := false, q.NestedUnseen > 0
+	for i := range in.Trust {
+		t := &in.Trust[i]
+		if code := t.Code(); code != "" {
+			counts[code]++
+		}
+		verified = verified || t.own && t.Stop == StepCount
+		open = open || t.own && t.Grade == results.Unverifiable && t.Signed()
+	}
+	if open && !verified {
+		return results.Unverifiable
+	}
+	return GradeOf(verified)
+}
+
+// GradeOf returns Passed or Failed.
+func GradeOf(passed bool) results.Grade {
+	if passed {
+		return results.Passed
+	}
+	return results.Failed
+}
+
+// speaksFor reports whether the manifest holds an entry of the domain's own site, and may speak for it.
+func speaksFor(m *results.Manifest, domain string) bool {
+	site, previous := evidence.Site(domain), ""
+	for _, entry := range m.Document.Entries {
+		publisher := ard.Publisher(entry.Fields().Identifier)
+		if publisher != previous && evidence.Site(publisher) == site && m.Provenance.Standing(publisher).MaySpeak() {
+			return true
+		}
+		previous = publisher
+	}
+	return false
+}
+
+// countNested counts the distinct entries that only nested catalogs hold.
+func countNested(manifests []*results.Manifest) (nested int) {
+	if len(manifests) == 0 || manifests[len(manifests)-1].Depth == 0 {
+		return 0
+	}
+	seen := map[ard.Key]bool{}
+	for _, m := range manifests {
+		if m.Repeats != nil {
+			continue
+		}
+		for _, entry := range m.Document.Entries {
+			key := entry.Key()
+			if !seen[key] && m.Depth > 0 {
+				nested++
+			}
+			seen[key] = true
+		}
+	}
+	return nested
+}

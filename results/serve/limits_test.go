@@ -1,0 +1,94 @@
+package serve
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
+)
+
+// series joins n copies of format with commas, each with its own number.
+func series(format string, n int) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(items, ",")
+}
+
+func TestRequestLimits(t *testing.T) {
+	t.Parallel()
+	s := serveStore(t, sampleStore(t), Options{})
+	padded := func(text string, size int) string { return text + strings.Repeat(" ", size-len(text)) }
+	for _, c := range []struct {
+		limit   int
+		request func(n int) (line, body string)
+		refusal string
+	}{
+		{maxQuestion, func(n int) (string, string) { return "POST /search", padded(`{"query":{"text":"x"}}`, n) }, "64 KiB"},
+		{maxForm, func(n int) (string, string) { return "POST /validate", padded(`document={"entries":[]}`, n) }, "8 MiB"},
+		{2000, func(n int) (string, string) { return "POST /search", `{"query":{"text":"` + padded("x", n) + `"}}` }, "2000 bytes"},
+		{256, func(n int) (string, string) {
+			return "POST /search", `{"query":{"text":"x","filter":{"tags":[` + series(`"%d"`, n) + `]}}}`
+		}, "256 in all"},
+		{16, func(n int) (string, string) {
+			return "POST /explore", `{"resultType":{"facets":[` + series(`{"field":"f%d"}`, n) + `]}}`
+		}, "16 facets"},
+		{1024, func(n int) (string, string) { return "GET /agents?filter=" + url.QueryEscape(padded("type=a", n)), "" }, "1024 bytes"},
+	} {
+		for n, want := range map[int]int{c.limit: http.StatusOK, c.limit + 1: http.StatusBadRequest} {
+			line, body := c.request(n)
+			status, text, _ := s.ask(line, body, "Content-Type", "application/x-www-form-urlencoded")
+			if status != want || n > c.limit && !strings.Contains(text, c.refusal) {
+				t.Errorf("%d against the limit of %s gave %d %.200s", n, c.refusal, status, text)
+			}
+		}
+	}
+	for n, want := range map[int]string{31: "shop.test:weather", 32: ""} {
+		if got := s.found(`{"text":"` + series(" w%d", n) + ` forecast"}`); got != want {
+			t.Errorf("a word after %d others found %q", n, got)
+		}
+	}
+}
+
+func TestAnswerLimits(t *testing.T) {
+	t.Parallel()
+	publisher := func(domain string, n int, members string) *storetest.Site {
+		return storetest.Publisher(domain, `{"entries":[`+series(`{"identifier":"urn:air:`+domain+`:e%d","displayName":"X",`+members+`}`, n)+`]}`)
+	}
+	sites := []*storetest.Site{
+		publisher("many.test", 1001, `"type":"a/b","data":{}`),
+		publisher("large.test", 4, `"type":"a/b","data":{"text":"`+strings.Repeat("x", fullPage/4)+`"}`),
+	}
+	for i := range maxReferrals/maxReferralsPerSite + 1 {
+		domain := fmt.Sprint("r", i, ".test")
+		sites = append(sites, publisher(domain, maxReferralsPerSite+1, `"type":"application/ai-registry+json","url":"https://`+domain+`/%[1]d"`))
+	}
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{}, sites...)
+	s := serveStore(t, db, Options{})
+
+	for query, want := range map[string]int{"many.test&pageSize=100": 100, "many.test&pageSize=101": 100, "large.test": 3} {
+		if page := answer[registry.ListResponse](s, "GET /agents?filter=publisherId%3D"+query, ""); len(page.Items) != want || page.PageToken == "" {
+			t.Errorf("%s gave %d entries and the token %q", query, len(page.Items), page.PageToken)
+		}
+	}
+	const explore = `{"query":{"filter":{"publisher":"many.test"}},"resultType":{"facets":[{"field":"identifier","limit":1001}]}}`
+	if facet := answer[registry.ExploreResponse](s, "POST /explore", explore).Facets["identifier"]; len(facet.Buckets) != 1000 || facet.OtherCount != 1 {
+		t.Errorf("%d buckets and %d others", len(facet.Buckets), facet.OtherCount)
+	}
+	referrals, hosts := answer[registry.SearchResponse](s, "POST /search", `{"query":{"text":"none"}}`).Referrals, map[string]bool{}
+	for _, referral := range referrals {
+		hosts[evidence.Host(referral.URL)] = true
+	}
+	if len(referrals) != maxReferrals || len(hosts) != maxReferrals/maxReferralsPerSite {
+		t.Errorf("%d referrals to %d sites", len(referrals), len(hosts))
+	}
+}
