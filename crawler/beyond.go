@@ -34,7 +34,7 @@ func (p *probe) beyond() {
 	}()
 	for _, f := range p.try.Fetches() {
 		if f.Last().RetryAfter > 0 {
-			inspect.Heed(p.session, f)
+			inspect.BackOffIfThrottled(p.session, f)
 		}
 	}
 
@@ -65,7 +65,7 @@ func (p *probe) nested(url string) *evidence.Fetch {
 		}
 	}
 	f := p.manifest(url, false)
-	inspect.Heed(p.session, &f)
+	inspect.BackOffIfThrottled(p.session, &f)
 	p.try.Nested = append(p.try.Nested, f)
 	return &f
 }

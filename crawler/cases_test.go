@@ -133,7 +133,7 @@ func TestExclusionsHoldEverywhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := newCrawler(t, web, unhurried)
-	c.Policy.SetManners(fetch.Manners{Excluded: excluded})
+	c.Policy.SetPoliteness(fetch.Politeness{Excluded: excluded})
 	if row := probe(t, c, "www.out.test"); row.Status != results.StatusOptedOut || web.Traffic().DNSQueries > 0 {
 		t.Errorf("an excluded name is %s after %d queries", row.Status, web.Traffic().DNSQueries)
 	}

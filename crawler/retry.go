@@ -37,7 +37,7 @@ func planSecondTry(first *evidence.Try) secondTry {
 	again := secondTry{pause: shortestPause}
 	for _, f := range first.Fetches() {
 		switch asked := time.Duration(f.Last().RetryAfter) * time.Second; {
-		case !f.MayPass():
+		case !f.Transient():
 		case asked > longestPause:
 			again.avoid = append(again.avoid, evidence.Host(f.Last().URL))
 		default:
@@ -46,7 +46,7 @@ func planSecondTry(first *evidence.Try) secondTry {
 	}
 	for route, f := range first.Fetches() {
 		switch {
-		case !f.MayPass() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
+		case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
 		case route == evidence.NoRoute:
 			again.beyond = true
 		default:
@@ -54,7 +54,7 @@ func planSecondTry(first *evidence.Try) secondTry {
 		}
 	}
 	for _, name := range first.DNS {
-		if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.MayPass() }) {
+		if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.Transient() }) {
 			again.routes[evidence.DNS] = true
 		}
 	}

@@ -21,9 +21,9 @@ const (
 	fewestSends   = 6
 	fewestErrors  = 3
 	mostSends     = 30
-	// A failure is believed once the chance that all its sends were flukes is below mostDoubt.
-	// No send is taken to be surer than leastFlukeChance.
-	mostDoubt, leastFlukeChance = 1e-5, 0.02
+	// A failure is believed once the chance that all its sends failed by accident is below mostDoubt.
+	// Each send is taken to have at least leastTransientChance of that.
+	mostDoubt, leastTransientChance = 1e-5, 0.02
 )
 
 // ErrOverloaded says that no answer could be trusted, which is no fact about the domain.
@@ -44,10 +44,10 @@ type query struct {
 	due    time.Time
 	failed bool
 
-	setback setback
-	doubt   float64
-	errors  int
-	silence time.Duration
+	failedSend failedSend
+	doubt      float64
+	errors     int
+	silence    time.Duration
 }
 
 // Ask sends the questions together, and returns an answer for each. An error is a fault on our side.
@@ -166,12 +166,12 @@ func (x *exchange) sendDue(ctx context.Context) error {
 // governor knows whether the server was overloaded.
 func (x *exchange) giveUp(q *query, now time.Time) bool {
 	if q.failed {
-		q.setback, q.errors = setback{errored, q.sentAt}, q.errors+1
+		q.failedSend, q.errors = failedSend{errored, q.sentAt}, q.errors+1
 	} else {
 		q.noteFate(q.server, true)
-		q.setback, q.silence = setback{lost, q.sentAt}, q.silence+q.due.Sub(q.sentAt)
+		q.failedSend, q.silence = failedSend{lost, q.sentAt}, q.silence+q.due.Sub(q.sentAt)
 	}
-	q.doubt *= max(leastFlukeChance, x.governor.flukeChance(q.setback.mishap, now))
+	q.doubt *= max(leastTransientChance, x.governor.transientChance(q.failedSend.failureKind, now))
 	q.done = q.doubt < mostDoubt && (q.errors >= fewestErrors || q.silence >= x.timeout)
 	if q.done && q.answer.Failure == NoFailure {
 		q.answer.Failure = Timeout
@@ -221,7 +221,7 @@ func (x *exchange) receive(ctx context.Context, p packet) error {
 	r.Took = max(q.answer.Took, q.silence) + now.Sub(q.sentAt)
 	*q.answer = r.Answer
 	if q.done {
-		x.governor.noteAnswer(q.setback, now)
+		x.governor.noteAnswer(q.failedSend, now)
 	}
 	if r.denial() && !x.auditing && !p.server.denied.Load() {
 		p.server.denied.Store(true)

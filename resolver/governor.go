@@ -20,30 +20,31 @@ const (
 	creepIntervals = 24
 	// burstsPerSecond lets sends catch up after a timer that fired late.
 	burstsPerSecond = 50
-	// A flukes average spans about flukeMemory answers, and fades when none come.
-	flukeMemory, flukeFading = 64, 0.95
+	// The share of recovered failures is a moving average over about this many answers, and decays
+	// when none come.
+	recoveredWindow, recoveredDecay = 64, 0.95
 )
 
-// mishap is a way in which a send fails.
-type mishap int
+// failureKind is a way in which a send fails.
+type failureKind int
 
 const (
-	errored mishap = iota
+	errored failureKind = iota
 	lost
-	mishapCount
+	failureKindCount
 )
 
-// ripeAfter is how many intervals pass before most flukes of an interval have shown themselves.
-var ripeAfter = [mishapCount]int{errored: 4, lost: 7}
+// intervalsToRecover is how many intervals pass before retries have cured most of what they will cure.
+var intervalsToRecover = [failureKindCount]int{errored: 4, lost: 7}
 
-// tally counts the answers that came in one interval, and the flukes among its sends.
+// tally counts the answers that came in one interval, and its failures that a retry cured.
 type tally struct {
-	answers int
-	flukes  [mishapCount]int
+	answers   int
+	recovered [failureKindCount]int
 }
 
-// governor paces queries. It goes by flukes: sends that failed although the next one was answered.
-// A broken domain gives none, so no stretch of them can pass for overload.
+// governor paces queries. It goes by recovered failures: sends that failed although their retry was
+// answered. A broken domain gives none, so no stretch of broken domains can pass for overload.
 type governor struct {
 	limiter *rate.Limiter
 	limited atomic.Bool
@@ -54,13 +55,13 @@ type governor struct {
 	start     time.Time
 
 	mu sync.Mutex
-	// cap is the user's limit, and limit the one that flukes have led to.
+	// cap is the user's limit, and limit the one that recovered failures have led to.
 	cap, limit rate.Limit
 	// current and slowedAt count intervals from the start.
 	current, slowedAt int
 	tallies           [16]tally
-	trends            [mishapCount]pace.Trend
-	flukeShare        [mishapCount]float64
+	trends            [failureKindCount]pace.Trend
+	recoveredShare    [failureKindCount]float64
 }
 
 func newGovernor() *governor {
@@ -106,37 +107,37 @@ func (g *governor) wait(ctx context.Context, queries int, repeats bool) error {
 	return pace.Sleep(ctx, delay)
 }
 
-// setback is a send that failed. The zero value is none.
-type setback struct {
-	mishap mishap
-	sentAt time.Time
+// failedSend is a send that failed. The zero value is none.
+type failedSend struct {
+	failureKind failureKind
+	sentAt      time.Time
 }
 
-// noteAnswer counts an answer, and as a fluke the setback that came before it.
-func (g *governor) noteAnswer(before setback, now time.Time) {
+// noteAnswer counts an answer, and as recovered the failure that came before it.
+func (g *governor) noteAnswer(before failedSend, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.advance(now)
 	g.tally(g.current).answers++
-	for m := range mishapCount {
-		g.flukeShare[m] -= g.flukeShare[m] / flukeMemory
+	for m := range failureKindCount {
+		g.recoveredShare[m] -= g.recoveredShare[m] / recoveredWindow
 	}
 	if before.sentAt.IsZero() {
 		return
 	}
-	g.flukeShare[before.mishap] += 1.0 / flukeMemory
-	// A fluke that shows too late for its own interval goes to the next that will be weighed.
+	g.recoveredShare[before.failureKind] += 1.0 / recoveredWindow
+	// A failure that a retry cured after its interval closed is counted in the next open interval.
 	if at := g.intervalOf(before.sentAt); at >= g.slowedAt {
-		g.tally(min(g.current, max(at, g.current-ripeAfter[before.mishap]+1))).flukes[before.mishap]++
+		g.tally(min(g.current, max(at, g.current-intervalsToRecover[before.failureKind]+1))).recovered[before.failureKind]++
 	}
 }
 
-// flukeChance estimates how likely a send is to fail in that way through no fault of its domain.
-func (g *governor) flukeChance(m mishap, now time.Time) float64 {
+// transientChance estimates how likely a send is to fail in that way through no fault of its domain.
+func (g *governor) transientChance(m failureKind, now time.Time) float64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.advance(now)
-	return g.flukeShare[m]
+	return g.recoveredShare[m]
 }
 
 func (g *governor) intervalOf(moment time.Time) int { return int(moment.Sub(g.start) / interval) }
@@ -154,11 +155,11 @@ func (g *governor) advance(now time.Time) {
 // adjust runs as an interval begins. Sends from before the last slowing say nothing of the new limit.
 func (g *governor) adjust() {
 	overloaded := false
-	for m := range mishapCount {
-		g.flukeShare[m] *= flukeFading
-		if at := g.current - ripeAfter[m]; at >= g.slowedAt {
+	for m := range failureKindCount {
+		g.recoveredShare[m] *= recoveredDecay
+		if at := g.current - intervalsToRecover[m]; at >= g.slowedAt {
 			t := g.tally(at)
-			overloaded = g.trends[m].Rose(t.answers+t.flukes[m], t.flukes[m]) || overloaded
+			overloaded = g.trends[m].Rose(t.answers+t.recovered[m], t.recovered[m]) || overloaded
 		}
 	}
 	// A lull on our side, while every asker waits to repeat, says nothing of what the server can do.

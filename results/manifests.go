@@ -155,7 +155,7 @@ func (n *nesting) follow(parent *Manifest, identifier, url string) {
 	n.add(m)
 }
 
-// delegate returns the provenance of a catalog that the manifest points to. A sponsor stands behind
+// delegate returns the provenance of a catalog that the manifest points to. A vouching host stands behind
 // what its own manifests point to, and not behind a third host that a stranger's catalog names.
 func (m *Manifest) delegate(f *evidence.Fetch) Provenance {
 	p, outermost := m.Provenance, m
@@ -163,7 +163,7 @@ func (m *Manifest) delegate(f *evidence.Fetch) Provenance {
 		outermost = outermost.Parent
 	}
 	if p.Host != outermost.Provenance.Host && p.Host != evidence.Host(f.URL()) {
-		p.Sponsors = slices.DeleteFunc(slices.Clone(p.Sponsors), func(sponsor string) bool { return evidence.Site(sponsor) != evidence.Site(p.Host) })
+		p.VouchingHosts = slices.DeleteFunc(slices.Clone(p.VouchingHosts), func(host string) bool { return evidence.Site(host) != evidence.Site(p.Host) })
 	}
 	return p.through(f)
 }

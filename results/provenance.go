@@ -10,50 +10,50 @@ import (
 
 // Provenance is what the way to a document shows about who stands behind it.
 type Provenance struct {
-	// Way holds the first URL of each fetch that led to the document, its own last.
-	Way []string
+	// FetchChain holds the first URL of each fetch that led to the document, its own last.
+	FetchChain []string
 	// Host is the host that served the document.
 	Host string
-	// Sponsors are the hosts whose owners put the document where it is, or pointed to it.
-	Sponsors []string
+	// VouchingHosts are the hosts whose owners put the document where it is, or pointed to it.
+	VouchingHosts []string
 	// Insecure says that some step on the way had no TLS.
 	Insecure bool
 }
 
-// Standing is how close a document's source is to a publisher.
-type Standing uint8
+// Authority is how close a document's source is to a publisher.
+type Authority uint8
 
-// The standings, from the weakest.
+// The degrees of authority, from the weakest.
 const (
-	// StandingInsecure is that of a document that anyone on the network could have written.
-	StandingInsecure Standing = iota
-	StandingForeign
-	// StandingUnclaimed is that of a file on the publisher's host to which only a stranger points.
+	// AuthorityInsecure is that of a document that anyone on the network could have written.
+	AuthorityInsecure Authority = iota
+	AuthorityForeign
+	// AuthorityUnclaimed is that of a file on the publisher's host to which only a stranger points.
 	// Many publishers host their users' files.
-	StandingUnclaimed
-	StandingHostUnder
-	StandingPublisher
+	AuthorityUnclaimed
+	AuthorityHostUnder
+	AuthorityPublisher
 )
 
-// MaySpeak reports whether a source of this standing may speak for the publisher.
-func (s Standing) MaySpeak() bool { return s >= StandingHostUnder }
+// MaySpeak reports whether a source of this authority may speak for the publisher.
+func (s Authority) MaySpeak() bool { return s >= AuthorityHostUnder }
 
-// Standing is the rule of who may speak for whom. The publisher is as ard.Publisher returns it.
-func (p *Provenance) Standing(publisher string) Standing {
+// Authority is the rule of who may speak for whom. The publisher is as ard.Publisher returns it.
+func (p *Provenance) Authority(publisher string) Authority {
 	under := func(host string) bool { return Under(host, publisher) }
 	switch {
 	case p.Insecure:
-		return StandingInsecure
-	case slices.Contains(p.Sponsors, publisher):
-		return StandingPublisher
-	case slices.Contains(p.Sponsors, "www."+publisher) && under("www."+publisher):
-		return StandingHostUnder
+		return AuthorityInsecure
+	case slices.Contains(p.VouchingHosts, publisher):
+		return AuthorityPublisher
+	case slices.Contains(p.VouchingHosts, "www."+publisher) && under("www."+publisher):
+		return AuthorityHostUnder
 	case !under(p.Host):
-		return StandingForeign
-	case !slices.ContainsFunc(p.Sponsors, under):
-		return StandingUnclaimed
+		return AuthorityForeign
+	case !slices.ContainsFunc(p.VouchingHosts, under):
+		return AuthorityUnclaimed
 	default:
-		return StandingHostUnder
+		return AuthorityHostUnder
 	}
 }
 
@@ -64,11 +64,11 @@ func Under(host, domain string) bool {
 
 // through returns the provenance of what a further fetch gave.
 func (p Provenance) through(f *evidence.Fetch) Provenance {
-	p.Way, p.Host = append(slices.Clip(p.Way), f.URL()), evidence.Host(f.Last().URL)
+	p.FetchChain, p.Host = append(slices.Clip(p.FetchChain), f.URL()), evidence.Host(f.Last().URL)
 	for _, hop := range f.Hops {
 		p.Insecure = p.Insecure || !strings.HasPrefix(hop.URL, "https://")
-		if host := ownerOf(hop.URL); host != "" && !slices.Contains(p.Sponsors, host) {
-			p.Sponsors = append(slices.Clip(p.Sponsors), host)
+		if host := ownerOf(hop.URL); host != "" && !slices.Contains(p.VouchingHosts, host) {
+			p.VouchingHosts = append(slices.Clip(p.VouchingHosts), host)
 		}
 	}
 	return p
@@ -91,7 +91,7 @@ func ownerOf(rawURL string) string {
 
 // ProvenanceOf traces the way to one of the sources of the observation's row.
 func ProvenanceOf(o *evidence.Observation, source Source) Provenance {
-	p := Provenance{Sponsors: []string{o.Domain}, Insecure: source.PlainHTTP}
+	p := Provenance{VouchingHosts: []string{o.Domain}, Insecure: source.PlainHTTP}
 	for _, f := range fetchesTo(o, source) {
 		p = p.through(f)
 	}

@@ -112,7 +112,7 @@ func OfControl(f *evidence.Fetch, alike func(evidence.Body) bool) Verdict {
 		return Verdict{Outcome: Unknown, Reason: evidence.CatchAll}
 	}
 	trouble := f.Trouble()
-	if trouble.MayPass() || trouble != evidence.NoReason && !trouble.IsHTTPStatus() {
+	if trouble.Transient() || trouble != evidence.NoReason && !trouble.IsHTTPStatus() {
 		return Verdict{Outcome: Unknown, Reason: trouble}
 	}
 	if alike(f.Body) {

@@ -107,7 +107,7 @@ func (o *checkOptions) checker(cmd *cobra.Command, target string) (*check.Checke
 		}
 	}
 	policy := &fetch.Policy{Resolver: resolver.New(servers, settings.Timeout), UserAgent: settings.UserAgent, Timeout: settings.Timeout, ObeyRobots: true}
-	policy.SetManners(fetch.Manners{PerAddress: o.requests.perAddress})
+	policy.SetPoliteness(fetch.Politeness{PerAddress: o.requests.perAddress})
 	return &check.Checker{
 		Web: web, Policy: policy,
 		ResolverWorks: func(ctx context.Context) error {

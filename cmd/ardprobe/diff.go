@@ -39,7 +39,7 @@ the last finished run before NEW.`,
 			if len(args) == 2 && reader.run != 0 {
 				return errors.New("--run and NEW both name the new run: give one")
 			}
-			if err := spare(out, append([]string{reader.db}, args...)...); err != nil {
+			if err := refuseOverwrite(out, append([]string{reader.db}, args...)...); err != nil {
 				return err
 			}
 			defer gctune.ForReading()()

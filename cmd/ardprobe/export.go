@@ -85,7 +85,7 @@ func (e *exporter) export() error {
 	if e.leftOut != "" && (filepath.Clean(e.leftOut) == filepath.Clean(e.out) || e.leftOut == "-" && isStdout(e.out)) {
 		return errors.New("--left-out and --out must differ")
 	}
-	err := cmp.Or(spare(e.out, e.reader.db), spare(e.leftOut, e.reader.db))
+	err := cmp.Or(refuseOverwrite(e.out, e.reader.db), refuseOverwrite(e.leftOut, e.reader.db))
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ Standard error says how each list was read, and what was skipped.`,
   ardprobe list gov.zone --sample 500 --seed 7 --out sample.txt
   ardprobe list customers.xlsx --column Website --subdomains www,api,docs`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := spare(out, args...); err != nil {
+			if err := refuseOverwrite(out, args...); err != nil {
 				return err
 			}
 			sources, options, err := lists.open(cmd, args, listWay{machine: &machine, request: &request})

@@ -43,9 +43,9 @@ func (w listWay) open() (*remote.Web, error) {
 		return nil, err
 	}
 	web := &remote.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout}
-	web.Manners.PerAddress = w.request.perAddress
+	web.Politeness.PerAddress = w.request.perAddress
 	if w.exclusions != nil {
-		web.Manners.Excluded = w.exclusions.Parsed()
+		web.Politeness.Excluded = w.exclusions.Parsed()
 	}
 	web.Client, web.Resolvers, err = w.machine.open()
 	return web, err

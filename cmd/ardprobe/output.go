@@ -38,8 +38,8 @@ func buffered(write func(io.Writer) error) func(io.Writer) error {
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 
-// spare refuses an output that would replace one of the inputs.
-func spare(out string, inputs ...string) error {
+// refuseOverwrite refuses an output that would replace one of the inputs.
+func refuseOverwrite(out string, inputs ...string) error {
 	target, _ := os.Stat(out)
 	for _, input := range inputs {
 		if source, err := os.Stat(input); err == nil && os.SameFile(target, source) {

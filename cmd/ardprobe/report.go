@@ -44,7 +44,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 					return err
 				}
 			}
-			if err := spare(out, reader.db); err != nil {
+			if err := refuseOverwrite(out, reader.db); err != nil {
 				return err
 			}
 			s, run, err := reader.open()

@@ -42,7 +42,7 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
   ardprobe reproduce probe-2027-01-02.json --json --out differences.json
   ardprobe reproduce probe-2027-01-02.json top-1m.csv.zip --contact https://example.org/crawler`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := spare(out, append([]string{flags.db}, args...)...); err != nil {
+			if err := refuseOverwrite(out, append([]string{flags.db}, args...)...); err != nil {
 				return err
 			}
 			published, err := openPublished(cmd.Context(), args)

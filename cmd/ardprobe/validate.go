@@ -98,7 +98,7 @@ func (o *validateOptions) check(files []string) error {
 	if o.kind != "" && !slices.Contains(validation.Kinds, o.kind) {
 		return fmt.Errorf("unknown --kind %q; use one of %s", o.kind, strings.Join(validation.Kinds, ", "))
 	}
-	if err := spare(o.out, files...); err != nil {
+	if err := refuseOverwrite(o.out, files...); err != nil {
 		return err
 	}
 	if o.origin.Domain == "" {

@@ -87,12 +87,12 @@ type Policy struct {
 	// Verified, if set, hears of each TLS connection to port 443 whose certificate was verified.
 	Verified func(host string, took time.Duration)
 
-	manners atomic.Pointer[Manners]
-	waiting atomic.Int32
+	politeness atomic.Pointer[Politeness]
+	waiting    atomic.Int32
 }
 
-// Manners are the parts of a policy that change during a run.
-type Manners struct {
+// Politeness are the parts of a policy that change during a run.
+type Politeness struct {
 	// PerAddress is the number of new connections a second to one address; 0 sets no limit.
 	PerAddress float64
 	// MostWaiting is how many sessions may wait for an address before those that have not begun give
@@ -107,28 +107,28 @@ type Exclusions interface {
 	HasAddr(address netip.Addr) bool
 }
 
-// SetManners takes effect from the next request on.
-func (p *Policy) SetManners(manners Manners) { p.manners.Store(&manners) }
+// SetPoliteness takes effect from the next request on.
+func (p *Policy) SetPoliteness(politeness Politeness) { p.politeness.Store(&politeness) }
 
 // ExcludesName reports whether the host has opted out.
 func (p *Policy) ExcludesName(host string) bool {
-	m := p.manners.Load()
+	m := p.politeness.Load()
 	return m != nil && m.Excluded != nil && m.Excluded.HasName(host)
 }
 
 // ExcludesAddress reports whether the address has opted out.
 func (p *Policy) ExcludesAddress(address netip.Addr) bool {
-	m := p.manners.Load()
+	m := p.politeness.Load()
 	return m != nil && m.Excluded != nil && m.Excluded.HasAddr(address)
 }
 
 func (p *Policy) enoughWaiting() bool {
-	m := p.manners.Load()
+	m := p.politeness.Load()
 	return m != nil && m.MostWaiting > 0 && int(p.waiting.Load()) >= m.MostWaiting
 }
 
 func (p *Policy) addressInterval() time.Duration {
-	if m := p.manners.Load(); m != nil && m.PerAddress > 0 {
+	if m := p.politeness.Load(); m != nil && m.PerAddress > 0 {
 		return time.Duration(float64(time.Second) / m.PerAddress)
 	}
 	return 0

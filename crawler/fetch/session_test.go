@@ -174,7 +174,7 @@ func TestOurFaultsEndTheSession(t *testing.T) {
 func TestCrowdedAddressIsSpacedOrPutAside(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, simweb.Host{}, simweb.Case{Domain: "b.test"})
-	r.policy.SetManners(fetch.Manners{PerAddress: 5})
+	r.policy.SetPoliteness(fetch.Politeness{PerAddress: 5})
 	const visitors = 40
 	crowded := make(chan error, visitors)
 	var group sync.WaitGroup

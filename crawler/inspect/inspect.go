@@ -132,20 +132,20 @@ func (in *Inspector) lookup(target quality.Target, skipMarkup bool) evidence.Loo
 
 func (in *Inspector) do(request fetch.Request) evidence.Fetch {
 	f := in.Session.Do(request)
-	Heed(in.Session, &f)
+	BackOffIfThrottled(in.Session, &f)
 	return f
 }
 
-// Heed keeps the session away from a host that has asked for fewer requests.
-func Heed(session *fetch.Session, f *evidence.Fetch) {
-	if last := f.Last(); last.Status == http.StatusTooManyRequests || last.RetryAfter > 0 && f.MayPass() {
+// BackOffIfThrottled keeps the session away from a host that has asked for fewer requests.
+func BackOffIfThrottled(session *fetch.Session, f *evidence.Fetch) {
+	if last := f.Last(); last.Status == http.StatusTooManyRequests || last.RetryAfter > 0 && f.Transient() {
 		session.Avoid = append(session.Avoid, evidence.Host(last.URL))
 	}
 }
 
 // Settled reports whether a second try has no reason to repeat a fetch.
 func Settled(f *evidence.Fetch) bool {
-	open := f.MayPass() || f.Failure == evidence.RetryAfter || f.Failure == evidence.TimeLimit
+	open := f.Transient() || f.Failure == evidence.RetryAfter || f.Failure == evidence.TimeLimit
 	return !open && (f.Control == nil || Settled(f.Control))
 }
 

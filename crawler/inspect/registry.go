@@ -56,7 +56,7 @@ func (r *Registry) do(request fetch.Request) (a Answer) {
 	request.Accept, request.Limit, request.ErrorBodies = "application/json", ard.MaxBytes, true
 	request.Read = func(response *fetch.Response) { a.JSON = bytes.Clone(response.Body) }
 	a.Fetch = r.Session.Do(request)
-	Heed(r.Session, &a.Fetch)
+	BackOffIfThrottled(r.Session, &a.Fetch)
 	r.Fetches = append(r.Fetches, a.Fetch)
 	return a
 }

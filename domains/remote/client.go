@@ -40,7 +40,7 @@ type client struct {
 
 func (w *Web) newClient(ctx context.Context) *client {
 	policy := &fetch.Policy{Resolver: resolver.New(w.Resolvers, w.Timeout), UserAgent: w.UserAgent, Timeout: w.Timeout}
-	policy.SetManners(w.Manners)
+	policy.SetPoliteness(w.Politeness)
 	return &client{ctx, w, policy, w.Client.Session(ctx, policy)}
 }
 
@@ -75,7 +75,7 @@ func mayPass(err error) (wait time.Duration, ok bool) {
 			answer.status >= http.StatusInternalServerError && answer.status != http.StatusNotImplemented
 	}
 	failure, ok := errors.AsType[*fetch.StreamError](err)
-	return 0, ok && failure.Reason.MayPass()
+	return 0, ok && failure.Reason.Transient()
 }
 
 // explain tells a failure of the network or the service from a mistake of the user's.

@@ -23,11 +23,11 @@ var ErrUnavailable = errors.New("the list is not available now")
 
 // Web is the way to the services that hold lists.
 type Web struct {
-	Client    *fetch.Client
-	Resolvers []netip.AddrPort
-	UserAgent string
-	Timeout   time.Duration
-	Manners   fetch.Manners
+	Client     *fetch.Client
+	Resolvers  []netip.AddrPort
+	UserAgent  string
+	Timeout    time.Duration
+	Politeness fetch.Politeness
 
 	// firstPause, if set, replaces the wait before a second attempt.
 	firstPause time.Duration

@@ -233,7 +233,7 @@ func TestRegistryAndItsReferrals(t *testing.T) {
 		"out.test":    standIn(true, nil, "urn:air:never.test:x"),
 		"broken.test": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") },
 	}, simweb.Case{Domain: "inner.test", Site: simweb.Host{Addr: simweb.AddrForbidden}})
-	w.Manners.Excluded, _ = domains.ParseExclusions(strings.NewReader("out.test"))
+	w.Politeness.Excluded, _ = domains.ParseExclusions(strings.NewReader("out.test"))
 
 	summary := w.want("registry:https://u:SECRET@one.test/api/search?key=SECRET", "a.test b.test c.test d.test e.test")
 	kept := summary.Sources[0].Remote.Claims

@@ -27,8 +27,9 @@ const (
 // feeder keeps a bounded window of work in the queue, in passes over the batches that lack rows.
 type feeder struct {
 	*coordinator
-	turn   int
-	window int
+	// nextBatch is a place in the shuffled order.
+	nextBatch int
+	window    int
 	// refedAt is when deferred domains were last fed, and turns what each address had to spare then.
 	refedAt time.Time
 	turns   float64
@@ -69,7 +70,7 @@ func (f *feeder) run(ctx context.Context) error {
 func (f *feeder) feed(ctx context.Context, backlog, results queue.Backlog) error {
 	waiting := f.ledger.waiting()
 	f.metrics.observeQueue(backlog, waiting)
-	passEnded := f.turn == f.ledger.run.Batches()
+	passEnded := f.nextBatch == f.ledger.run.Batches()
 	if passEnded && waiting == 0 && backlog == (queue.Backlog{}) && results == (queue.Backlog{}) {
 		return f.findGaps()
 	}
@@ -85,7 +86,7 @@ func (f *feeder) feed(ctx context.Context, backlog, results queue.Backlog) error
 		return nil
 	}
 	var batches []int
-	if batches, f.turn = f.ledger.openBatches(f.turn, f.window-backlog.Waiting); len(batches) == 0 {
+	if batches, f.nextBatch = f.ledger.openBatches(f.nextBatch, f.window-backlog.Waiting); len(batches) == 0 {
 		return nil
 	}
 	lists, err := f.store.List(&f.ledger.run, batches)
@@ -147,7 +148,7 @@ func (f *feeder) findGaps() error {
 		return nil
 	}
 	open, hopeless := f.ledger.countGaps()
-	if f.turn, f.emptyPolls = 0, 0; open > 0 || len(hopeless) == 0 {
+	if f.nextBatch, f.emptyPolls = 0, 0; open > 0 || len(hopeless) == 0 {
 		return nil
 	}
 	return f.nameHopeless(hopeless)

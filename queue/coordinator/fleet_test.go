@@ -154,7 +154,7 @@ func TestAWorkerThatReachesNothingTakesNoWork(t *testing.T) {
 			running := s.start(coordinator.Options{Queue: s.connect(url)})
 			s.join(url, s.worker("good", func(m *machine) { m.Concurrency = 1 }))
 			s.web.AwaitHeld(t, 1)
-			fleettest.Await(t, "a witness", func() bool { return len(s.record().Witnesses) > 0 })
+			fleettest.Await(t, "a witness", func() bool { return len(s.record().CanaryHosts) > 0 })
 			var tries atomic.Int32
 			s.join(url, s.worker("blind", trustingNobody, func(m *machine) {
 				m.Patience = time.Second

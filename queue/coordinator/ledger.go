@@ -106,16 +106,16 @@ func (l *ledger) finished() bool {
 	return !l.journal.Run.Partial()
 }
 
-// openBatches returns up to count batches that lack a row, from a turn on, and the turn after them.
-func (l *ledger) openBatches(turn, count int) (batches []int, next int) {
+// openBatches returns up to count batches that lack a row, from a shuffled index on, and the index after them.
+func (l *ledger) openBatches(shuffled, count int) (batches []int, next int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for ; turn < l.run.Batches() && len(batches) < count; turn++ {
-		if batch := l.run.Order.Batch(turn); !l.journal.Complete(batch) {
+	for ; shuffled < l.run.Batches() && len(batches) < count; shuffled++ {
+		if batch := l.run.Order.Batch(shuffled); !l.journal.Complete(batch) {
 			batches = append(batches, batch)
 		}
 	}
-	return batches, turn
+	return batches, shuffled
 }
 
 // wanted keeps the entries that are still to be probed.

@@ -160,7 +160,7 @@ func TestARunResumesAfterItsWitnessesOptOut(t *testing.T) {
 			return c.Try(ctx, visit)
 		}
 	})})
-	fleettest.Await(t, "five witnesses", func() bool { return len(s.record().Witnesses) == 5 && s.done() == 5 })
+	fleettest.Await(t, "five witnesses", func() bool { return len(s.record().CanaryHosts) == 5 && s.done() == 5 })
 	running.stop()
 	running.fails("stopped")
 	exclusions, _ := s.exclude("127.19.0.0/16\n")

@@ -35,7 +35,7 @@ func newRoster(c *coordinator, record *store.Run) *roster {
 	r := &roster{c: c, workers: map[string]member{}, refused: map[string]bool{}, resolvers: map[string]bool{}}
 	r.plan = wire.Plan{
 		Hello:    wire.Hello{Protocol: wire.Protocol, Version: version.String(), Queue: record.Queue},
-		Settings: record.Settings, Limits: c.Limits, Witnesses: record.Witnesses,
+		Settings: record.Settings, Limits: c.Limits, CanaryHosts: record.CanaryHosts,
 	}
 	for _, resolver := range record.Resolvers {
 		r.resolvers[resolver] = true
@@ -138,9 +138,9 @@ func (r *roster) hear(data []byte) {
 	for _, resolver := range beat.Resolvers {
 		r.resolvers[resolver] = true
 	}
-	for _, host := range beat.Witnesses {
-		if known := r.plan.Witnesses; !slices.Contains(known, host) {
-			r.plan.Witnesses = append(slices.Clone(known[max(0, len(known)-maxWitnesses+1):]), host)
+	for _, host := range beat.CanaryHosts {
+		if known := r.plan.CanaryHosts; !slices.Contains(known, host) {
+			r.plan.CanaryHosts = append(slices.Clone(known[max(0, len(known)-maxWitnesses+1):]), host)
 		}
 	}
 	if known == beat.Leaving {
@@ -165,7 +165,7 @@ func (r *roster) live() []string {
 func (r *roster) describe(record *store.Run) store.Live {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	record.Resolvers, record.Witnesses = slices.Sorted(maps.Keys(r.resolvers)), r.plan.Witnesses
+	record.Resolvers, record.CanaryHosts = slices.Sorted(maps.Keys(r.resolvers)), r.plan.CanaryHosts
 	live := store.Live{Workers: r.plan.Workers, Paused: len(r.workers) > 0}
 	for _, worker := range r.workers {
 		live.Paused = live.Paused && worker.paused

@@ -48,9 +48,9 @@ type Plan struct {
 	Workers []string `json:"workers"`
 	// Exclusions names the blob that holds the opt-outs, if there are any.
 	Exclusions string `json:"exclusions,omitempty"`
-	// Witnesses are hosts that some worker has reached.
-	Witnesses []string `json:"witnesses,omitempty"`
-	Ended     bool     `json:"ended,omitempty"`
+	// CanaryHosts are hosts that some worker has reached.
+	CanaryHosts []string `json:"witnesses,omitempty"`
+	Ended       bool     `json:"ended,omitempty"`
 }
 
 // Limits are rates a second for a run as a whole; 0 sets none.
@@ -69,10 +69,10 @@ func (p *Plan) Share() Limits {
 // Heartbeat tells a coordinator about one worker.
 type Heartbeat struct {
 	Hello
-	Resolvers []string `json:"resolvers"`
-	Witnesses []string `json:"witnesses,omitempty"`
-	Paused    bool     `json:"paused,omitempty"`
-	Leaving   bool     `json:"leaving,omitempty"`
+	Resolvers   []string `json:"resolvers"`
+	CanaryHosts []string `json:"witnesses,omitempty"`
+	Paused      bool     `json:"paused,omitempty"`
+	Leaving     bool     `json:"leaving,omitempty"`
 }
 
 // Announcement is a message in JSON, whose Hello another version can read.
@@ -115,17 +115,17 @@ type Return struct {
 	Failure string `cbor:"3,keyasint,omitempty"`
 }
 
-// Cargo is a message in CBOR, which goes through a stream.
-type Cargo interface{ Work | Delivery }
+// Payload is a message in CBOR, which goes through a stream.
+type Payload interface{ Work | Delivery }
 
-// Encode encodes cargo.
-func Encode[T Cargo](cargo T) []byte {
-	data, _ := cbor.Marshal(cargo)
+// Encode encodes payload.
+func Encode[T Payload](payload T) []byte {
+	data, _ := cbor.Marshal(payload)
 	return data
 }
 
-// Decode decodes cargo.
-func Decode[T Cargo](data []byte) (cargo T, err error) {
-	err = cbor.Unmarshal(data, &cargo)
-	return cargo, err
+// Decode decodes payload.
+func Decode[T Payload](data []byte) (payload T, err error) {
+	err = cbor.Unmarshal(data, &payload)
+	return payload, err
 }

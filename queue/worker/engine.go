@@ -142,7 +142,7 @@ func (e *engine) awaitNetwork(trouble error) error {
 
 func (e *engine) announce(leaving bool) {
 	beat := e.heartbeat(e.queueName)
-	beat.Witnesses, beat.Paused, beat.Leaving = e.network.ownWitnesses(), e.paused.Load(), leaving
+	beat.CanaryHosts, beat.Paused, beat.Leaving = e.network.ownWitnesses(), e.paused.Load(), leaving
 	e.conn.Announce(wire.HeartbeatTopic(e.queueName), wire.Announce(beat))
 }
 
@@ -194,10 +194,10 @@ func (e *engine) followPlan() {
 			share = plan.Share()
 		}
 		// Domains that wait for a crowded address get a quarter of the slots, and the rest stay free.
-		manners := fetch.Manners{PerAddress: share.PerAddress, MostWaiting: (e.ceiling + 3) / 4, Excluded: excluded}
-		e.crawler.Policy.SetManners(manners)
+		politeness := fetch.Politeness{PerAddress: share.PerAddress, MostWaiting: (e.ceiling + 3) / 4, Excluded: excluded}
+		e.crawler.Policy.SetPoliteness(politeness)
 		e.crawler.Policy.Resolver.SetRate(share.DNS)
-		e.network.follow(manners, plan.Witnesses, len(plan.Workers) > 1)
+		e.network.follow(politeness, plan.CanaryHosts, len(plan.Workers) > 1)
 		e.setRate(share.Domains)
 		e.ready.Store(named)
 	}

@@ -34,7 +34,7 @@ type network struct {
 	// own are hosts that this worker has reached, and shared those that any has.
 	own, shared []string
 	lastAdded   time.Time
-	manners     fetch.Manners
+	politeness  fetch.Politeness
 	// optedOut are the witnesses whose address has turned out to be excluded.
 	optedOut map[string]bool
 	// inFleet says that the run has other workers just now.
@@ -44,10 +44,10 @@ type network struct {
 	typical time.Duration
 }
 
-func (n *network) follow(manners fetch.Manners, witnesses []string, inFleet bool) {
+func (n *network) follow(politeness fetch.Politeness, witnesses []string, inFleet bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.manners, n.shared, n.inFleet = manners, witnesses, inFleet
+	n.politeness, n.shared, n.inFleet = politeness, witnesses, inFleet
 }
 
 // verified takes note of a TLS connection.
@@ -107,7 +107,7 @@ func (n *network) audit(ctx context.Context, names *resolver.Resolver) error {
 func (n *network) excluded(host string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.optedOut[host] || n.manners.Excluded.HasName(host)
+	return n.optedOut[host] || n.politeness.Excluded.HasName(host)
 }
 
 // check returns what is down. With too few witnesses it goes by the resolver alone, unless their
@@ -118,7 +118,7 @@ func (n *network) check(ctx context.Context) error {
 	n.mu.Lock()
 	timeout := max(checkTimeout, 8*n.typical)
 	policy := &fetch.Policy{Resolver: resolver.New(n.resolvers, timeout), Timeout: timeout, Verified: n.verified}
-	policy.SetManners(n.manners)
+	policy.SetPoliteness(n.politeness)
 	inFleet := n.inFleet
 	n.mu.Unlock()
 	defer policy.Resolver.Close()

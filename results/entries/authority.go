@@ -31,21 +31,21 @@ type Omission struct {
 	Source
 }
 
-var refusals = map[results.Standing]Reason{
-	results.StandingInsecure: PlainHTTP, results.StandingForeign: Foreign, results.StandingUnclaimed: Unclaimed,
+var refusals = map[results.Authority]Reason{
+	results.AuthorityInsecure: PlainHTTP, results.AuthorityForeign: Foreign, results.AuthorityUnclaimed: Unclaimed,
 }
 
-func (d *document) speaksFor(entry ard.Entry, identifier string) (results.Standing, Reason) {
+func (d *document) speaksFor(entry ard.Entry, identifier string) (results.Authority, Reason) {
 	switch publisher := ard.Publisher(identifier); {
 	case jsontext.Value(entry.Raw).Kind() != '{':
-		return results.StandingForeign, NotAnEntry
+		return results.AuthorityForeign, NotAnEntry
 	case publisher == "":
-		return results.StandingForeign, NoPublisher
+		return results.AuthorityForeign, NoPublisher
 	case identifiers(entry) > 1:
-		return results.StandingForeign, Ambiguous
+		return results.AuthorityForeign, Ambiguous
 	default:
-		standing := d.Standing(publisher)
-		return standing, refusals[standing]
+		authority := d.Authority(publisher)
+		return authority, refusals[authority]
 	}
 }
 

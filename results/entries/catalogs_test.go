@@ -67,7 +67,7 @@ func TestLargeCatalogIsSplit(t *testing.T) {
 }
 
 func TestAnyStrictEntryPassesTheTool(t *testing.T) {
-	d := &document{Source: Source{URL: "https://a.test/"}, Provenance: results.Provenance{Sponsors: []string{"a.test"}}}
+	d := &document{Source: Source{URL: "https://a.test/"}, Provenance: results.Provenance{VouchingHosts: []string{"a.test"}}}
 	rapid.Check(t, func(t *rapid.T) {
 		c := d.copies([]byte(oddEntries().Draw(t, "entry")))[0]
 		catalog := draft{places: map[string]int{}}

@@ -38,7 +38,7 @@ func (d *document) digest() iter.Seq[evidence.Digest] {
 }
 
 func (d *document) samePlace(other *document) bool {
-	return d.Route == other.Route && slices.Equal(d.Way, other.Way)
+	return d.Route == other.Route && slices.Equal(d.FetchChain, other.FetchChain)
 }
 
 // look is what one conclusive observation showed.
@@ -117,7 +117,7 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 	for _, entry := range catalog.Entries {
 		fields := entry.Fields()
 		c := entryCopy{copyRef: copyRef{from: d}, Entry: entry, key: entry.Key(), identifier: fields.Identifier, depth: depth}
-		c.standing, c.refused = d.speaksFor(entry, fields.Identifier)
+		c.authority, c.refused = d.speaksFor(entry, fields.Identifier)
 		at := len(copies)
 		copies = append(copies, c)
 		if !inlineCatalog(&fields) {
@@ -129,7 +129,7 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 		// An importer would take whatever is inside on this entry's word.
 		smuggles := depth >= ard.MaxNesting || slices.ContainsFunc(copies[at+1:], func(inner entryCopy) bool { return inner.refused != "" })
 		if smuggles && c.refused == "" {
-			copies[at].standing, copies[at].refused = results.StandingForeign, HoldsRefused
+			copies[at].authority, copies[at].refused = results.AuthorityForeign, HoldsRefused
 		}
 	}
 	return copies

@@ -34,9 +34,9 @@ type Listing struct {
 }
 
 type copyRef struct {
-	from     *document
-	entry    int
-	standing results.Standing
+	from      *document
+	entry     int
+	authority results.Authority
 }
 
 // Open reads the store's runs up to and including run, which must be finished. Simulated runs and
@@ -78,8 +78,8 @@ func (l *Listing) consider(c *entryCopy) {
 
 // outranks prefers the source closest to the publisher, and then the later run.
 func (a copyRef) outranks(b copyRef) bool {
-	if a.standing != b.standing {
-		return a.standing > b.standing
+	if a.authority != b.authority {
+		return a.authority > b.authority
 	}
 	return a.from.run > b.from.run
 }

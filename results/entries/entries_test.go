@@ -316,7 +316,7 @@ func oddEntries() *rapid.Generator[string] {
 }
 
 func TestAnyEntryGivesOneLine(t *testing.T) {
-	d := &document{Source: Source{Domain: "a.test", URL: "https://a.test/"}, Provenance: results.Provenance{Sponsors: []string{"a.test"}}}
+	d := &document{Source: Source{Domain: "a.test", URL: "https://a.test/"}, Provenance: results.Provenance{VouchingHosts: []string{"a.test"}}}
 	rapid.Check(t, func(t *rapid.T) {
 		c := d.copies([]byte(oddEntries().Draw(t, "entry")))[0]
 		e := new(Listing).entry(&c)

@@ -148,7 +148,7 @@ func (l *look) misses(old *document) bool {
 		return true
 	default:
 		// One pointer that works makes the route found, whatever came of the others.
-		return slices.ContainsFunc(old.Way, func(url string) bool {
+		return slices.ContainsFunc(old.FetchChain, func(url string) bool {
 			return results.Unanswered(l.Observation, url) || slices.Contains(l.unseenCatalogs, url)
 		})
 	}

@@ -18,7 +18,7 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|[^|]+\\|([^|]+)\\|").FindAllStringSubmatch(table, -1) {
 		documented = append(documented, row[1])
 		var reason Reason
-		if again := strings.TrimSpace(row[2]) == "yes"; reason.UnmarshalText([]byte(row[1])) == nil && again != reason.MayPass() {
+		if again := strings.TrimSpace(row[2]) == "yes"; reason.UnmarshalText([]byte(row[1])) == nil && again != reason.Transient() {
 			t.Errorf("the table is wrong about a second try after %s", reason)
 		}
 	}

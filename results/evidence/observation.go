@@ -127,8 +127,10 @@ func (f *Fetch) Trouble() Reason {
 	}
 }
 
-// MayPass reports whether the fetch met a failure that is worth one more try.
-func (f *Fetch) MayPass() bool { return f.Failure.MayPass() || HTTPStatus(f.Last().Status).MayPass() }
+// Transient reports whether the fetch met a failure that is worth one more try.
+func (f *Fetch) Transient() bool {
+	return f.Failure.Transient() || HTTPStatus(f.Last().Status).Transient()
+}
 
 // Pointer is a tag, header, directive or record that names a manifest, and what came of following it.
 type Pointer struct {

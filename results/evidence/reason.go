@@ -101,8 +101,8 @@ func (r *Reason) UnmarshalText(text []byte) error {
 	return enum.Parse("reason", reasonNames, text, r)
 }
 
-// MayPass reports whether the failure is worth one more try.
-func (r Reason) MayPass() bool {
+// Transient reports whether the failure is worth one more try.
+func (r Reason) Transient() bool {
 	switch r {
 	case DNSServfail, DNSTimeout, DNSRefused, Refused, Unreachable, Timeout, Reset, CutBody, RobotsUnreachable,
 		http.StatusRequestTimeout, http.StatusTooManyRequests:

@@ -127,7 +127,7 @@ func speaksFor(m *results.Manifest, domain string) bool {
 	site, previous := evidence.Site(domain), ""
 	for _, entry := range m.Document.Entries {
 		publisher := ard.Publisher(entry.Fields().Identifier)
-		if publisher != previous && evidence.Site(publisher) == site && m.Provenance.Standing(publisher).MaySpeak() {
+		if publisher != previous && evidence.Site(publisher) == site && m.Provenance.Authority(publisher).MaySpeak() {
 			return true
 		}
 		previous = publisher

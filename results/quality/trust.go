@@ -109,7 +109,7 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 		for _, claim := range trust.CatalogClaims(bodies[m.SHA256]) {
 			// A catalog names no publisher, so any that its source may speak for will do.
 			publisher := ard.IdentityHost(claim.Identity)
-			if !m.Provenance.Standing(publisher).MaySpeak() {
+			if !m.Provenance.Authority(publisher).MaySpeak() {
 				publisher = evidence.Site(m.Provenance.Host)
 			}
 			add(claim, "", publisher)

@@ -64,7 +64,7 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	}
 	a.first, a.last = min(a.first, row.ProbedAt), max(a.last, row.ProbedAt)
 
-	byPaths, seen := row.PathsStatus(), sightUnder(a.method, row)
+	byPaths, seen := row.PathsStatus(), visibilityUnder(a.method, row)
 	a.statuses[row.Status]++
 	a.pathStatuses[byPaths]++
 	a.adoption.see(seen)

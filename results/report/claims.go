@@ -103,7 +103,7 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	for _, m := range manifests {
 		for _, entry := range m.Document.Entries {
 			identifier := ard.NormalIdentifier(entry.Fields().Identifier)
-			if _, claimed := t.confirmed[identifier]; claimed && m.Provenance.Standing(ard.Publisher(identifier)).MaySpeak() {
+			if _, claimed := t.confirmed[identifier]; claimed && m.Provenance.Authority(ard.Publisher(identifier)).MaySpeak() {
 				t.confirmed[identifier] = true
 			}
 		}

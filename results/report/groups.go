@@ -28,7 +28,7 @@ type groupCount struct {
 	adoption                  ratio
 }
 
-func (t *groupTally) add(row *results.Row, seen sight) {
+func (t *groupTally) add(row *results.Row, seen visibility) {
 	t.band(row.Rank).add(row, seen)
 	t.tlds.at(row.Domain[strings.LastIndexByte(row.Domain, '.')+1:]).add(row, seen)
 }
@@ -44,7 +44,7 @@ func (t *groupTally) band(rank uint32) *groupCount {
 	return &t.bands[band]
 }
 
-func (c *groupCount) add(row *results.Row, seen sight) {
+func (c *groupCount) add(row *results.Row, seen visibility) {
 	c.domains++
 	c.adoption.see(seen)
 	switch row.Status {

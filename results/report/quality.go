@@ -25,9 +25,9 @@ func (t *qualityTally) add(row *results.Row) {
 	serving := row.Status == results.StatusServing
 	for _, sibling := range row.Siblings {
 		count := t.siblings.at(sibling.Kind)
-		count.all.see(sightOf(sibling.Outcome))
+		count.all.see(visibilityOf(sibling.Outcome))
 		if serving {
-			count.publishers.see(sightOf(sibling.Outcome))
+			count.publishers.see(visibilityOf(sibling.Outcome))
 		}
 	}
 	if !serving {

@@ -14,7 +14,7 @@ type routeTally struct {
 	paths, relations splitTally
 }
 
-func (t *routeTally) add(row *results.Row, seen sight) {
+func (t *routeTally) add(row *results.Row, seen visibility) {
 	set := 0
 	for route, outcome := range row.Outcomes {
 		t.outcomes[route][outcome]++
@@ -26,7 +26,7 @@ func (t *routeTally) add(row *results.Row, seen sight) {
 		t.sets[set]++
 		t.fullySeen++
 	}
-	if pathsSight(row) == present {
+	if pathsVisibility(row) == present {
 		t.paths.add(row.Outcomes[evidence.ARDJSON] == results.Found, row.Outcomes[evidence.AICatalogJSON] == results.Found)
 	}
 	var current, older bool

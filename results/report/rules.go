@@ -18,7 +18,7 @@ type ruleCount struct {
 	seen  ratio
 }
 
-func (c *ruleCount) add(meets bool, seen sight) {
+func (c *ruleCount) add(meets bool, seen visibility) {
 	if meets {
 		c.hosts++
 	}
@@ -27,12 +27,12 @@ func (c *ruleCount) add(meets bool, seen sight) {
 	}
 }
 
-func (t *ruleTally) add(row *results.Row, seen sight) {
+func (t *ruleTally) add(row *results.Row, seen visibility) {
 	serving := row.Status == results.StatusServing
-	t.any200.add(row.Any200 == results.Found, laxSight(row, row.Any200))
-	t.published.add(row.Loose == results.Found, laxSight(row, row.Loose))
-	t.ardJSON.add(row.Outcomes[evidence.ARDJSON] == results.Found, sightOf(row.Outcomes[evidence.ARDJSON]))
-	t.paths.add(row.PathsStatus() == results.StatusServing, pathsSight(row))
+	t.any200.add(row.Any200 == results.Found, laxVisibility(row, row.Any200))
+	t.published.add(row.Loose == results.Found, laxVisibility(row, row.Loose))
+	t.ardJSON.add(row.Outcomes[evidence.ARDJSON] == results.Found, visibilityOf(row.Outcomes[evidence.ARDJSON]))
+	t.paths.add(row.PathsStatus() == results.StatusServing, pathsVisibility(row))
 	t.allRoutes.add(serving, seen)
 
 	validity := grade(row, results.RungValid)

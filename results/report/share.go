@@ -46,7 +46,7 @@ func (r *ratio) add(counts bool) {
 }
 
 // see leaves an inconclusive look out of numerator and denominator alike.
-func (r *ratio) see(s sight) {
+func (r *ratio) see(s visibility) {
 	if s != unseen {
 		r.add(s == present)
 	}

@@ -41,26 +41,26 @@ func refOf(run *store.Run) RunRef {
 }
 
 // census holds a run in eight bytes a domain: a hash of the name, whose lowest bits give way to
-// the row's sight under each method. Two lists of ten million share a hash by chance about once
+// the row's visibility under each method. Two lists of ten million share a hash by chance about once
 // in 3,000 reports, which moves the trend by one domain.
 type census []uint64
 
 const (
-	sightBits = 2
-	sightMask = 1<<sightBits - 1
-	nameShift = sightBits * (uint(results.Published) + 1)
+	visibilityBits = 2
+	visibilityMask = 1<<visibilityBits - 1
+	nameShift      = visibilityBits * (uint(results.Published) + 1)
 )
 
 func (c census) with(row *results.Row) census {
 	mark := xxhash.Sum64String(row.Domain) << nameShift
 	for method := range results.Published + 1 {
-		mark |= uint64(sightUnder(method, row)) << (sightBits * method)
+		mark |= uint64(visibilityUnder(method, row)) << (visibilityBits * method)
 	}
 	return append(c, mark)
 }
 
-func sightIn(mark uint64, method results.Method) sight {
-	return sight(mark >> (sightBits * method) & sightMask)
+func visibilityIn(mark uint64, method results.Method) visibility {
+	return visibility(mark >> (visibilityBits * method) & visibilityMask)
 }
 
 // earlierRuns returns the finished runs before this one, newest first. A partial run has no trend,
@@ -100,7 +100,7 @@ func compare(from, to *store.Run, before, after census, counted results.Method) 
 		case a > b:
 			j++
 		default:
-			pairs[sightIn(before[i], step.Method)][sightIn(after[j], step.Method)]++
+			pairs[visibilityIn(before[i], step.Method)][visibilityIn(after[j], step.Method)]++
 			i, j, common = i+1, j+1, common+1
 		}
 	}

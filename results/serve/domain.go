@@ -133,7 +133,7 @@ func (s *server) addEvidence(p *domainPage) error {
 			view.More = max(0, len(entries)-shownEntries)
 			for _, entry := range entries[:len(entries)-view.More] {
 				fields := entry.Fields()
-				view.Entries = append(view.Entries, entryView{fields, !m.Provenance.Standing(ard.Publisher(fields.Identifier)).MaySpeak()})
+				view.Entries = append(view.Entries, entryView{fields, !m.Provenance.Authority(ard.Publisher(fields.Identifier)).MaySpeak()})
 			}
 		}
 		p.Manifests = append(p.Manifests, view)

@@ -205,8 +205,8 @@ func (j *Journal) write(tx *bolt.Tx) error {
 	rows, observations := bucket.Bucket(rowsBucket), bucket.Bucket(evidenceBucket)
 	rows.FillPercent, observations.FillPercent = 1, 1
 	for batch, pending := range j.pending {
-		turn, complete := j.Run.Order.turn(batch), j.Complete(batch)
-		err := errors.Join(putPiece(rows, turn, &pending.rows, complete), putPiece(observations, turn, &pending.evidence, complete))
+		shuffled, complete := j.Run.Order.shuffledIndex(batch), j.Complete(batch)
+		err := errors.Join(putPiece(rows, shuffled, &pending.rows, complete), putPiece(observations, shuffled, &pending.evidence, complete))
 		if err != nil {
 			return err
 		}
@@ -229,9 +229,9 @@ func (j *Journal) write(tx *bolt.Tx) error {
 
 // putPiece stores some of a batch's records. The piece that completes the batch takes in the
 // earlier ones, which compresses far better and leaves one block to read.
-func putPiece(bucket *bolt.Bucket, turn uint64, piece *block, completes bool) error {
+func putPiece(bucket *bolt.Bucket, shuffled uint64, piece *block, completes bool) error {
 	var earlier [][]byte
-	for k, packed := range pieces(bucket, turn) {
+	for k, packed := range pieces(bucket, shuffled) {
 		if completes {
 			if err := piece.unpack(packed); err != nil {
 				return err
@@ -248,5 +248,5 @@ func putPiece(bucket *bolt.Bucket, turn uint64, piece *block, completes bool) er
 		}
 		number = 0
 	}
-	return bucket.Put(append(key(turn), byte(number)), piece.pack())
+	return bucket.Put(append(key(shuffled), byte(number)), piece.pack())
 }

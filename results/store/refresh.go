@@ -69,7 +69,7 @@ func (r *Refresh) Size() int { return r.record.Domains }
 func (r *Refresh) Begin(record results.Run) (*Run, error) {
 	run := newRun(record)
 	run.List, run.Refresh, run.Statuses = r.parent.List, &r.record, r.kept
-	run.Base, run.Order, run.Witnesses, run.Resolvers = r.parent.listRun(), r.parent.Order, r.parent.Witnesses, r.parent.Resolvers
+	run.Base, run.Order, run.CanaryHosts, run.Resolvers = r.parent.listRun(), r.parent.Order, r.parent.CanaryHosts, r.parent.Resolvers
 	for first := 0; first < len(r.choices); first += draftFlush {
 		err := r.writer.update(func(tx *bolt.Tx) error {
 			runs := tx.Bucket(runsBucket)
@@ -100,18 +100,18 @@ func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 			err = choices.Put(key(uint64(batch)), slices.Concat(c.chosen[:], c.publishing[:]))
 		}
 		if r.parent.Base != 0 {
-			turn := r.parent.Order.turn(batch)
+			shuffled := r.parent.Order.shuffledIndex(batch)
 			err = errors.Join(err,
-				carry(own.Bucket(rowsBucket), parent.Bucket(rowsBucket), turn, &c.chosen),
-				carry(own.Bucket(evidenceBucket), parent.Bucket(evidenceBucket), turn, &c.chosen))
+				carry(own.Bucket(rowsBucket), parent.Bucket(rowsBucket), shuffled, &c.chosen),
+				carry(own.Bucket(evidenceBucket), parent.Bucket(evidenceBucket), shuffled, &c.chosen))
 		}
 	}
 	return err
 }
 
 // carry copies what an earlier refresh saw of the domains that this one leaves alone.
-func carry(to, from *bolt.Bucket, turn uint64, chosen *Mask) error {
-	packed := copyPieces(from, turn)
+func carry(to, from *bolt.Bucket, shuffled uint64, chosen *Mask) error {
+	packed := copyPieces(from, shuffled)
 	if len(packed) == 0 {
 		return nil
 	}
@@ -122,7 +122,7 @@ func carry(to, from *bolt.Bucket, turn uint64, chosen *Mask) error {
 	if kept.drop(chosen); !slices.ContainsFunc(kept[:], func(record []byte) bool { return record != nil }) {
 		return nil
 	}
-	return putPiece(to, turn, kept, false)
+	return putPiece(to, shuffled, kept, false)
 }
 
 // keepBodies saves the bodies of carried rows from being pruned with the parent.
@@ -157,13 +157,13 @@ func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error)
 	if err != nil {
 		return l, err
 	}
-	turn := c.run.Order.turn(batch)
-	if l.own = copyPieces(own.Bucket(name), turn); c.run.Base == 0 || c.ownOnly {
+	shuffled := c.run.Order.shuffledIndex(batch)
+	if l.own = copyPieces(own.Bucket(name), shuffled); c.run.Base == 0 || c.ownOnly {
 		return l, nil
 	}
 	base, err := runBucket(tx, c.run.Base)
 	if err == nil {
-		l.base = copyPieces(base.Bucket(name), turn)
+		l.base = copyPieces(base.Bucket(name), shuffled)
 	}
 	return l, err
 }

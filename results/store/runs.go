@@ -23,8 +23,8 @@ type Run struct {
 	Base uint64 `json:"base,omitempty"`
 	// Queue names the run's streams.
 	Queue string `json:"queue"`
-	// Witnesses are hosts that have answered, and can show whether the network is up.
-	Witnesses []string `json:"witnesses,omitempty"`
+	// CanaryHosts are hosts that have answered, and can show whether the network is up.
+	CanaryHosts []string `json:"witnesses,omitempty"`
 	// ReportDue says that the command which makes the run has yet to write its report files.
 	ReportDue bool `json:"report_due,omitempty"`
 	// Live is nil once the run has stopped cleanly.
@@ -73,11 +73,11 @@ func newOrder(batches int) Order {
 	}
 }
 
-// Batch returns the batch that is probed at a turn.
-func (o Order) Batch(turn int) int { return int((o.Start + int64(turn)*o.Step) % o.Batches) }
+// Batch returns the batch that is probed at a shuffled index.
+func (o Order) Batch(shuffled int) int { return int((o.Start + int64(shuffled)*o.Step) % o.Batches) }
 
-// turn is the inverse of Batch. Results are keyed by it, so that they are written nearly in order.
-func (o Order) turn(batch int) uint64 {
+// shuffledIndex is the inverse of Batch. Results are keyed by it, so that they are written nearly in order.
+func (o Order) shuffledIndex(batch int) uint64 {
 	return uint64((int64(batch) + o.Batches - o.Start) * o.Inverse % o.Batches)
 }
 

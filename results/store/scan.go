@@ -133,18 +133,18 @@ func (c scope) read(first, end int) (batches []*storedBatch, err error) {
 	return batches, err
 }
 
-// pieces yields the key and the packed block of each piece of the batch that has that turn.
-func pieces(bucket *bolt.Bucket, turn uint64) iter.Seq2[[]byte, []byte] {
+// pieces yields the key and the packed block of each piece of the batch that has that shuffled index.
+func pieces(bucket *bolt.Bucket, shuffled uint64) iter.Seq2[[]byte, []byte] {
 	return func(yield func([]byte, []byte) bool) {
-		cursor, prefix := bucket.Cursor(), key(turn)
+		cursor, prefix := bucket.Cursor(), key(shuffled)
 		for k, packed := cursor.Seek(prefix); bytes.HasPrefix(k, prefix) && yield(k, packed); {
 			k, packed = cursor.Next()
 		}
 	}
 }
 
-func copyPieces(bucket *bolt.Bucket, turn uint64) (copies [][]byte) {
-	for _, packed := range pieces(bucket, turn) {
+func copyPieces(bucket *bolt.Bucket, shuffled uint64) (copies [][]byte) {
+	for _, packed := range pieces(bucket, shuffled) {
 		copies = append(copies, bytes.Clone(packed))
 	}
 	return copies
