@@ -7,6 +7,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
+func init() { register("agentmap", onWeb((*probe).agentmaps)) }
+
 func (p *probe) robots() *fetch.Robots {
 	return p.session.Robots(&url.URL{Scheme: "https", Host: p.visit.Domain})
 }

@@ -19,7 +19,7 @@ func (p *probe) beyond() {
 	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut {
 		return
 	}
-	if len(p.visit.Tries) == 0 && planSecondTry(&p.try).routes != (routeSet{}) {
+	if len(p.visit.Tries) == 0 && planSecondTry(&p.try).routes != 0 {
 		return
 	}
 	in := inspect.Inspector{Session: p.session, Keep: p.keep}
@@ -38,7 +38,8 @@ func (p *probe) beyond() {
 		}
 	}
 
-	soFar := evidence.Observation{Domain: p.visit.Domain, Tries: append(slices.Clip(p.visit.Tries), p.try)}
+	soFar := p.visit.Observation
+	soFar.Tries = append(slices.Clip(soFar.Tries), p.try)
 	var manifests []*results.Manifest
 	if mayPublish {
 		manifests = results.FollowNested(&soFar, p.Settings.Method, p.visit.Bodies, p.nested)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -57,34 +58,29 @@ func (p *probe) run() {
 	}
 	wanted := p.wantedRoutes()
 
+	// All first questions go out together, so that they cost one round trip.
 	questions := p.session.AddressQuestions(domain)
-	addressQuestions := len(questions)
-	if wanted[evidence.DNS] {
-		questions = append(questions, serviceQuestions(domain)...)
+	addressQuestions, needsSite := len(questions), false
+	for route := range wanted.All() {
+		needsSite = needsSite || !route.InDNS()
+		for _, label := range route.Labels() {
+			questions = append(questions, resolver.Question{Name: route.Owner(label, domain), Type: probers[route].recordType})
+		}
 	}
 	answers := p.session.Ask(questions...)
 	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
 		return
 	}
-
-	if p.Policy.ObeyRobots && slices.Contains(wanted[:evidence.DNS], true) {
+	if p.Policy.ObeyRobots && needsSite {
 		p.try.Robots = &p.robots().Fetch
+		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
+		wanted = wanted.With(evidence.Agentmap)
 	}
-	if wanted[evidence.ARDJSON] {
-		p.try.ARDJSON = p.wellKnown(evidence.ARDPath)
-	}
-	if wanted[evidence.AICatalogJSON] {
-		p.try.AICatalog = p.wellKnown(evidence.AICatalogPath)
-	}
-	if wanted[evidence.Link] {
-		p.home()
-	}
-	// The file is in the evidence whenever it was read, and must not seem to lack its lines.
-	if p.try.Robots != nil && p.Settings.Method.Tries(evidence.Agentmap) {
-		p.agentmaps()
-	}
-	if wanted[evidence.DNS] {
-		p.dns(answers[addressQuestions:])
+	answers = answers[addressQuestions:]
+	for route := range (wanted & p.Settings.Method.Routes()).All() {
+		own := len(route.Labels())
+		probers[route].look(p, route, answers[:own])
+		answers = answers[own:]
 	}
 }
 
@@ -93,14 +89,11 @@ func Panicked(at evidence.Time, cause string) evidence.Try {
 	return evidence.Try{At: at, Panic: fetch.Clip(cause)}
 }
 
-func (p *probe) wantedRoutes() (wanted routeSet) {
-	if len(p.visit.Tries) > 0 {
-		again := planSecondTry(&p.visit.Tries[0])
-		p.session.Second, p.session.Avoid = true, again.avoid
-		return again.routes
+func (p *probe) wantedRoutes() evidence.RouteSet {
+	if len(p.visit.Tries) == 0 {
+		return p.Settings.Method.Routes()
 	}
-	for route := range evidence.RouteCount {
-		wanted[route] = p.Settings.Method.Tries(route)
-	}
-	return wanted
+	again := planSecondTry(&p.visit.Tries[0])
+	p.session.Second, p.session.Avoid = true, again.avoid
+	return again.routes
 }

@@ -11,52 +11,49 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-const (
-	agents = "._agents."
-	// maxRecordsKept bounds the evidence of one answer.
-	maxRecordsKept = 16
-)
+func init() { register("dns", prober{resolver.TypeSVCB, (*probe).serviceBindings}) }
 
-var labels = []string{evidence.LabelEntries, evidence.LabelCatalog, evidence.LabelIndex, evidence.LabelSearch}
+// maxRecordsKept bounds the evidence of one answer.
+const maxRecordsKept = 16
 
-// serviceQuestions are the only DNS questions that most domains need.
-func serviceQuestions(domain string) []resolver.Question {
-	questions := make([]resolver.Question, len(labels))
-	for i, label := range labels {
-		questions[i] = resolver.Question{Name: label + agents + domain, Type: resolver.TypeSVCB}
-	}
-	return questions
-}
-
-// dnsRoute is the DNS route under way.
+// dnsRoute is a route under way that starts in DNS.
 type dnsRoute struct {
 	*probe
+	route evidence.Route
 	// controls holds what a made-up name gives, by record type.
 	controls map[uint16]resolver.Answer
 	followed int
 }
 
-// dns takes the answers to serviceQuestions, and follows the records.
-func (p *probe) dns(svcb []resolver.Answer) {
-	p.try.DNS = make([]evidence.DNSName, len(labels))
+// startInDNS adds the route's names to the try, and returns them.
+func (p *probe) startInDNS(route evidence.Route) (dnsRoute, []evidence.DNSName) {
+	first := len(p.try.DNS)
+	p.try.DNS = slices.Grow(p.try.DNS, 2*len(route.Labels()))
+	for _, label := range route.Labels() {
+		p.try.DNS = append(p.try.DNS, evidence.DNSName{Label: label})
+	}
+	return dnsRoute{probe: p, route: route}, p.try.DNS[first:]
+}
+
+// serviceBindings follows the records under _agents. Most domains need no question but the first.
+func (p *probe) serviceBindings(route evidence.Route, svcb []resolver.Answer) {
+	r, names := p.startInDNS(route)
 	var questions []resolver.Question
 	var owners []int
-	for i, label := range labels {
-		p.try.DNS[i].Label = label
+	for i, label := range route.Labels() {
 		for _, recordType := range otherTypes(label, svcb[i]) {
-			questions, owners = append(questions, resolver.Question{Name: label + agents + p.visit.Domain, Type: recordType}), append(owners, i)
+			questions, owners = append(questions, resolver.Question{Name: route.Owner(label, p.visit.Domain), Type: recordType}), append(owners, i)
 		}
 	}
 	var others []resolver.Answer
 	if len(questions) > 0 {
 		others = p.session.Ask(questions...)
 	}
-	route := dnsRoute{probe: p}
 	for i, answer := range svcb {
-		route.read(&p.try.DNS[i], resolver.TypeSVCB, answer)
+		r.read(&names[i], resolver.TypeSVCB, answer)
 	}
 	for i, answer := range others {
-		route.read(&p.try.DNS[owners[i]], questions[i].Type, answer)
+		r.read(&names[owners[i]], questions[i].Type, answer)
 	}
 }
 
@@ -115,7 +112,7 @@ func (r *dnsRoute) withoutWildcards(name *evidence.DNSName, recordType uint16, r
 	}
 	control, asked := r.controls[recordType]
 	if !asked || !control.Failure.Conclusive() {
-		question := resolver.Question{Name: "_" + resolver.MadeUpLabel() + agents + r.visit.Domain, Type: recordType}
+		question := resolver.Question{Name: r.route.Owner("_"+resolver.MadeUpLabel(), r.visit.Domain), Type: recordType}
 		control = r.session.Ask(question)[0]
 		r.controls[recordType] = control
 		note(name, question, control)

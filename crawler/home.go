@@ -12,8 +12,16 @@ import (
 // maxBlocks bounds the JSON-LD blocks that are kept. A page may well have one for each entry.
 const maxBlocks = 1024
 
+func init() {
+	register("link", onWeb((*probe).home))
+	register("json_ld", onWeb((*probe).home))
+}
+
 // home reads the home page, which carries two routes: link and json_ld.
 func (p *probe) home() {
+	if p.try.Home != nil {
+		return
+	}
 	var body evidence.Body
 	var signals page.Signals
 	var headerLinks []page.Link

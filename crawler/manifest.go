@@ -14,11 +14,6 @@ import (
 // maxPointers bounds the pointers that are followed on one route.
 const maxPointers = 16
 
-func (p *probe) wellKnown(path string) *evidence.Fetch {
-	f := p.manifest("https://"+p.visit.Domain+path, false)
-	return &f
-}
-
 // manifest fetches a URL that should give a manifest.
 func (p *probe) manifest(url string, invited bool) evidence.Fetch {
 	if earlier, ok := p.manifests[url]; ok && (!invited || earlier.Answered()) {

@@ -14,10 +14,8 @@ const (
 	longestPause = time.Minute
 )
 
-type routeSet [evidence.RouteCount]bool
-
 type secondTry struct {
-	routes routeSet
+	routes evidence.RouteSet
 	// beyond says that some request beyond the routes is worth repeating.
 	beyond bool
 	avoid  []string
@@ -30,7 +28,7 @@ func (v *Visit) SecondTry() (pause time.Duration, wanted bool) {
 		return 0, false
 	}
 	again := planSecondTry(&v.Tries[0])
-	return again.pause, again.beyond || again.routes != routeSet{}
+	return again.pause, again.beyond || again.routes != 0
 }
 
 func planSecondTry(first *evidence.Try) secondTry {
@@ -50,12 +48,12 @@ func planSecondTry(first *evidence.Try) secondTry {
 		case route == evidence.NoRoute:
 			again.beyond = true
 		default:
-			again.routes[route] = true
+			again.routes = again.routes.With(route)
 		}
 	}
 	for _, name := range first.DNS {
 		if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.Transient() }) {
-			again.routes[evidence.DNS] = true
+			again.routes = again.routes.With(name.Route())
 		}
 	}
 	return again

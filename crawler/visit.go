@@ -38,7 +38,7 @@ type Visit struct {
 
 // Visit starts a visit, which the caller must release.
 func (r *Room) Visit(domain string) *Visit {
-	return &Visit{Observation: evidence.Observation{Domain: domain}, room: r}
+	return &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, room: r}
 }
 
 // Release drops the visit's bodies, and gives their room back.

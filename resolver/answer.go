@@ -17,6 +17,7 @@ const (
 	TypeHTTPS = dns.TypeHTTPS
 	TypeTXT   = dns.TypeTXT
 	TypeSRV   = dns.TypeSRV
+	TypePTR   = dns.TypePTR
 )
 
 // Question is a name and a record type.

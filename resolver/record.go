@@ -76,23 +76,32 @@ func binding(rr *dns.SVCB) Service {
 	return s
 }
 
-// Text returns the strings of a TXT record, joined and unescaped, and "" for any other record.
-func (r Record) Text() string {
+// Pointer returns the name that a PTR record holds, and "" for any other record.
+func (r Record) Pointer() string {
+	if ptr, ok := r.rr.(*dns.PTR); ok {
+		return hostName(ptr.Ptr)
+	}
+	return ""
+}
+
+// Text returns the strings of a TXT record, joined.
+func (r Record) Text() string { return strings.Join(r.Strings(), "") }
+
+// Strings returns the strings of a TXT record, unescaped, and nil for any other record.
+func (r Record) Strings() (texts []string) {
 	txt, ok := r.rr.(*dns.TXT)
 	if !ok {
-		return ""
+		return nil
 	}
 	// The library keeps the strings escaped, and packing is its only way to undo that.
 	wire := make([]byte, dns.Len(txt)+1)
 	end, err := dns.PackRR(txt, wire, 0, nil, false)
 	if err != nil {
-		return ""
+		return nil
 	}
-	var text strings.Builder
 	for data := wire[end-int(txt.Hdr.Rdlength) : end]; len(data) > 0; {
 		next := 1 + int(data[0])
-		text.Write(data[1:next])
-		data = data[next:]
+		texts, data = append(texts, string(data[1:next])), data[next:]
 	}
-	return text.String()
+	return texts
 }

@@ -16,4 +16,10 @@ type Encoded interface{ Row | evidence.Observation }
 func Encode[T Encoded](value *T) ([]byte, error) { return cbor.Marshal(value) }
 
 // Decode reads what Encode wrote into a zero value.
-func Decode[T Encoded](data []byte, value *T) error { return decoding.Unmarshal(data, value) }
+func Decode[T Encoded](data []byte, value *T) error {
+	err := decoding.Unmarshal(data, value)
+	if row, isRow := any(value).(*Row); isRow {
+		row.markLaterRoutes()
+	}
+	return err
+}

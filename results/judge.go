@@ -41,7 +41,7 @@ func newJudge(o *evidence.Observation, method Method, bodies evidence.Bodies) (*
 	return &judge{Observation: o, method: method, bodies: bodies}, nil
 }
 
-// routes gives the part of the row that rests on the six routes alone.
+// routes gives the part of the row that rests on the routes alone.
 func (j *judge) routes() Row {
 	o := j.Observation
 	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
@@ -105,11 +105,13 @@ func (j *judge) classify(body evidence.Body, block bool) (evidence.Kind, *ard.Do
 // conclusive look counts.
 func (j *judge) route(route evidence.Route, noSite evidence.Reason) Verdict {
 	switch {
+	case !j.KnownRoutes.Set().Has(route):
+		return Verdict{Outcome: Skipped, Reason: evidence.NotTried}
 	case !j.method.Tries(route):
 		return Verdict{Outcome: Skipped, Reason: evidence.NotInMethod}
 	case j.Tries[0].OptedOut:
 		return Verdict{Outcome: Skipped, Reason: evidence.OptedOut}
-	case noSite != evidence.NoReason && route != evidence.DNS:
+	case noSite != evidence.NoReason && !route.InDNS():
 		return Verdict{Outcome: Skipped, Reason: noSite}
 	}
 	joined := j.routeInTry(route, &j.Tries[0])

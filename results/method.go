@@ -33,10 +33,16 @@ func (m Method) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 // UnmarshalText reads a method's name.
 func (m *Method) UnmarshalText(text []byte) error { return enum.Parse("method", methodNames, text, m) }
 
-// Tries reports whether the route is part of the method.
-func (m Method) Tries(route evidence.Route) bool {
-	return m == Full || route == evidence.ARDJSON || route == evidence.AICatalogJSON
+// Routes returns the routes that the method tries.
+func (m Method) Routes() evidence.RouteSet {
+	if m == Full {
+		return evidence.AllRoutes
+	}
+	return evidence.RouteSet(0).With(evidence.ARDJSON).With(evidence.AICatalogJSON)
 }
+
+// Tries reports whether the route is part of the method.
+func (m Method) Tries(route evidence.Route) bool { return m.Routes().Has(route) }
 
 // ObeysRobots reports whether the method reads robots.txt.
 func (m Method) ObeysRobots() bool { return m != Published }

@@ -32,19 +32,13 @@ func (s Source) sameDocument(other Source) bool { return s.SHA256 == other.SHA25
 
 // routeInTry is Skipped if the try left the route out.
 func (j *judge) routeInTry(route evidence.Route, try *evidence.Try) Verdict {
-	switch route {
-	case evidence.ARDJSON:
-		return j.path(route, try.ARDJSON)
-	case evidence.AICatalogJSON:
-		return j.path(route, try.AICatalog)
-	case evidence.Link:
-		return j.pointers(route, try.Home, evidence.NoTag, try.Links)
-	case evidence.Agentmap:
-		return j.pointers(route, try.Robots, evidence.NoDirective, try.Agentmaps)
-	case evidence.JSONLD:
-		return j.blocks(try)
+	switch look := try.Look(route); {
+	case look.Document != nil:
+		return j.path(route, look.Document)
+	case look.Carrier != nil:
+		return j.carried(route, look)
 	default:
-		return j.dns(try.DNS)
+		return j.dns(route, look.Names)
 	}
 }
 
@@ -137,28 +131,27 @@ func (j *judge) offSite(url string) bool {
 	return evidence.Site(evidence.Host(url)) != evidence.Site(j.Domain)
 }
 
-// carried says what the page or file that carries a route's signals proves by itself.
-func carried(carrier *evidence.Fetch, nothing evidence.Reason) Verdict {
-	switch {
-	case carrier == nil:
-		return Verdict{}
-	case carrier.Trouble() != evidence.NoReason:
-		return Missed(carrier.Trouble())
-	default:
-		return Verdict{Outcome: Absent, Reason: nothing}
+// carried judges a page or file, and the pointers and blocks in it.
+func (j *judge) carried(route evidence.Route, look evidence.Look) Verdict {
+	best, carrier := Verdict{Outcome: Absent, Reason: look.Nothing}, look.Carrier
+	if trouble := carrier.Trouble(); trouble != evidence.NoReason {
+		best = Missed(trouble)
 	}
-}
-
-func (j *judge) pointers(route evidence.Route, carrier *evidence.Fetch, nothing evidence.Reason, pointers []evidence.Pointer) Verdict {
-	best := carried(carrier, nothing)
-	for i := range pointers {
-		v := j.pointer(route, &pointers[i])
-		if v.Outcome == Found && carrier != nil {
+	for i := range look.Pointers {
+		v := j.pointer(route, &look.Pointers[i])
+		if v.Outcome == Found {
 			source := &v.sources[0]
 			source.PlainHTTP = source.PlainHTTP || carrier.PlainHTTP()
 			source.Forwarded = source.Forwarded || source.OffSite && j.offSite(carrier.Last().URL)
 		}
 		best.add(v)
+	}
+	for _, block := range look.Blocks {
+		if kind, doc := j.classify(block, true); kind == evidence.KindManifest && doc != nil {
+			best.add(j.found(route, carrier, block, len(doc.Entries)))
+		} else {
+			best.add(OfKind(kind))
+		}
 	}
 	return best
 }
@@ -188,22 +181,10 @@ func OfPointer(p *evidence.Pointer, target Verdict) Verdict {
 	return target
 }
 
-func (j *judge) blocks(try *evidence.Try) Verdict {
-	best := carried(try.Home, evidence.NoBlock)
-	for _, block := range try.Blocks {
-		if kind, doc := j.classify(block, true); kind == evidence.KindManifest && doc != nil && try.Home != nil {
-			best.add(j.found(evidence.JSONLD, try.Home, block, len(doc.Entries)))
-		} else {
-			best.add(OfKind(kind))
-		}
-	}
-	return best
-}
-
-func (j *judge) dns(names []evidence.DNSName) Verdict {
+func (j *judge) dns(route evidence.Route, names []evidence.DNSName) Verdict {
 	var best Verdict
 	for i := range names {
-		v := j.dnsName(&names[i])
+		v := j.dnsName(route, &names[i])
 		if best.Reason == evidence.NoRecord && v.Outcome == Absent {
 			best.Reason = v.Reason
 		}
@@ -212,7 +193,7 @@ func (j *judge) dns(names []evidence.DNSName) Verdict {
 	return best
 }
 
-func (j *judge) dnsName(name *evidence.DNSName) Verdict {
+func (j *judge) dnsName(route evidence.Route, name *evidence.DNSName) Verdict {
 	best := Verdict{Outcome: Absent, Reason: evidence.NoRecord}
 	if name.Wildcard {
 		best.Reason = evidence.Wildcard
@@ -226,7 +207,7 @@ func (j *judge) dnsName(name *evidence.DNSName) Verdict {
 		if p := &name.Pointers[i]; name.Label == evidence.LabelSearch {
 			best.add(OfPointer(p, j.search(&p.Fetch)))
 		} else {
-			best.add(j.pointer(evidence.DNS, p))
+			best.add(j.pointer(route, p))
 		}
 	}
 	if name.Label == evidence.LabelIndex && best.Outcome == Broken {

@@ -105,3 +105,12 @@ func (r *Row) PathsStatus() Status {
 		return StatusNotServing
 	}
 }
+
+// markLaterRoutes fills in the routes that were added after the row was stored.
+func (r *Row) markLaterRoutes() {
+	for route, outcome := range r.Outcomes {
+		if outcome == Skipped && r.Reasons[route] == evidence.NoReason {
+			r.Reasons[route] = evidence.NotTried
+		}
+	}
+}

@@ -20,6 +20,8 @@ type Run struct {
 	// Version is that of the program that began the run, and Rules that of its verdicts.
 	Version string `json:"version"`
 	Rules   int    `json:"rules"`
+	// KnownRoutes leaves out the routes that were added after the run began.
+	KnownRoutes evidence.KnownRoutes `json:"known_routes,omitempty"`
 	// Resolvers are the DNS servers that the run's workers used.
 	Resolvers []string `json:"resolvers"`
 	// Simulated says that the run probed the built-in simulated web.
@@ -31,6 +33,9 @@ type Run struct {
 	// Statuses counts the rows stored so far.
 	Statuses Tally `json:"statuses"`
 }
+
+// Routes returns the routes that the run tried.
+func (r *Run) Routes() evidence.RouteSet { return r.Settings.Method.Routes() & r.KnownRoutes.Set() }
 
 // Partial reports whether some listed domain has no row yet.
 func (r *Run) Partial() bool { return r.Finished.IsZero() }

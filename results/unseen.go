@@ -30,7 +30,7 @@ func partlySeen(o *evidence.Observation, route evidence.Route) bool {
 			}
 		}
 	}
-	return route == evidence.DNS && o.UnansweredQuery()
+	return o.UnansweredQuery(route)
 }
 
 // Unanswered reports whether a URL was asked for, and no try learnt what is there.

@@ -71,7 +71,7 @@ func (c *Checker) Domain(ctx context.Context, domain string) (*Report, error) {
 		return nil, err
 	}
 	if in.Row.Status == results.StatusUnknown {
-		if err := c.ownFault(ctx, latest(&visit.Observation, evidence.ARDJSON).ARDJSON); err != nil {
+		if err := c.ownFault(ctx, latest(&visit.Observation, evidence.ARDJSON).Document); err != nil {
 			return nil, err
 		}
 	}

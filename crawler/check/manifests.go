@@ -79,7 +79,7 @@ func (r *Report) compareRoutes(manifests []*results.Manifest) {
 			r.SameEntries = &same
 		}
 		if !same {
-			here, there := routeNames[route], routeNames[first]
+			here, there := evidence.Route(route).Label(), evidence.Route(first).Label()
 			r.warnf("routes-differ", there+" and "+here, "%s has %s of its own, and %s has %d; a consumer may read just one route, so serve the same on both",
 				there, entries(missing(listed[first], listed[route])), here, missing(listed[route], listed[first]))
 		}

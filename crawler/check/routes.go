@@ -11,20 +11,12 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-var routeNames = [evidence.RouteCount]string{"ard.json", "ai-catalog.json", "link", "JSON-LD", "Agentmap", "DNS"}
-
-// latest returns the last try that took a route. Without one, it returns the first.
-func latest(o *evidence.Observation, route evidence.Route) *evidence.Try {
-	for i := len(o.Tries) - 1; i > 0; i-- {
-		if took(&o.Tries[i], route) {
-			return &o.Tries[i]
-		}
+// latest returns the last look at a route.
+func latest(o *evidence.Observation, route evidence.Route) (look evidence.Look) {
+	for i := len(o.Tries) - 1; i >= 0 && !look.Made(); i-- {
+		look = o.Tries[i].Look(route)
 	}
-	return &o.Tries[0]
-}
-
-func took(try *evidence.Try, route evidence.Route) bool {
-	return [...]bool{try.ARDJSON != nil, try.AICatalog != nil, try.Home != nil, try.Home != nil, try.Robots != nil, try.DNS != nil}[route]
+	return look
 }
 
 func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evidence.Bodies) {
@@ -33,10 +25,10 @@ func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evi
 		source, n := row.RouteSource(route)
 		view := Route{Outcome: row.Outcomes[route], Reason: row.Reasons[route], URL: source.URL, Entries: n}
 		for i := range o.Tries {
-			if view.Outcome == results.Skipped || !took(&o.Tries[i], route) {
+			if view.Outcome == results.Skipped {
 				continue
 			}
-			for _, step := range steps(o.Domain, &o.Tries[i], route) {
+			for _, step := range steps(o.Domain, route, o.Tries[i].Look(route)) {
 				if i == 0 {
 					view.Steps = append(view.Steps, step)
 				} else if !slices.Contains(view.Steps, step) {
@@ -51,24 +43,14 @@ func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evi
 	r.addStatus(row)
 }
 
-func steps(domain string, try *evidence.Try, route evidence.Route) []string {
-	switch route {
-	case evidence.ARDJSON:
-		return manifestSteps("", try.ARDJSON)
-	case evidence.AICatalogJSON:
-		return manifestSteps("", try.AICatalog)
-	case evidence.Link:
-		return append(carrierSteps(try.Home, len(try.Links), `no rel="ard" link`), pointerSteps(try.Links)...)
-	case evidence.JSONLD:
-		lines := carrierSteps(try.Home, len(try.Blocks), "no ARD entry in it")
-		if len(try.Blocks) > 0 {
-			lines[0] += "; " + count(len(try.Blocks), "JSON-LD script", "JSON-LD scripts") + " with an ARD identifier"
-		}
-		return lines
-	case evidence.Agentmap:
-		return append(carrierSteps(try.Robots, len(try.Agentmaps), "no Agentmap line"), pointerSteps(try.Agentmaps)...)
+func steps(domain string, route evidence.Route, look evidence.Look) []string {
+	switch {
+	case look.Document != nil:
+		return manifestSteps("", look.Document)
+	case look.Carrier != nil:
+		return append([]string{carrierStep(look)}, pointerSteps(look.Pointers)...)
 	default:
-		return dnsSteps(domain, try.DNS)
+		return dnsSteps(domain, route, look.Names)
 	}
 }
 
@@ -80,12 +62,20 @@ func manifestSteps(prefix string, f *evidence.Fetch) []string {
 	return lines
 }
 
-func carrierSteps(carrier *evidence.Fetch, signals int, nothing string) []string {
-	line := strings.TrimSuffix(trail(carrier), ", "+kindWords[evidence.KindMarkup])
-	if signals == 0 && carrier.Trouble() == evidence.NoReason {
-		line += "; " + nothing
+var nothingWords = map[evidence.Reason]string{
+	evidence.NoTag: `no rel="ard" link`, evidence.NoBlock: "no ARD entry in it", evidence.NoDirective: "no Agentmap line",
+}
+
+func carrierStep(look evidence.Look) string {
+	line := strings.TrimSuffix(trail(look.Carrier), ", "+kindWords[evidence.KindMarkup])
+	switch {
+	case len(look.Blocks) > 0:
+		return line + "; " + count(len(look.Blocks), "JSON-LD script", "JSON-LD scripts") + " with an ARD identifier"
+	case len(look.Pointers) == 0 && look.Carrier.Trouble() == evidence.NoReason:
+		return line + "; " + nothingWords[look.Nothing]
+	default:
+		return line
 	}
-	return []string{line}
 }
 
 func pointerSteps(pointers []evidence.Pointer) (lines []string) {
@@ -108,12 +98,12 @@ func pointerName(p *evidence.Pointer) string {
 	}
 }
 
-func dnsSteps(domain string, names []evidence.DNSName) (lines []string) {
+func dnsSteps(domain string, route evidence.Route, names []evidence.DNSName) (lines []string) {
 	var empty []string
 	for _, name := range names {
 		before := len(lines)
 		for _, query := range name.Queries {
-			asked := query.Type + " " + name.Label + "._agents." + domain
+			asked := query.Type + " " + route.Owner(name.Label, domain)
 			if query.Name != "" {
 				asked = query.Type + " " + query.Name
 			}
@@ -127,8 +117,11 @@ func dnsSteps(domain string, names []evidence.DNSName) (lines []string) {
 			empty = append(empty, name.Label)
 		}
 	}
-	if len(empty) > 0 {
-		lines = append(lines, "no record at {"+strings.Join(empty, ",")+"}._agents."+domain)
+	if len(empty) > 1 {
+		empty = []string{"{" + strings.Join(empty, ",") + "}"}
+	}
+	for _, labels := range empty {
+		lines = append(lines, "no record at "+route.Owner(labels, domain))
 	}
 	return lines
 }
@@ -165,15 +158,17 @@ func (r *Report) addDeadPointers(o *evidence.Observation) {
 			}
 		}
 	}
-	add(latest(o, evidence.Link).Links, results.Dead)
-	add(latest(o, evidence.Agentmap).Agentmaps, results.Dead)
-	for _, name := range latest(o, evidence.DNS).DNS {
-		// A record may stand for both well-known paths, and _index belongs to another protocol too.
-		add(name.Pointers, func(p *evidence.Pointer) bool {
-			return name.Label != evidence.LabelIndex && !slices.ContainsFunc(name.Pointers, func(other evidence.Pointer) bool {
-				return other.Text == p.Text && !results.Dead(&other)
+	for route := range evidence.RouteCount {
+		look := latest(o, route)
+		add(look.Pointers, results.Dead)
+		for _, name := range look.Names {
+			// A record may stand for both well-known paths, and _index belongs to another protocol too.
+			add(name.Pointers, func(p *evidence.Pointer) bool {
+				return name.Label != evidence.LabelIndex && !slices.ContainsFunc(name.Pointers, func(other evidence.Pointer) bool {
+					return other.Text == p.Text && !results.Dead(&other)
+				})
 			})
-		})
+		}
 	}
 }
 
@@ -182,11 +177,11 @@ func nearMiss(row *results.Row) string {
 	for _, route := range []evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON} {
 		switch row.Reasons[route] {
 		case evidence.NotManifest:
-			return " (" + routeNames[route] + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
+			return " (" + route.Label() + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
 		case evidence.HTMLPage:
-			return " (" + routeNames[route] + " gives a web page; is there a rule that sends every path to your app?)"
+			return " (" + route.Label() + " gives a web page; is there a rule that sends every path to your app?)"
 		case evidence.CatchAll:
-			return " (" + routeNames[route] + " gives what any made-up path does)"
+			return " (" + route.Label() + " gives what any made-up path does)"
 		}
 	}
 	return ""
@@ -202,9 +197,9 @@ func (r *Report) addStatus(row *results.Row) {
 	}
 	for _, reason := range unseen {
 		var names []string
-		for route, name := range routeNames {
+		for route := range evidence.RouteCount {
 			if row.Outcomes[route] == results.Unknown && row.Reasons[route] == reason {
-				names = append(names, name)
+				names = append(names, route.Label())
 			}
 		}
 		problem := Problem{Severity: finding.Error, Code: "not-seen", Where: strings.Join(names, ", "), Message: explain(reason) + "; " + remedy(reason)}

@@ -65,7 +65,7 @@ func (r *Report) writeRoutes(p *page) {
 		if len(lines) == 0 {
 			lines = []string{explain(view.Reason)}
 		}
-		name, outcome := routeNames[route], view.Outcome.String()
+		name, outcome := route.Label(), view.Outcome.String()
 		for _, line := range lines {
 			p.hang(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
 			name, outcome = "", ""
@@ -82,7 +82,7 @@ func (r *Report) writeManifests(p *page) {
 	for _, m := range r.Manifests {
 		var names []string
 		for _, route := range m.Routes {
-			names = append(names, routeNames[route])
+			names = append(names, route.Label())
 		}
 		how := "nested"
 		if m.Depth == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/version"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -145,5 +146,5 @@ func (l *List) Begin(settings results.Settings, simulated bool) (*store.Run, err
 }
 
 func newRecord(settings results.Settings, simulated bool) results.Run {
-	return results.Run{Settings: settings, Version: version.String(), Rules: results.Rules, Simulated: simulated}
+	return results.Run{Settings: settings, Version: version.String(), Rules: results.Rules, KnownRoutes: evidence.RoutesToday, Simulated: simulated}
 }

@@ -141,10 +141,10 @@ func (l *look) found(digest evidence.Digest) bool {
 func (l *look) misses(old *document) bool {
 	switch outcome := l.row.Outcomes[old.Route]; {
 	case l.row.Reasons[old.Route] == evidence.NotInMethod:
-		return l.row.Status != results.StatusNoSite || old.Route == evidence.DNS
+		return l.row.Status != results.StatusNoSite || old.Route.InDNS()
 	case outcome != results.Found:
 		return outcome == results.Unknown
-	case old.Route == evidence.DNS && l.UnansweredQuery(), old.Route == evidence.JSONLD && slices.Contains(l.row.PartlySeen, old.Route):
+	case l.UnansweredQuery(old.Route), old.Route == evidence.JSONLD && slices.Contains(l.row.PartlySeen, old.Route):
 		return true
 	default:
 		// One pointer that works makes the route found, whatever came of the others.

@@ -18,7 +18,8 @@ type Observation struct {
 	Domain string `cbor:"1,keyasint" json:"domain"`
 	Worker string `cbor:"2,keyasint,omitempty" json:"worker"`
 	// Tries has a second element if the first held a failure that might pass.
-	Tries []Try `cbor:"3,keyasint" json:"tries"`
+	Tries       []Try       `cbor:"3,keyasint" json:"tries"`
+	KnownRoutes KnownRoutes `cbor:"4,keyasint,omitempty" json:"known_routes,omitempty"`
 }
 
 // Try is one visit. A second try leaves out the routes that needed none.
@@ -153,7 +154,7 @@ const (
 	RelBoth      = RelARD + " " + RelAICatalog
 )
 
-// DNSName is what one name under _agents gave.
+// DNSName is what one of a route's DNS names gave.
 type DNSName struct {
 	Label   string  `cbor:"1,keyasint" json:"label"`
 	Queries []Query `cbor:"2,keyasint" json:"queries"`
@@ -200,8 +201,10 @@ func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 		one(Link, t.Home)
 		all(Link, t.Links)
 		all(Agentmap, t.Agentmaps)
-		for _, name := range t.DNS {
-			all(DNS, name.Pointers)
+		for i := range t.DNS {
+			if name := &t.DNS[i]; len(name.Pointers) > 0 {
+				all(name.Route(), name.Pointers)
+			}
 		}
 		for i := range t.Nested {
 			one(NoRoute, &t.Nested[i])
@@ -241,11 +244,11 @@ func (f *Fetch) PlainHTTP() bool {
 // Failed reports whether the question got no answer that tells what the name holds.
 func (q Query) Failed() bool { return q.Failure != NoReason && q.Failure != NXDomain }
 
-// UnansweredQuery reports whether a DNS query failed in the last try that made any.
-func (o *Observation) UnansweredQuery() bool {
-	for _, try := range slices.Backward(o.Tries) {
-		if len(try.DNS) > 0 {
-			return slices.ContainsFunc(try.DNS, func(name DNSName) bool { return slices.ContainsFunc(name.Queries, Query.Failed) })
+// UnansweredQuery reports whether one of a route's DNS queries failed in the last try that made any.
+func (o *Observation) UnansweredQuery(route Route) bool {
+	for i := range slices.Backward(o.Tries) {
+		if names := o.Tries[i].Look(route).Names; len(names) > 0 {
+			return slices.ContainsFunc(names, func(name DNSName) bool { return slices.ContainsFunc(name.Queries, Query.Failed) })
 		}
 	}
 	return false

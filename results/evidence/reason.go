@@ -60,6 +60,7 @@ const (
 	Panic
 	OtherDocument
 	OtherScheme
+	NotTried
 )
 
 const (
@@ -76,6 +77,7 @@ var reasonNames = []string{
 	"retry_after", "robots_disallow", "robots_unreachable", "challenge",
 	"html_page", "empty_body", "not_manifest", "malformed", "catch_all",
 	"no_tag", "no_block", "no_directive", "not_registry", "panic", "other_document", "other_scheme",
+	"not_tried",
 }
 
 // HTTPStatus returns the reason for an answer with that status.

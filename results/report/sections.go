@@ -8,7 +8,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // section is a part of the report as people read it. Text and HTML show the same sections.
@@ -165,17 +164,13 @@ func leftOut(all int) string {
 	return fmt.Sprintf(" These are the commonest %d of %s; the JSON report has them all.", shownLabels, number(all))
 }
 
-var routeLabels = [evidence.RouteCount]string{
-	evidence.ARDPath, evidence.AICatalogPath, "Link tag or header", "JSON-LD in the home page", "Agentmap in robots.txt", "DNS record",
-}
-
 func routeFigures(r *Report) []figure {
 	untried := notMeasured + ": not part of the method " + r.CountedAs.String()
 	routes := figure{ID: "by-route", Title: "By route", Label: "Route", Columns: []string{"Broken", "Not seen"}, ShareOf: "Found, of seen",
 		Note: "Broken: the site tries to publish this way, and it does not work."}
 	for _, route := range r.Routes {
-		l := line{Label: routeLabels[route.Route], Missing: untried}
-		if r.CountedAs.Tries(route.Route) {
+		l := line{Label: route.Route.Title(), Missing: untried}
+		if r.CountedAs.Tries(route.Route) && r.Run.Routes().Has(route.Route) {
 			l = line{Label: l.Label, Counts: []int{route.Broken, route.Unknown}, Share: route.Share}
 		}
 		routes.Lines = append(routes.Lines, l)

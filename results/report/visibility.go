@@ -32,7 +32,12 @@ func visibilityOf(outcomes ...results.Outcome) visibility {
 func visibilityUnder(method results.Method, row *results.Row) visibility {
 	switch method {
 	case results.Full:
-		return visibilityOf(row.Outcomes[:]...)
+		// Routes that were added after the domain was probed come last, and take nothing from what it showed.
+		known := len(row.Outcomes)
+		for known > 0 && row.Reasons[known-1] == evidence.NotTried {
+			known--
+		}
+		return visibilityOf(row.Outcomes[:known]...)
 	case results.WellKnown:
 		return pathsVisibility(row)
 	default:

@@ -32,10 +32,12 @@ func Plain(domain string) *Site {
 		AICatalog: s.Answer("https://"+domain+evidence.AICatalogPath, http.StatusNotFound, ""),
 		Home:      s.Answer("https://"+domain+"/", http.StatusOK, "<html>"),
 	}
-	for _, label := range []string{evidence.LabelEntries, evidence.LabelCatalog, evidence.LabelIndex, evidence.LabelSearch} {
-		try.DNS = append(try.DNS, evidence.DNSName{Label: label, Queries: []evidence.Query{{Type: "SVCB", Failure: evidence.NXDomain}}})
+	for route := range evidence.RouteCount {
+		for _, label := range route.Labels() {
+			try.DNS = append(try.DNS, evidence.DNSName{Label: label, Queries: []evidence.Query{{Type: "SVCB", Failure: evidence.NXDomain}}})
+		}
 	}
-	s.Observation = evidence.Observation{Domain: domain, Worker: "worker", Tries: []evidence.Try{try}}
+	s.Observation = evidence.Observation{Domain: domain, Worker: "worker", Tries: []evidence.Try{try}, KnownRoutes: evidence.RoutesToday}
 	return s
 }
 
@@ -107,7 +109,7 @@ func Write(tb testing.TB, path string, record results.Run, size int, site func(o
 		s := site(i)
 		check(draft.Add(s.Domain, s.Rank))
 	}
-	record.Rules = results.Rules
+	record.Rules, record.KnownRoutes = results.Rules, evidence.RoutesToday
 	run, err := draft.Begin(record)
 	check(err)
 	journal, err := writer.Journal(run)

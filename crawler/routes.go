@@ -1,0 +1,30 @@
+package crawler
+
+import (
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+// prober makes the requests of one route. The table of routes is in package evidence, where the judge
+// can read it too, and each route's file registers its prober here.
+type prober struct {
+	// recordType is what to ask first at the route's DNS names, if it has any.
+	recordType uint16
+	// look is given the answers to those questions, and adds what it sees to the try.
+	look func(p *probe, route evidence.Route, answers []resolver.Answer)
+}
+
+var probers [evidence.RouteCount]prober
+
+func register(key string, p prober) {
+	var route evidence.Route
+	if err := route.UnmarshalText([]byte(key)); err != nil {
+		panic(err)
+	}
+	probers[route] = p
+}
+
+// onWeb is the prober of a route that starts at the domain's website.
+func onWeb(look func(*probe)) prober {
+	return prober{look: func(p *probe, _ evidence.Route, _ []resolver.Answer) { look(p) }}
+}
