@@ -35,7 +35,7 @@ func parseCases(t *testing.T, text string) []simweb.Case {
 func TestCaseFiles(t *testing.T) {
 	t.Parallel()
 	var cases []simweb.Case
-	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "tries.yaml"} {
+	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "tries.yaml"} {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {
 			t.Fatal(err)
@@ -121,7 +121,7 @@ func TestExclusionsHoldEverywhere(t *testing.T) {
 - {domain: out.test, hosts: {www.out.test: {}}}
 - {domain: by-address.test, dns: ["{d}. A 127.16.0.1", "{d}. A 127.21.0.1"]}
 - domain: a.test
-  dns: ["_entries._agents.{d}. SVCB 0 out.test."]
+  dns: ["_entries._agents.{d}. SVCB 0 out.test.", "_ard._tcp.{d}. PTR a._ard._tcp.out.test."]
   http:
     /robots.txt: {body: "Agentmap: http://127.21.0.1/m"}
     /.well-known/ard.json: {redirect: "https://WWW.out.test./m"}

@@ -161,7 +161,7 @@ func (r *dnsRoute) followEndpoint(name *evidence.DNSName, via string, e endpoint
 	case name.Label == evidence.LabelSearch:
 		r.point(name, via, e.record, e.origin+"/search")
 	case e.path != "":
-		r.point(name, via, e.record, e.origin+e.path)
+		r.point(name, via, e.record, evidence.Resolve(e.origin, e.origin+e.path))
 	case r.point(name, via, e.record, e.origin+evidence.ARDPath) != evidence.KindManifest:
 		r.point(name, via, e.record, e.origin+evidence.AICatalogPath)
 	}

@@ -19,6 +19,7 @@ const (
 	routeJSONLD   = "json_ld"
 	routeAgentmap = "agentmap"
 	routeDNS      = "dns"
+	routeDNSSD    = "dns_sd"
 
 	statusServing    = "serving"
 	statusNotServing = "not_serving"
@@ -27,7 +28,7 @@ const (
 )
 
 func routeKeys() []string {
-	return []string{routeARD, routeCatalog, routeLink, routeJSONLD, routeAgentmap, routeDNS}
+	return []string{routeARD, routeCatalog, routeLink, routeJSONLD, routeAgentmap, routeDNS, routeDNSSD}
 }
 
 type row struct {

@@ -12,7 +12,7 @@ const scoredCase = `
 
 const rightRow = `{"domain":"a.test","rank":1,"status":"serving","entries":2,"routes":{"link":{"outcome":"found"},
 "dns":{"outcome":"broken","reason":"nxdomain"},"ard_json":{"outcome":"absent","reason":"a"},
-"ai_catalog_json":{"outcome":"absent","reason":"b"},"json_ld":{"outcome":"absent","reason":"c"},"agentmap":{"outcome":"absent","reason":"d"}}}
+"ai_catalog_json":{"outcome":"absent","reason":"b"},"json_ld":{"outcome":"absent","reason":"c"},"dns_sd":{"outcome":"absent","reason":"f"},"agentmap":{"outcome":"absent","reason":"d"}}}
 `
 
 func (v *visitor) score(rows string) string {

@@ -18,6 +18,7 @@ var routeTable = [...]routeInfo{
 	{"json_ld", "JSON-LD", "JSON-LD in the home page", carried(func(t *Try) Look { return Look{Carrier: t.Home, Nothing: NoBlock, Blocks: t.Blocks} })},
 	{"agentmap", "Agentmap", "Agentmap in robots.txt", carried(func(t *Try) Look { return Look{Carrier: t.Robots, Nothing: NoDirective, Pointers: t.Agentmaps} })},
 	{"dns", "DNS", "DNS record", inDNS("_agents", LabelEntries, LabelCatalog, LabelIndex, LabelSearch)},
+	{"dns_sd", "DNS-SD", "DNS service discovery", inDNS("_tcp", "_ard")},
 }
 
 // The routes that code outside their own file has to name.

@@ -61,7 +61,8 @@ func TestJSONLines(t *testing.T) {
 	want := `{"domain":"site2.test","rank":2,"status":"not_serving","entries":0,"probed_at":"2027-01-02T10:00:00Z","routes":{` +
 		`"ard_json":{"outcome":"absent","reason":"http_404"},"ai_catalog_json":{"outcome":"absent","reason":"http_404"},` +
 		`"link":{"outcome":"absent","reason":"no_tag"},"json_ld":{"outcome":"absent","reason":"no_block"},` +
-		`"agentmap":{"outcome":"absent","reason":"http_404"},"dns":{"outcome":"absent","reason":"no_record"}},"worker":"worker","simulated":true}`
+		`"agentmap":{"outcome":"absent","reason":"http_404"},"dns":{"outcome":"absent","reason":"no_record"},` +
+		`"dns_sd":{"outcome":"absent","reason":"no_record"}},"worker":"worker","simulated":true}`
 	if len(lines) != 4 || lines[2] != want {
 		t.Fatalf("got %q", lines)
 	}
@@ -146,7 +147,7 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 	for _, column := range columns(&results.Run{}) {
 		name := column.name
 		for route := range evidence.RouteCount {
-			if rest, ok := strings.CutPrefix(name, route.String()+"_"); ok {
+			if rest, ok := strings.CutPrefix(column.name, route.String()+"_"); ok {
 				name = "ROUTE_" + rest
 			}
 		}
