@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/internal/plain"
 )
 
 func (p *Problems) summary() string {
 	if p.Errors+p.Warnings == 0 {
 		return "no errors or warnings"
 	}
-	return count(p.Errors, "error", "errors") + ", " + count(p.Warnings, "warning", "warnings")
+	return plain.Count(p.Errors, "error") + ", " + plain.Count(p.Warnings, "warning")
 }
 
 func (p *Problems) writeFirst(out *page) {

@@ -99,7 +99,7 @@ func (r *RegistryReport) WriteText(w io.Writer) error {
 	p.section("Tests")
 	grades := [results.GradeCount]string{"skipped", "passed", "failed", "cannot tell"}
 	for _, test := range r.Tests {
-		p.hang(1, fmt.Sprintf("%-16s  %-11s  ", test.Name, grades[test.Grade]), test.Detail)
+		p.labelled(1, fmt.Sprintf("%-16s  %-11s  ", test.Name, grades[test.Grade]), test.Detail)
 	}
 	r.writeProblems(&p)
 	r.Asked.write(&p)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -70,7 +71,7 @@ func carrierStep(look evidence.Look) string {
 	line := strings.TrimSuffix(trail(look.Carrier), ", "+kindWords[evidence.KindMarkup])
 	switch {
 	case len(look.Blocks) > 0:
-		return line + "; " + count(len(look.Blocks), "JSON-LD script", "JSON-LD scripts") + " with an ARD identifier"
+		return line + "; " + plain.Count(len(look.Blocks), "JSON-LD script") + " with an ARD identifier"
 	case len(look.Pointers) == 0 && look.Carrier.Trouble() == evidence.NoReason:
 		return line + "; " + nothingWords[look.Nothing]
 	default:

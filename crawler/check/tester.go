@@ -12,6 +12,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -152,7 +153,7 @@ func (t *tester) walk(known int, page func(token string) (items []json.RawMessag
 		case token == "" && len(met) < known:
 			return "", t.fail(codePaging, "the pages end after %d of at least %s; send a pageToken while there are more", len(met), entries(known))
 		case token == "" || n == pagesWalked:
-			return fmt.Sprintf("%s of one, with no repeat", count(n, "page", "pages")), nil
+			return fmt.Sprintf("%s of one, with no repeat", plain.Count(n, "page")), nil
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/internal/plain"
 )
 
 func offered(a *inspect.Answer) bool {
@@ -32,7 +33,7 @@ func (t *tester) explore() (string, error) {
 	case slices.ContainsFunc(buckets, func(b registry.Bucket) bool { return b.Count < registry.DefaultFacetMinCount }):
 		return "", t.fail(codeShape, `a bucket has no "count" of 1 or more`)
 	default:
-		return count(len(buckets), "bucket", "buckets") + " for " + field, nil
+		return plain.Count(len(buckets), "bucket") + " for " + field, nil
 	}
 }
 

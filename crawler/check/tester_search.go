@@ -9,6 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
@@ -73,7 +74,7 @@ func (t *tester) search() (string, error) {
 	if len(t.found) == 0 {
 		return "an answer in shape, but no search found a result to examine", nil
 	}
-	return fmt.Sprintf("%s for %q", count(len(t.found), "result", "results"), t.query.Text), nil
+	return fmt.Sprintf("%s for %q", plain.Count(len(t.found), "result"), t.query.Text), nil
 }
 
 func (t *tester) searchPaging() (string, error) {
@@ -114,7 +115,7 @@ func (t *tester) filter() (string, error) {
 
 func (t *tester) referrals() (string, error) {
 	answer, err := t.results(t.api.Search(registry.SearchRequest{Query: t.query, Federation: registry.FederationReferrals, PageSize: 1}), 1)
-	return count(len(answer.Referrals), "referral", "referrals"), err
+	return plain.Count(len(answer.Referrals), "referral"), err
 }
 
 func (t *tester) mistakes() (string, error) {

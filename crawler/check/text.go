@@ -10,6 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
@@ -67,7 +68,7 @@ func (r *Report) writeRoutes(p *page) {
 		}
 		name, outcome := route.Label(), view.Outcome.String()
 		for _, line := range lines {
-			p.hang(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
+			p.labelled(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
 			name, outcome = "", ""
 		}
 	}
@@ -109,7 +110,7 @@ func (r *Report) writeManifests(p *page) {
 		if results.Rung(rung) == results.RungSignature && answer == answers[results.Failed] {
 			answer += " (signing is optional)"
 		}
-		p.hang(1, fmt.Sprintf("%-25s  ", label), answer)
+		p.labelled(1, fmt.Sprintf("%-25s  ", label), answer)
 	}
 }
 
@@ -159,7 +160,7 @@ func (r *Report) writeTrust(p *page) {
 	}
 	p.section("Trust")
 	for _, t := range r.Trust[:min(len(r.Trust), shownOfAList)] {
-		p.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), count(t.Claims, "claim", "claims"))
+		p.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), plain.Count(t.Claims, "claim"))
 		var steps []string
 		for step := range quality.StepCount {
 			steps = append(steps, words(step)+": "+answers[t.Steps[step]])
@@ -193,9 +194,9 @@ func (r *Report) writeSiblings(p *page) {
 			missing[s.Reason] = append(missing[s.Reason], place)
 			continue
 		}
-		p.hang(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
+		p.labelled(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
 		c := s.Checks
-		p.hang(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
+		p.labelled(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
 	}
 	p.more(1, len(r.Siblings)-shown)
 	for _, reason := range reasons {

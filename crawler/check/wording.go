@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
@@ -120,13 +120,6 @@ func trail(f *evidence.Fetch) string {
 	return line.String()
 }
 
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return strconv.Itoa(n) + " " + many
-}
-
-func entries(n int) string { return count(n, "entry", "entries") }
+func entries(n int) string { return plain.Count(n, "entry") }
 
 func words(name fmt.Stringer) string { return strings.ReplaceAll(name.String(), "_", " ") }

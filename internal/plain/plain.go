@@ -1,4 +1,5 @@
-// Package plain keeps text from a site or a user from acting on a terminal or a spreadsheet.
+// Package plain writes text for people: it wraps lines, words counts, and escapes what a site or a user
+// wrote, so that it cannot act on a terminal or a spreadsheet.
 package plain
 
 import (

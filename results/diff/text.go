@@ -79,10 +79,8 @@ func (s *State) String() string {
 	switch {
 	case s == nil:
 		return "not named"
-	case s.Status == results.StatusServing && s.Entries == 1:
-		return "serving 1 entry by " + routeList(s.Routes)
 	case s.Status == results.StatusServing:
-		return fmt.Sprintf("serving %d entries by %s", s.Entries, routeList(s.Routes))
+		return "serving " + plain.Count(s.Entries, "entry") + " by " + routeList(s.Routes)
 	case s.Status == results.StatusUnknown:
 		return "not seen" + because(s.Reason)
 	default:

@@ -144,7 +144,7 @@ func claimSentences(r *Report) (sentences []string) {
 	for _, c := range r.Registries {
 		if !c.Referred {
 			sentences = append(sentences, fmt.Sprintf("Confirmed at the source: %s of the %s from %s; %s could not be checked.",
-				number(c.Confirmed), counted(c.Claims, "entry", "entries"), c.Registry, number(c.Unchecked+c.NoPublisher)))
+				plain.Number(c.Confirmed), plain.Count(c.Claims, "entry"), c.Registry, plain.Number(c.Unchecked+c.NoPublisher)))
 		}
 	}
 	return sentences

@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -63,7 +64,7 @@ func (t *groupTally) fill(r *Report) {
 	start, end := 1, firstBandEnd
 	for _, band := range t.bands {
 		if band.domains > 0 {
-			r.Ranks = append(r.Ranks, band.group(number(start)+" to "+number(end)))
+			r.Ranks = append(r.Ranks, band.group(plain.Number(start)+" to "+plain.Number(end)))
 		}
 		start, end = end+1, end*10
 	}

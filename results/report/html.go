@@ -50,7 +50,7 @@ type Link struct{ Name, URL string }
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"text": plain.Line, "number": number, "last": func(rows []chartRow) chartRow { return rows[len(rows)-1] },
+		"text": plain.Line, "number": plain.Number, "last": func(rows []chartRow) chartRow { return rows[len(rows)-1] },
 	}).Parse(pageSource))
 })
 

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -54,7 +55,7 @@ func (t *ruleTally) figures(method results.Method) []Rule {
 		allRoutes = "the method " + method.String() + " tries only the two well-known paths"
 	}
 	if t.unvalidated > 0 {
-		validation = "the documents of " + counted(t.unvalidated, "publisher", "publishers") + " were not validated"
+		validation = "the documents of " + plain.Count(t.unvalidated, "publisher") + " were not validated"
 	}
 	return []Rule{
 		t.any200.rule("any_200", "Any 200 at a well-known path", ""),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/enum"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 )
 
@@ -161,7 +162,7 @@ func leftOut(all int) string {
 	if all <= shownLabels {
 		return ""
 	}
-	return fmt.Sprintf(" These are the commonest %d of %s; the JSON report has them all.", shownLabels, number(all))
+	return fmt.Sprintf(" These are the commonest %d of %s; the JSON report has them all.", shownLabels, plain.Number(all))
 }
 
 func routeFigures(r *Report) []figure {
@@ -282,7 +283,7 @@ func facts(r *Report) []fact {
 	all := []fact{
 		{"Run", fmt.Sprint(run.ID)},
 		{"Method", run.Settings.Method.String()},
-		{"List", strings.TrimSpace(run.List.Name+" "+run.ListNote()) + ", " + counted(run.List.Size, "domain", "domains")},
+		{"List", strings.TrimSpace(run.List.Name+" "+run.ListNote()) + ", " + plain.Count(run.List.Size, "domain")},
 		{"List SHA-256", run.List.SHA256.String()},
 	}
 	for _, source := range run.List.Sources {

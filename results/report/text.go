@@ -11,11 +11,8 @@ import (
 	"github.com/ardprobe/ardprobe/internal/plain"
 )
 
-const (
-	textWidth = 100
-	// textPublishers is the number of publishers that the text names.
-	textPublishers = 50
-)
+// textPublishers is the number of publishers that the text names.
+const textPublishers = 50
 
 // WriteSummary writes the few lines with which a run ends.
 func WriteSummary(w io.Writer, r *Report) error {
@@ -24,7 +21,7 @@ func WriteSummary(w io.Writer, r *Report) error {
 	n, u := r.AllRoutes.Statuses, r.Units
 	var reasons []string
 	for _, reason := range r.Unseen.ByReason[:min(3, len(r.Unseen.ByReason))] {
-		reasons = append(reasons, reason.Name+" "+number(reason.Share.Count))
+		reasons = append(reasons, reason.Name+" "+plain.Number(reason.Share.Count))
 	}
 	if len(reasons) < len(r.Unseen.ByReason) {
 		reasons = append(reasons, "others")
@@ -32,21 +29,21 @@ func WriteSummary(w io.Writer, r *Report) error {
 	var routes []string
 	for _, route := range r.Routes {
 		if route.Found > 0 {
-			routes = append(routes, route.Route.String()+" "+number(route.Found))
+			routes = append(routes, route.Route.String()+" "+plain.Number(route.Found))
 		}
 	}
 	t.WriteByte('\n')
 	t.table([][]string{
-		{"serving", number(n.Serving), strings.Join(routes, ", ")},
-		{"not serving", number(n.NotServing)},
-		{"unknown", number(n.Unknown), strings.Join(reasons, ", ")},
-		{"no site", number(n.NoSite)},
-		{"opted out", number(n.OptedOut)},
+		{"serving", plain.Number(n.Serving), strings.Join(routes, ", ")},
+		{"not serving", plain.Number(n.NotServing)},
+		{"unknown", plain.Number(n.Unknown), strings.Join(reasons, ", ")},
+		{"no site", plain.Number(n.NoSite)},
+		{"opted out", plain.Number(n.OptedOut)},
 	}, 1)
 	if u.Hosts > 0 {
 		t.WriteByte('\n')
-		t.paragraph("", fmt.Sprintf("%s, %s, %s.", counted(u.Independent, "independent publisher", "independent publishers"),
-			counted(u.Documents, "distinct document", "distinct documents"), counted(u.Entries, "distinct entry", "distinct entries")))
+		t.paragraph("", fmt.Sprintf("%s, %s, %s.", plain.Count(u.Independent, "independent publisher"),
+			plain.Count(u.Documents, "distinct document"), plain.Count(u.Entries, "distinct entry")))
 	}
 	for _, sentence := range claimSentences(r) {
 		t.paragraph("", sentence)
@@ -96,17 +93,7 @@ func (t *text) heading(title string) {
 	t.WriteString("\n" + title + "\n" + strings.Repeat("=", len(title)) + "\n")
 }
 
-func (t *text) paragraph(indent, words string) {
-	current := indent
-	for word := range strings.FieldsSeq(plain.Line(words)) {
-		if current != indent && len(current)+len(word) > textWidth {
-			t.WriteString(strings.TrimSuffix(current, " ") + "\n")
-			current = indent
-		}
-		current += word + " "
-	}
-	t.WriteString(strings.TrimSuffix(current, " ") + "\n")
-}
+func (t *text) paragraph(indent, words string) { t.WriteString(plain.Wrap(indent, indent, words)) }
 
 func (t *text) figure(f figure) {
 	t.WriteString("\n" + f.Title + "\n")
@@ -127,7 +114,7 @@ func (t *text) figure(f figure) {
 		}
 		row := []string{l.Label}
 		for _, count := range l.Counts {
-			row = append(row, number(count))
+			row = append(row, plain.Number(count))
 		}
 		if f.ShareOf != "" {
 			row = append(row, l.Share.fraction(), l.Share.percent(), l.Share.interval())
@@ -153,11 +140,11 @@ func (t *text) publishers(r *Report) {
 	largestFirst(largest, func(p Publisher) int { return p.Entries })
 	rows := [][]string{{"Domain", "Entries", "Origin", "Routes"}}
 	for _, p := range largest[:min(len(largest), textPublishers)] {
-		rows = append(rows, []string{p.Domain, number(p.Entries), string(p.Origin), enum.Join(p.Routes(), ", ")})
+		rows = append(rows, []string{p.Domain, plain.Number(p.Entries), string(p.Origin), enum.Join(p.Routes(), ", ")})
 	}
 	t.table(rows, 1)
 	if more := len(largest) - textPublishers; more > 0 {
-		t.paragraph("  ", "and "+number(more)+" more, which the JSON and HTML reports name.")
+		t.paragraph("  ", "and "+plain.Number(more)+" more, which the JSON and HTML reports name.")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -26,12 +27,12 @@ const (
 func headline(r *Report) string {
 	sentence := "No site on the list “" + r.Run.List.Name + "” has been probed yet."
 	if n := r.AllRoutes.Statuses; r.Totals.Domains > 0 {
-		sites := counted(r.Totals.Domains, "site", "sites")
+		sites := plain.Count(r.Totals.Domains, "site")
 		if r.Partial {
-			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, number(r.Run.List.Size))
+			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, plain.Number(r.Run.List.Size))
 		}
 		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
-			number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), notLookedAt(n))
+			plain.Number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), notLookedAt(n))
 	}
 	if r.Simulated {
 		return "Simulated: " + strings.ToLower(sentence[:1]) + sentence[1:]
@@ -40,12 +41,12 @@ func headline(r *Report) string {
 }
 
 func notLookedAt(n Statuses) string {
-	parts := []string{number(n.Unknown) + " could not be seen"}
+	parts := []string{plain.Number(n.Unknown) + " could not be seen"}
 	if n.NoSite > 0 {
-		parts = append(parts, number(n.NoSite)+" had no website")
+		parts = append(parts, plain.Number(n.NoSite)+" had no website")
 	}
 	if n.OptedOut > 0 {
-		parts = append(parts, number(n.OptedOut)+" had opted out")
+		parts = append(parts, plain.Number(n.OptedOut)+" had opted out")
 	}
 	if last := len(parts) - 1; last > 0 {
 		parts[last] = "and " + parts[last]
@@ -92,7 +93,7 @@ func notices(r *Report) []string {
 	}
 	if r.Partial {
 		all = append(all, fmt.Sprintf("PARTIAL: run %d has probed %s of its %s. The figures cover only those.",
-			r.Run.ID, number(r.Totals.Domains), counted(r.Run.List.Size, "domain", "domains")))
+			r.Run.ID, plain.Number(r.Totals.Domains), plain.Count(r.Run.List.Size, "domain")))
 	}
 	if r.CountedAs != r.Run.Settings.Method {
 		all = append(all, fmt.Sprintf("RECOUNT: evidence collected under the method %s, counted under %s.", r.Run.Settings.Method, r.CountedAs))
@@ -135,22 +136,6 @@ func describeMethod(run *results.Run, method results.Method) string {
 	return text
 }
 
-// number groups the digits of a count in threes.
-func number(n int) string {
-	digits := strconv.Itoa(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}
-
 // percent keeps two digits of the distance from 0% or 100%, so that it rounds to neither.
 func percent(proportion float64) string {
 	decimals := 0
@@ -178,7 +163,7 @@ func (s Share) interval() string {
 	return strings.TrimSuffix(low, "%") + "–" + high
 }
 
-func (s Share) fraction() string { return number(s.Count) + " of " + number(s.Of) }
+func (s Share) fraction() string { return plain.Number(s.Count) + " of " + plain.Number(s.Of) }
 
 // adoption is the sentence that follows the headline.
 func adoption(r *Report) string {
@@ -187,5 +172,5 @@ func adoption(r *Report) string {
 		return "No site gave a conclusive answer on every route, so there is no share to report."
 	}
 	return fmt.Sprintf("Of the %s seen on every route tried, %s published: %s (95%% interval %s).",
-		counted(share.Of, "site", "sites"), number(share.Count), share.percent(), share.interval())
+		plain.Count(share.Of, "site"), plain.Number(share.Count), share.percent(), share.interval())
 }

@@ -11,9 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/internal/console"
@@ -59,7 +56,7 @@ var templates = sync.OnceValue(func() *template.Template {
 			}
 			return plain.Line(text)
 		},
-		"number":      func(n int) string { return message.NewPrinter(language.English).Sprint(n) },
+		"number":      plain.Number,
 		"minute":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
 		"words":       strings.NewReplacer("_", " ").Replace,
 		"progress":    console.Describe,
