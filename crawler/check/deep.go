@@ -7,6 +7,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard/siblings"
 	"github.com/ardprobe/ardprobe/ard/trust"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
@@ -20,7 +21,7 @@ func (r *Report) addArtifacts(artifacts []quality.Artifact) {
 		r.Artifacts = append(r.Artifacts, Artifact{a.Entry.Identifier, a.URL, a.Grade(), a.Reason, a.Digest})
 		switch {
 		case a.Outcome == results.Broken && a.Lookup != nil:
-			r.errorf(quality.CodeArtifactMissing, nameOf(&a.Entry), "%s; serve the artifact at a public URL, or correct the entry", trail(&a.Lookup.Fetch))
+			r.errorf(quality.CodeArtifactMissing, nameOf(&a.Entry), "%s; serve the artifact at a public URL, or correct the entry", explain.Fetch(&a.Lookup.Fetch))
 		case a.Digest == ard.DigestMismatch && a.Lookup != nil:
 			r.errorf(quality.CodeArtifactDigest, nameOf(&a.Entry), `%s has the digest sha256:%s; update "digest" if you changed the file`, a.URL, a.Lookup.Sum)
 		}

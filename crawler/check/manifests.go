@@ -8,6 +8,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
@@ -29,7 +30,7 @@ func (r *Report) addManifests(in *quality.Inspection) {
 		for _, end := range m.DeadEnds {
 			// One that is broken is reported as an artifact.
 			if end.Outcome == results.Unknown {
-				r.warnf(quality.CodeNested, end.Identifier, "the nested catalog was not read (%s), so its entries are not counted", explain(end.Reason))
+				r.warnf(quality.CodeNested, end.Identifier, "the nested catalog was not read (%s), so its entries are not counted", explain.Reason(end.Reason))
 			}
 		}
 	}

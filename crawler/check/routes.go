@@ -1,15 +1,14 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
-	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 // latest returns the last look at a route.
@@ -21,110 +20,30 @@ func latest(o *evidence.Observation, route evidence.Route) (look evidence.Look) 
 }
 
 func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evidence.Bodies) {
+	var steps [evidence.NoRoute + 1][]string
+	for i, try := range explain.Tries(o, results.Full) {
+		for _, asked := range try.Rows {
+			for _, step := range asked.Steps {
+				if earlier := &steps[asked.Route]; i == 0 {
+					*earlier = append(*earlier, step.Text)
+				} else if !slices.Contains(*earlier, step.Text) {
+					*earlier = append(*earlier, "second try: "+step.Text)
+				}
+			}
+		}
+	}
 	r.Routes = map[evidence.Route]Route{}
 	for route := range evidence.RouteCount {
 		source, n := row.RouteSource(route)
 		view := Route{Outcome: row.Outcomes[route], Reason: row.Reasons[route], URL: source.URL, Entries: n}
-		for i := range o.Tries {
-			if view.Outcome == results.Skipped {
-				continue
-			}
-			for _, step := range steps(o.Domain, route, o.Tries[i].Look(route)) {
-				if i == 0 {
-					view.Steps = append(view.Steps, step)
-				} else if !slices.Contains(view.Steps, step) {
-					view.Steps = append(view.Steps, "second try: "+step)
-				}
-			}
+		if view.Outcome != results.Skipped {
+			view.Steps = steps[route]
 		}
 		r.Routes[route] = view
 	}
 	r.addMalformed(o, bodies)
 	r.addDeadPointers(o)
 	r.addStatus(row)
-}
-
-func steps(domain string, route evidence.Route, look evidence.Look) []string {
-	switch {
-	case look.Document != nil:
-		return manifestSteps("", look.Document)
-	case look.Carrier != nil:
-		return append([]string{carrierStep(look)}, pointerSteps(look.Pointers)...)
-	default:
-		return dnsSteps(domain, route, look.Names)
-	}
-}
-
-func manifestSteps(prefix string, f *evidence.Fetch) []string {
-	lines := []string{prefix + trail(f)}
-	if f.Control != nil {
-		lines = append(lines, "a made-up path, to rule out a catch-all: "+trail(f.Control))
-	}
-	return lines
-}
-
-var nothingWords = map[evidence.Reason]string{
-	evidence.NoTag: `no rel="ard" link`, evidence.NoBlock: "no ARD entry in it", evidence.NoDirective: "no Agentmap line",
-}
-
-func carrierStep(look evidence.Look) string {
-	line := strings.TrimSuffix(trail(look.Carrier), ", "+kindWords[evidence.KindMarkup])
-	switch {
-	case len(look.Blocks) > 0:
-		return line + "; " + plain.Count(len(look.Blocks), "JSON-LD script") + " with an ARD identifier"
-	case len(look.Pointers) == 0 && look.Carrier.Trouble() == evidence.NoReason:
-		return line + "; " + nothingWords[look.Nothing]
-	default:
-		return line
-	}
-}
-
-func pointerSteps(pointers []evidence.Pointer) (lines []string) {
-	for i := range pointers {
-		lines = append(lines, manifestSteps(pointerName(&pointers[i])+": ", &pointers[i].Fetch)...)
-	}
-	return lines
-}
-
-func pointerName(p *evidence.Pointer) string {
-	switch p.Via {
-	case evidence.ViaTag:
-		return fmt.Sprintf("<link rel=%q>", p.Relation)
-	case evidence.ViaHeader:
-		return fmt.Sprintf("Link header, rel=%q", p.Relation)
-	case evidence.ViaAgentmap:
-		return "Agentmap line"
-	default:
-		return p.Via + " record"
-	}
-}
-
-func dnsSteps(domain string, route evidence.Route, names []evidence.DNSName) (lines []string) {
-	var empty []string
-	for _, name := range names {
-		before := len(lines)
-		for _, query := range name.Queries {
-			asked := query.Type + " " + route.Owner(name.Label, domain)
-			if query.Name != "" {
-				asked = query.Type + " " + query.Name
-			}
-			if len(query.Records) > 0 {
-				lines = append(lines, asked+" -> "+strings.Join(query.Records, " | "))
-			} else if query.Failure != evidence.NoReason && query.Failure != evidence.NXDomain {
-				lines = append(lines, asked+" -> "+explain(query.Failure))
-			}
-		}
-		if lines = append(lines, pointerSteps(name.Pointers)...); len(lines) == before {
-			empty = append(empty, name.Label)
-		}
-	}
-	if len(empty) > 1 {
-		empty = []string{"{" + strings.Join(empty, ",") + "}"}
-	}
-	for _, labels := range empty {
-		lines = append(lines, "no record at "+route.Owner(labels, domain))
-	}
-	return lines
 }
 
 // addMalformed says what keeps a body with an ARD identifier from being a manifest.
@@ -155,7 +74,7 @@ func (r *Report) addDeadPointers(o *evidence.Observation) {
 	add := func(pointers []evidence.Pointer, dead func(*evidence.Pointer) bool) {
 		for i := range pointers {
 			if p := &pointers[i]; dead(p) && p.Fetch.Body.Kind != evidence.KindMalformed {
-				r.errorf("pointer-broken", pointerName(p)+" "+p.Text, "%s; point it at a manifest, or remove it", trail(&p.Fetch))
+				r.errorf("pointer-broken", explain.Pointer(p)+" "+p.Text, "%s; point it at a manifest, or remove it", explain.Fetch(&p.Fetch))
 			}
 		}
 	}
@@ -203,7 +122,7 @@ func (r *Report) addStatus(row *results.Row) {
 				names = append(names, route.Label())
 			}
 		}
-		problem := Problem{Severity: finding.Error, Code: "not-seen", Where: strings.Join(names, ", "), Message: explain(reason) + "; " + remedy(reason)}
+		problem := Problem{Severity: finding.Error, Code: "not-seen", Where: strings.Join(names, ", "), Message: explain.Reason(reason) + "; " + remedy(reason)}
 		if r.Status == results.StatusServing {
 			problem.Severity = finding.Warning
 		}
@@ -216,7 +135,7 @@ func (r *Report) addStatus(row *results.Row) {
 	}
 	switch broken := slices.Contains(row.Outcomes[:], results.Broken); {
 	case r.Status == results.StatusNoSite:
-		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain(r.Reason))
+		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain.Reason(r.Reason))
 	case r.Status == results.StatusNotServing && (!broken || len(r.List) == 0):
 		r.errorf("no-manifest", r.Domain, "no route leads to a manifest%s; %s", nearMiss(row), advice)
 	case r.Status == results.StatusServing && row.Outcomes[evidence.ARDJSON] == results.Absent && row.Outcomes[evidence.AICatalogJSON] != results.Found &&

@@ -9,6 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard/siblings"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
@@ -104,7 +105,7 @@ func (r *Report) head(l *evidence.Lookup) results.Grade {
 	case l.Head.Last().Status < http.StatusMultipleChoices:
 		return results.Passed
 	}
-	r.warnf("head", l.Fetch.URL(), "HEAD gives %s, so link checkers take the file for missing; answer HEAD as GET", explain(l.Head.Trouble()))
+	r.warnf("head", l.Fetch.URL(), "HEAD gives %s, so link checkers take the file for missing; answer HEAD as GET", explain.Reason(l.Head.Trouble()))
 	return results.Failed
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 const (
@@ -100,7 +101,7 @@ func (t *tester) warn(severity finding.Severity, code finding.Code, format strin
 func seen(a *inspect.Answer) error {
 	status := a.Last().Status
 	if inconclusive(&a.Fetch) || a.Failure != evidence.NoReason || status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return cannotTell(explain(a.Trouble()))
+		return cannotTell(explain.Reason(a.Trouble()))
 	}
 	return nil
 }
@@ -111,7 +112,7 @@ func decode[T any](t *tester, a inspect.Answer, into *T) error {
 		return err
 	}
 	if a.Last().Status != http.StatusOK {
-		return t.fail(codeStatus, "%s; a well-formed request must get 200", trail(&a.Fetch))
+		return t.fail(codeStatus, "%s; a well-formed request must get 200", explain.Fetch(&a.Fetch))
 	}
 	err := json.Unmarshal(a.JSON, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -11,6 +11,7 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 // commonWords are searched for in turn, until one gives enough results to page through.
@@ -129,13 +130,13 @@ func (t *tester) mistakes() (string, error) {
 		}
 		var answer registry.Error
 		if status := a.Last().Status; status != http.StatusBadRequest {
-			_ = t.fail(codeErrors, "%s gets %s; answer 400", mistake.name, explain(evidence.HTTPStatus(status)))
+			_ = t.fail(codeErrors, "%s gets %s; answer 400", mistake.name, explain.Reason(evidence.HTTPStatus(status)))
 		} else if json.Unmarshal(a.JSON, &answer) != nil || answer.Code != registry.InvalidArgument || answer.Message == "" {
 			_ = t.fail(codeErrors, `%s gets 400, but not {"errorCode": %q, "message": ...}`, mistake.name, registry.InvalidArgument)
 		}
 	}
 	if a := t.find(t.query, 1, "no-such-token"); seen(&a) == nil && a.Last().Status != http.StatusBadRequest {
-		t.warn(finding.Warning, codeErrors, "a made-up pageToken gets %s; answer 400", explain(evidence.HTTPStatus(a.Last().Status)))
+		t.warn(finding.Warning, codeErrors, "a made-up pageToken gets %s; answer 400", explain.Reason(evidence.HTTPStatus(a.Last().Status)))
 	}
 	return "mistakes get 400 and " + string(registry.InvalidArgument), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
@@ -64,7 +65,7 @@ func (r *Report) writeRoutes(p *page) {
 		view := r.Routes[route]
 		lines := slices.Clone(view.Steps)
 		if len(lines) == 0 {
-			lines = []string{explain(view.Reason)}
+			lines = []string{explain.Reason(view.Reason)}
 		}
 		name, outcome := route.Label(), view.Outcome.String()
 		for _, line := range lines {
@@ -104,13 +105,12 @@ func (r *Report) writeManifests(p *page) {
 	}
 
 	p.section("Adoption ladder")
-	labels := [results.RungCount]string{"serves a manifest", "has entries", "is valid", "speaks for its own domain", "its artifacts resolve", "a signature verifies"}
-	for rung, label := range labels {
-		answer := answers[r.Ladder[results.Rung(rung)]]
-		if results.Rung(rung) == results.RungSignature && answer == answers[results.Failed] {
+	for rung := range results.RungCount {
+		answer := answers[r.Ladder[rung]]
+		if rung == results.RungSignature && answer == answers[results.Failed] {
 			answer += " (signing is optional)"
 		}
-		p.labelled(1, fmt.Sprintf("%-25s  ", label), answer)
+		p.labelled(1, fmt.Sprintf("%-25s  ", strings.ToLower(explain.Rung(rung))), answer)
 	}
 }
 
@@ -136,7 +136,7 @@ func (r *Report) writeArtifacts(p *page) {
 		case a.Grade == results.Unverifiable && a.Reason == evidence.NoReason:
 			open = append(open, cmp.Or(a.URL, a.Identifier)+" -> there, but its digest cannot be checked")
 		case a.Grade == results.Unverifiable:
-			open = append(open, a.URL+" -> "+explain(a.Reason))
+			open = append(open, a.URL+" -> "+explain.Reason(a.Reason))
 		}
 	}
 	p.section("Artifacts")
@@ -211,7 +211,7 @@ func (r *Report) writeSiblings(p *page) {
 				where = "the usual paths"
 			}
 		}
-		p.line(1, "%s at %s (%s).", verdict, where, explain(reason))
+		p.line(1, "%s at %s (%s).", verdict, where, explain.Reason(reason))
 	}
 }
 
@@ -228,7 +228,7 @@ func (r *Report) writeElsewhere(p *page) {
 		case results.StatusServing:
 			p.line(1, "%s is serving %s at %s", n.Domain, entries(n.Entries), n.URL)
 		case results.StatusUnknown:
-			p.line(1, "%s could not be seen: %s", n.Domain, explain(n.Reason))
+			p.line(1, "%s could not be seen: %s", n.Domain, explain.Reason(n.Reason))
 		default:
 			p.line(1, "%s is not serving", n.Domain)
 		}

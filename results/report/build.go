@@ -9,7 +9,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -75,14 +75,14 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 // aggregate reads the run once, and shows each row to see as well.
 func aggregate(ctx context.Context, s *store.Store, run *store.Run, method results.Method, options Options, see func(*results.Row)) (*Report, error) {
 	aggregator := NewAggregator(run.Run, method, s.Bodies)
-	var observations chunker[*evidence.Observation]
+	var observations chunker[pageEvidence]
 	add := func(record *store.Record) error {
 		if options.Evidence && record.Status == results.StatusServing {
 			observation, err := record.Observation()
 			if err != nil {
 				return err
 			}
-			observations.add(observation)
+			observations.add(pageEvidence{observation, explain.Tries(observation, run.Settings.Method)})
 		}
 		see(&record.Row)
 		return aggregator.Add(&record.Row, record.Observation)

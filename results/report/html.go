@@ -12,6 +12,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 var (
@@ -91,6 +92,12 @@ type pageDirectory struct {
 type pageDetail struct {
 	*Publisher
 	Identifiers []string `json:"identifiers"`
+}
+
+// pageEvidence is one publisher's record, and the same in words.
+type pageEvidence struct {
+	Record *evidence.Observation `json:"record"`
+	Tries  []explain.Try         `json:"tries"`
 }
 
 // WriteHTML writes the report as one page that needs no network. Each publisher's evidence names

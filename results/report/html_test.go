@@ -123,7 +123,7 @@ func TestPage(t *testing.T) {
 	equal(t, "matches", page.Text("#matches"), "1 to 1 of 1")
 	page.Click(firstPublisher)
 	contains(t, page.Text("#evidence"), "site2840.example", "https://site2840.example/catalog.json", r.Publishers[284].Sources[0].SHA256.String(),
-		"urn:air:site2840.example:server:tool2840", "https://site2840.example/robots.txt HTTP 404", "_entries._agents")
+		"urn:air:site2840.example:server:tool2840", "https://site2840.example/robots.txt -> 404 Not Found", "_entries", "._agents.site2840.example")
 	page.Keep("evidence.png", chromedp.CaptureScreenshot())
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 // section is a part of the report as people read it. Text and HTML show the same sections.
@@ -203,15 +203,11 @@ func groupFigure(id, title, label string, groups []Group, empty string) figure {
 	return f
 }
 
-var rungLabels = [results.RungCount]string{
-	"Serves a manifest", "Has entries", "Is valid", "Speaks for its own domain", "Its artifacts resolve", "A signature verifies",
-}
-
 func ladderFigure(r *Report) figure {
 	f := figure{ID: "ladder", Title: "The adoption ladder", Label: "Rung", Columns: []string{"Unverifiable", "Not measured"},
 		ShareOf: "Passed, of graded", Note: "Each publisher is graded on each rung by itself."}
 	for _, rung := range r.Quality.Ladder {
-		l := line{Label: rungLabels[rung.Rung], Missing: notMeasured}
+		l := line{Label: explain.Rung(rung.Rung), Missing: notMeasured}
 		if rung.Passed+rung.Failed+rung.Unverifiable > 0 {
 			l = line{Label: l.Label, Counts: []int{rung.Unverifiable, rung.NotMeasured}, Share: rung.Share}
 		}

@@ -58,7 +58,7 @@ func TestPagesInABrowser(t *testing.T) {
 	look("entries")
 	p.Click(".hits a")
 	want("#manifests", hostile, "Sky watch", "to speak for")
-	want("#evidence", "https://shop.test/robots.txt", "HTTP 404", "_entries._agents.shop.test")
+	want("#evidence", "https://shop.test/robots.txt", "404 Not Found", "_entries", "._agents.shop.test")
 	look("domain")
 
 	p.Click(`nav a[href="/report#publishers"]`)

@@ -10,6 +10,7 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 )
 
 // shownEntries is the number of entries of one manifest that a domain's page names.
@@ -21,9 +22,8 @@ type domainPage struct {
 	Shown     sighting
 	History   []sighting
 	Routes    []routeRow
-	Grades    []gradeRow
 	Manifests []manifestView
-	Tries     []tryView
+	Tries     []explain.Try
 }
 
 type routeRow struct {
@@ -31,11 +31,6 @@ type routeRow struct {
 	Outcome results.Outcome
 	Reason  evidence.Reason
 	Source  results.Source
-}
-
-type gradeRow struct {
-	Rung  results.Rung
-	Grade results.Grade
 }
 
 type manifestView struct {
@@ -48,11 +43,6 @@ type entryView struct {
 	ard.Fields
 	// Foreign says that the source may not speak for the entry's publisher.
 	Foreign bool
-}
-
-type tryView struct {
-	*evidence.Try
-	Requests []*evidence.Fetch
 }
 
 func (s *server) domainForm(w http.ResponseWriter, r *http.Request) error {
@@ -89,23 +79,14 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 		return missing("that run did not probe %s", name)
 	}
 	p.Shown, p.Simulated = p.History[i], p.History[i].Run.Simulated
-	p.addVerdict(&p.Shown.Row)
+	for route := range evidence.RouteCount {
+		source, _ := p.Shown.RouteSource(route)
+		p.Routes = append(p.Routes, routeRow{route, p.Shown.Outcomes[route], p.Shown.Reasons[route], source})
+	}
 	if err := s.addEvidence(&p); err != nil {
 		return err
 	}
 	return show(w, http.StatusOK, "domain", &p)
-}
-
-func (p *domainPage) addVerdict(row *results.Row) {
-	for route := range evidence.RouteCount {
-		source, _ := row.RouteSource(route)
-		p.Routes = append(p.Routes, routeRow{route, row.Outcomes[route], row.Reasons[route], source})
-	}
-	for rung := range results.RungCount {
-		if row.Quality != nil {
-			p.Grades = append(p.Grades, gradeRow{rung, row.Quality.Ladder[rung]})
-		}
-	}
 }
 
 func (s *server) addEvidence(p *domainPage) error {
@@ -115,13 +96,7 @@ func (s *server) addEvidence(p *domainPage) error {
 	if err != nil {
 		return err
 	}
-	for i := range o.Tries {
-		try := tryView{Try: &o.Tries[i]}
-		for _, f := range try.Fetches() {
-			try.Requests = append(try.Requests, f)
-		}
-		p.Tries = append(p.Tries, try)
-	}
+	p.Tries = explain.Tries(o, p.Shown.Run.Settings.Method)
 	bodies, err := s.store.Bodies(o.Digests())
 	if err != nil {
 		return err

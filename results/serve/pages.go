@@ -16,6 +16,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/serve/index"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -59,6 +60,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"number":      plain.Number,
 		"minute":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
 		"words":       strings.NewReplacer("_", " ").Replace,
+		"reason":      explain.Reason,
+		"rung":        func(i int) string { return explain.Rung(results.Rung(i)) },
 		"progress":    console.Describe,
 		"serving":     func(t results.Tally) int { return t[results.StatusServing] },
 		"unknown":     func(t results.Tally) int { return t[results.StatusUnknown] },

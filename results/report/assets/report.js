@@ -85,28 +85,7 @@ function sourceRow(source) {
     `SHA-256 ${source.sha256}`);
 }
 
-function fetchRows(label, fetch) {
-  if (!fetch) return [];
-  const rows = fetch.hops.map((hop, i) => {
-    const ending = i === fetch.hops.length - 1 && joined(fetch.failure, fetch.body?.kind);
-    return row(i ? "redirected to" : label, hop.url,
-      joined(hop.status && `HTTP ${hop.status}`, hop.challenge && "bot challenge", ending, hop.content_type, hop.address));
-  });
-  return [...rows, ...fetchRows("made-up path", fetch.control)];
-}
-
-function tryRows(visit) {
-  const pointerRows = (label, pointers = []) => pointers.flatMap((pointer) => fetchRows(label, pointer.fetch));
-  const dnsRows = (name) => [
-    row("DNS", `${name.label}._agents`, ...name.queries.map((q) => joined(q.type, q.name, q.failure, ...(q.records ?? [])))),
-    ...pointerRows("DNS target", name.pointers),
-  ];
-  return [
-    ...fetchRows("robots.txt", visit.robots), ...fetchRows("ard.json", visit.ard_json),
-    ...fetchRows("ai-catalog.json", visit.ai_catalog_json), ...fetchRows("home page", visit.home),
-    ...pointerRows("link", visit.links), ...pointerRows("Agentmap", visit.agentmaps), ...(visit.dns ?? []).flatMap(dnsRows),
-  ];
-}
+const stepsRow = ({ label, steps }) => row(label, element("ol", {}, ...steps.map((step) => element("li", {}, step.text))));
 
 async function showEvidence(i) {
   const [detail, observation] = await Promise.all([unpack(data.details, i), unpack(data.observations, i)]);
@@ -123,8 +102,8 @@ async function showEvidence(i) {
       element("ul", {}, ...detail.identifiers.map((name) => element("li", {}, element("code", {}, name)))));
   }
   if (observation) {
-    parts.push(...observation.tries.flatMap((visit, n) => titled(n ? `Requests, again at ${visit.at}` : "Requests", tryRows(visit))),
-      element("details", {}, element("summary", {}, "The whole record, as JSON"), element("pre", {}, JSON.stringify(observation, null, 2))));
+    parts.push(...observation.tries.flatMap(({ title, rows = [] }) => titled(title, rows.map(stepsRow))),
+      element("details", {}, element("summary", {}, "The whole record, as JSON"), element("pre", {}, JSON.stringify(observation.record, null, 2))));
   }
   byId("evidence-title").textContent = visible(detail.domain);
   byId("history")?.setAttribute("href", byId("history").dataset.base + encodeURIComponent(detail.domain));
