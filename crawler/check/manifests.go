@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard"
-	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/explain"
@@ -49,11 +48,7 @@ func (r *Report) addManifest(m *results.Manifest, row *results.Row) {
 	if m.Document.Shape == ard.JSONLD {
 		where = scriptIn(m.URL)
 	}
-	r.addFindings(where, report, func(p *Problem) {
-		if m.Depth > 0 && p.Severity != finding.Note {
-			p.Severity, p.Code, p.Message = finding.Warning, quality.CodeNested, "in a nested catalog ("+string(p.Code)+"): "+p.Message
-		}
-	})
+	r.addFindings(where, report)
 }
 
 // compareRoutes tells whether every route lists the same entries.

@@ -2,24 +2,14 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // Problem is something to fix.
-type Problem struct {
-	Severity finding.Severity `json:"severity"`
-	Code     finding.Code     `json:"code"`
-	// Where is a URL or, for a fault of one entry, its identifier.
-	Where string `json:"where"`
-	// Line, Column and Pointer are set for a fault inside a document.
-	Line    int    `json:"line,omitempty"`
-	Column  int    `json:"column,omitempty"`
-	Pointer string `json:"pointer,omitempty"`
-	Message string `json:"message"`
-}
+type Problem = quality.Finding
 
 // Problems lists at most finding.MaxPerCode of each code, and counts them all.
 type Problems struct {
@@ -37,11 +27,11 @@ type problemKind struct {
 	code     finding.Code
 }
 
-func (p Problem) kind() problemKind { return problemKind{p.Severity, p.Code} }
+func kindOf(p Problem) problemKind { return problemKind{p.Severity, p.Code} }
 
 func (p *Problems) add(problem Problem) {
-	if p.count(problem.kind(), 1); p.listed[problem.kind()] < finding.MaxPerCode {
-		p.listed[problem.kind()]++
+	if p.count(kindOf(problem), 1); p.listed[kindOf(problem)] < finding.MaxPerCode {
+		p.listed[kindOf(problem)]++
 		p.List = append(p.List, problem)
 	}
 }
@@ -54,24 +44,23 @@ func (p *Problems) count(kind problemKind, n int) {
 }
 
 func (p *Problems) errorf(code finding.Code, where, format string, args ...any) {
-	p.add(Problem{Severity: finding.Error, Code: code, Where: where, Message: fmt.Sprintf(format, args...)})
+	p.add(quality.Findingf(finding.Error, code, where, format, args...))
 }
 
 func (p *Problems) warnf(code finding.Code, where, format string, args ...any) {
-	p.add(Problem{Severity: finding.Warning, Code: code, Where: where, Message: fmt.Sprintf(format, args...)})
+	p.add(quality.Findingf(finding.Warning, code, where, format, args...))
 }
 
-// addFindings takes the validator's report on a document. change, if not nil, may alter each problem.
-func (p *Problems) addFindings(where string, report finding.Report, change func(*Problem)) {
+// addFindings takes the validator's report on a document, and counts what the report leaves unlisted too.
+func (p *Problems) addFindings(where string, report finding.Report) {
 	listed := map[finding.Code]int{}
 	for _, f := range report.Findings {
-		problem := Problem{f.Severity, f.Code, where, f.Line, f.Column, f.Pointer, f.Message}
-		if change != nil {
-			change(&problem)
+		problem := Problem{Severity: f.Severity, Code: f.Code, Where: where, Line: f.Line, Column: f.Column, Pointer: f.Pointer, Message: f.Message}
+		if listed[f.Code]++; listed[f.Code] <= finding.MaxPerCode {
+			p.add(problem)
 		}
-		p.add(problem)
-		if listed[f.Code]++; listed[f.Code] == finding.MaxPerCode {
-			p.count(problem.kind(), report.Counts[f.Code]-finding.MaxPerCode)
+		if listed[f.Code] == finding.MaxPerCode {
+			p.count(kindOf(problem), report.Counts[f.Code]-finding.MaxPerCode)
 		}
 	}
 }

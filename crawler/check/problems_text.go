@@ -32,14 +32,14 @@ func (p *Problems) writeProblems(out *page) {
 		if i == 0 || p.List[i-1].Severity != first.Severity {
 			out.section(titles[first.Severity])
 		}
-		if done[first.kind()] {
+		if done[kindOf(first)] {
 			continue
 		}
-		done[first.kind()] = true
-		group := slices.DeleteFunc(slices.Clone(p.List[i:]), func(other Problem) bool { return other.kind() != first.kind() })
+		done[kindOf(first)] = true
+		group := slices.DeleteFunc(slices.Clone(p.List[i:]), func(other Problem) bool { return kindOf(other) != kindOf(first) })
 		group = group[:min(len(group), shownOfAKind)]
 		writeGroup(out, group)
-		if rest := p.counted[first.kind()] - len(group); rest > 0 {
+		if rest := p.counted[kindOf(first)] - len(group); rest > 0 {
 			out.line(1, "%s: %d more; see --json", first.Code, rest)
 		}
 	}

@@ -52,7 +52,7 @@ func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
 	add := func(where string, body evidence.Body, parse func([]byte) *ard.Document) {
 		if body.Kind == evidence.KindMalformed && !seen[body.SHA256] {
 			seen[body.SHA256] = true
-			r.addFindings(where, ard.Validate(parse(bodies[body.SHA256]), ard.Origin{Domain: o.Domain}), nil)
+			r.addFindings(where, ard.Validate(parse(bodies[body.SHA256]), ard.Origin{Domain: o.Domain}))
 		}
 	}
 	for i := range o.Tries {

@@ -25,7 +25,7 @@ func (r *Report) addSiblings(in *quality.Inspection) {
 		checked[url], served = true, append(served, siblings.Served{URL: url, Document: doc})
 		if _, done := validated[l.Sum]; !done {
 			report := doc.Validate()
-			r.addFindings(url, report, nil)
+			r.addFindings(url, report)
 			validated[l.Sum] = quality.GradeOf(report.Verdicts.Spec == finding.Pass)
 		}
 		return &Checks{validated[l.Sum], r.contentType(l, doc.Kind), r.cors(l, doc.Kind), r.head(l)}
@@ -58,7 +58,12 @@ func (r *Report) addSiblings(in *quality.Inspection) {
 		case !doc.Recognised:
 			checked[a.URL] = a.Lookup != nil
 		case a.Lookup == nil:
-			r.addFindings("the data of "+nameOf(&a.Entry), doc.Validate(), func(p *Problem) { p.Line, p.Column = 0, 0 })
+			report := doc.Validate()
+			for i := range report.Findings {
+				// These count from the start of the data, which is no place in the manifest.
+				report.Findings[i].Line, report.Findings[i].Column = 0, 0
+			}
+			r.addFindings("the data of "+a.Name(), report)
 		default:
 			r.Siblings = append(r.Siblings, Sibling{Kind: doc.Kind, URL: a.URL, Outcome: results.Found, Checks: check(a.Lookup, doc)})
 		}

@@ -10,27 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// The codes of faults that take a request to find. CodeNested is the validator's too.
-const (
-	CodeNested          finding.Code = "nested"
-	CodeArtifactMissing finding.Code = "artifact-missing"
-	CodeArtifactDigest  finding.Code = "artifact-digest"
-	CodeTrustUnresolved finding.Code = "trust-unresolved"
-	CodeTrustKey        finding.Code = "trust-key"
-	CodeTrustSignature  finding.Code = "trust-signature"
-	CodeTrustHost       finding.Code = "trust-host"
-)
-
-// Validate judges a manifest that is not inline, as it is served for the row's domain.
-func Validate(m *results.Manifest, row *results.Row) finding.Report {
-	if m.Depth > 0 {
-		// Another host may serve it, under its own name.
-		return ard.Validate(m.Document, ard.Origin{})
-	}
-	legacyOnly := m.Route == evidence.AICatalogJSON && (row.Outcomes[evidence.ARDJSON] == results.Absent || row.Outcomes[evidence.ARDJSON] == results.Broken)
-	return ard.Validate(m.Document, ard.Origin{Domain: row.Domain, LegacyPathOnly: legacyOnly})
-}
-
 // quality grades a serving domain. A registry by itself has no manifest, and stays on the first rung.
 func (in *Inspection) quality(deep bool) *results.Quality {
 	row, manifests := &in.Row, in.Manifests
@@ -54,7 +33,7 @@ func (in *Inspection) quality(deep bool) *results.Quality {
 		}
 		report := Validate(m, row)
 		if m.Depth > 0 {
-			counts[CodeNested] += report.Errors + report.Warnings
+			counts[CodeNested] += report.Counts[CodeNested]
 			continue
 		}
 		valid = valid && report.Verdicts.Spec == finding.Pass
@@ -80,15 +59,8 @@ func (in *Inspection) gradeArtifacts(q *results.Quality, counts map[finding.Code
 	for i := range in.Artifacts {
 		a := &in.Artifacts[i]
 		grades[a.Grade()]++
-		// The validator has counted what needs no request.
-		if a.Lookup != nil && a.Outcome == results.Broken {
-			counts[CodeArtifactMissing]++
-		}
-		if a.Lookup != nil && a.Digest == ard.DigestMismatch {
-			counts[CodeArtifactDigest]++
-		}
-		for _, disagreement := range a.Disagreements {
-			counts[disagreement.Code]++
+		for _, f := range a.Findings() {
+			counts[f.Code]++
 		}
 	}
 	if grades[results.Failed] == 0 && grades[results.Unverifiable]+q.NestedUnseen > 0 {
@@ -102,8 +74,8 @@ func (in *Inspection) gradeSignatures(q *results.Quality, counts map[finding.Cod
 	verified, open := false, q.NestedUnseen > 0
 	for i := range in.Trust {
 		t := &in.Trust[i]
-		if code := t.Code(); code != "" {
-			counts[code]++
+		if f, ok := t.Finding(); ok {
+			counts[f.Code]++
 		}
 		verified = verified || t.own && t.Stop == StepCount
 		open = open || t.own && t.Grade == results.Unverifiable && t.Signed()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/ardprobe/ardprobe/ard"
-	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/trust"
 	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/results"
@@ -63,22 +62,6 @@ func (t *Trust) Step(step TrustStep) results.Grade {
 		return t.Grade
 	default:
 		return results.NotMeasured
-	}
-}
-
-// Code returns the code of the step that failed. It is empty if none did, or if the validator reports it.
-func (t *Trust) Code() finding.Code {
-	switch {
-	case t.Grade != results.Failed || t.Stop <= StepAligned && t.Identifier != "":
-		return ""
-	case t.Stop <= StepAligned:
-		return CodeTrustHost
-	case t.Stop == StepResolves:
-		return CodeTrustUnresolved
-	case t.Stop == StepKey:
-		return CodeTrustKey
-	default:
-		return CodeTrustSignature
 	}
 }
 
