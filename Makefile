@@ -17,8 +17,16 @@ run: build
 # Property tests try the same inputs each time, unless given another seed.
 RAPID_SEED ?= 1
 
+# 'make test RACE=1' needs a C compiler. It tests the packages that share memory between goroutines
+# under the race detector, and the others without, so that no test runs twice.
+CONCURRENT = crawler crawler/check crawler/fetch crawler/health internal/ordered queue queue/coordinator queue/worker \
+	resolver results/serve results/store
+PACKAGES = $(shell go list ./...)
+RACED = $(if $(RACE),$(filter $(addprefix %/,$(CONCURRENT)),$(PACKAGES)))
+
 test:
-	RAPID_SEED=$(RAPID_SEED) go test ./...
+	RAPID_SEED=$(RAPID_SEED) go test $(filter-out $(RACED),$(PACKAGES))
+	$(if $(RACE),CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) go test -race $(RACED))
 
 bench:
 	go run ./internal/bench
