@@ -27,7 +27,9 @@ func (q *Queue) withBlobs(ctx context.Context, use func(context.Context, jetstre
 	}
 	long, cancel := context.WithTimeout(ctx, blobTimeout)
 	defer cancel()
-	return use(long, blobs)
+	err = use(long, blobs)
+	q.conn.noteIfPermanent(err)
+	return err
 }
 
 // PutBlob stores data for some minutes, unless a blob of that name is there.

@@ -3,17 +3,22 @@
 package queue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
 )
 
 const (
@@ -24,9 +29,10 @@ const (
 
 // Conn is a connection to NATS. It reconnects for ever, and is safe for concurrent use.
 type Conn struct {
-	nats *nats.Conn
-	js   jetstream.JetStream
-	log  zerolog.Logger
+	nats    *nats.Conn
+	js      jetstream.JetStream
+	log     zerolog.Logger
+	refusal atomic.Pointer[error]
 	// embedded and its folder are set if the server runs in this process.
 	embedded *server.Server
 	folder   string
@@ -78,8 +84,8 @@ func Connect(config Config, log zerolog.Logger) (*Conn, error) {
 	return c, nil
 }
 
-// hosts returns the servers without their secrets. It parses each URL before the client does, whose
-// error would repeat them.
+// hosts returns the servers without their secrets. It checks each URL first, because the NATS
+// client's own error for a bad one would print its password.
 func (c Config) hosts() (string, error) {
 	hosts := make([]string, len(c.URLs))
 	for i, text := range c.URLs {
@@ -160,6 +166,7 @@ func (c *Conn) connect(urls string, options ...nats.Option) (err error) {
 	c.nats, err = nats.Connect(urls, append(options,
 		nats.Name("ardprobe"), nats.MaxReconnects(-1), nats.ReconnectWait(time.Second/2), nats.PingInterval(5*time.Second),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.noteIfPermanent(err)
 			c.log.Warn().Err(err).Msg("NATS reports an error")
 		}),
 	)...)
@@ -182,18 +189,51 @@ func (c *Conn) Close() {
 	}
 }
 
-// Err says why the connection is closed for good, as after its credentials were revoked.
+// Err returns the permanent error that the connection has met, if any: the server has closed it, or has
+// refused something that it would refuse again. NATS reports some refusals apart from the request that
+// caused them, so whoever uses a connection must poll Err, and stop when it is not nil.
 func (c *Conn) Err() error {
+	if refusal := c.refusal.Load(); refusal != nil {
+		return fmt.Errorf("NATS refuses what the queue needs; check the account's permissions and limits: %w", *refusal)
+	}
 	if c.nats.IsClosed() {
 		return errors.Join(nats.ErrConnectionClosed, c.nats.LastError())
 	}
 	return nil
 }
 
-// Announce tells whoever listens just now. Nothing is kept, so announcements are repeated.
+// permanentErrors are those that waiting does not cure. A full stream is not among them.
+var permanentErrors = []error{
+	nats.ErrPermissionViolation, nats.ErrMaxSubscriptionsExceeded, nats.ErrMaxPayload, jetstream.ErrBadRequest,
+	apiError(server.JSStreamMessageExceedsMaximumErr), apiError(server.JSStreamSealedErr), apiError(server.JSAccountResourcesExceededErr),
+}
+
+func apiError(code server.ErrorIdentifier) error {
+	return &jetstream.APIError{ErrorCode: jetstream.ErrorCode(code)}
+}
+
+// noteIfPermanent keeps the first permanent error for Err.
+func (c *Conn) noteIfPermanent(err error) {
+	if slices.ContainsFunc(permanentErrors, func(permanent error) bool { return errors.Is(err, permanent) }) {
+		c.refusal.CompareAndSwap(nil, &err)
+	}
+}
+
+// retry repeats a request until it succeeds, the connection meets a permanent error, or the context ends.
+func (c *Conn) retry(ctx context.Context, request func() error) error {
+	return pace.Retry(ctx, func(int) (time.Duration, error) {
+		err := request()
+		if c.noteIfPermanent(err); err != nil && c.Err() != nil {
+			return 0, c.Err()
+		}
+		return retryPause, err
+	})
+}
+
+// Announce broadcasts to the current listeners. NATS does not store it, so callers repeat it.
 func (c *Conn) Announce(topic string, data []byte) {
 	if c.nats.IsConnected() {
-		_ = c.nats.Publish(subjectPrefix+topic, data)
+		c.noteIfPermanent(c.nats.Publish(subjectPrefix+topic, data))
 	}
 }
 

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 const (
 	streamBytes = 64 << 20
 	blobBytes   = 128 << 20
-	// blobLife clears away the blob of a sender that died before it could point to it.
+	// blobLife expires a blob whose sender died before sending the message that refers to it.
 	blobLife = 10 * time.Minute
 	// LeaseTime is how long a message may go without Extend before it is handed out again.
 	LeaseTime = 15 * time.Second
@@ -29,11 +30,11 @@ const (
 	replicaPatience = 8 * time.Second
 	retryPause      = 200 * time.Millisecond
 
-	// noLeader is the answer of a cluster that is holding an election, which says nothing of its size.
+	// noLeader is the error during a leader election. It does not mean that the cluster is too small.
 	noLeader = jetstream.ErrorCode(server.JSClusterNotAvailErr)
 )
 
-// Queue is the pair of streams of one run, and its place for what is too large for a message.
+// Queue is the pair of streams of one run, and an object store for payloads too large for a message.
 type Queue struct {
 	Work, Results *Stream
 
@@ -57,29 +58,28 @@ func (q *Queue) Create(ctx context.Context) error {
 		copies = replicas
 	}
 	var notice sync.Once
-	for start := time.Now(); ; {
+	start := time.Now()
+	return pace.Retry(ctx, func(int) (time.Duration, error) {
 		err := q.create(ctx, copies)
 		apiErr, refused := errors.AsType[*jetstream.APIError](err)
 		switch waited := time.Since(start); {
-		case err == nil:
-			return nil
+		case err == nil, q.conn.Err() != nil:
+			return 0, q.conn.Err()
 		case refused && apiErr.ErrorCode != noLeader && copies > 1 && waited > replicaPatience:
 			q.conn.log.Warn().Str("cause", apiErr.Description).Msg("the cluster cannot keep three copies of the queue; keeping one")
 			copies = 1
 		case errors.Is(err, nats.ErrNoResponders) && copies == 1, errors.Is(err, jetstream.ErrJetStreamNotEnabled),
 			errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-			return errors.New("JetStream is not enabled on this NATS server or account")
+			return 0, errors.New("JetStream is not enabled on this NATS server or account")
 		case waited > createPatience:
-			return fmt.Errorf("cannot create the queue: %w", err)
+			return 0, fmt.Errorf("cannot create the queue: %w", err)
 		case waited > replicaPatience && ctx.Err() == nil:
 			notice.Do(func() {
 				q.conn.log.Warn().Err(err).Msg("cannot create the queue yet; are most of the cluster's nodes up?")
 			})
 		}
-		if err := pace.Sleep(ctx, retryPause); err != nil {
-			return err
-		}
-	}
+		return retryPause, err
+	})
 }
 
 func (q *Queue) create(ctx context.Context, copies int) error {
@@ -133,23 +133,14 @@ func (q *Queue) Backlog(ctx context.Context) (work, results Backlog, err error) 
 
 // Delete removes the queue from the cluster.
 func (q *Queue) Delete(ctx context.Context) error {
-	for {
-		var failure error
-		for _, err := range []error{
-			q.deleteStream(ctx, q.Work.name()), q.deleteStream(ctx, q.Results.name()), q.deleteStream(ctx, "OBJ_"+q.bucket()),
-		} {
-			if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-				failure = err
+	return q.conn.retry(ctx, func() (failure error) {
+		for _, name := range []string{q.Work.name(), q.Results.name(), "OBJ_" + q.bucket()} {
+			ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+			err := q.conn.js.DeleteStream(ctx, name)
+			if cancel(); !errors.Is(err, jetstream.ErrStreamNotFound) {
+				failure = cmp.Or(failure, err)
 			}
 		}
-		if failure == nil || pace.Sleep(ctx, retryPause) != nil {
-			return failure
-		}
-	}
-}
-
-func (q *Queue) deleteStream(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	return q.conn.js.DeleteStream(ctx, name)
+		return failure
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 
 	"github.com/ardprobe/ardprobe/internal/fleettest"
@@ -132,5 +134,45 @@ func TestABadURLIsRefusedWithoutItsSecret(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "is not of the form") || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: %v", urls, err)
 		}
+	}
+}
+
+func TestTakeKeepsWithinTheServersLimitOnARequest(t *testing.T) {
+	t.Parallel()
+	q := connect(t, fleettest.StartNATS(t, func(o *server.Options) { o.JetStreamLimits.MaxRequestBatch = 2 }))
+	check(t, q.Create(t.Context()))
+	for range 9 {
+		check(t, q.Work.Send(t.Context(), []byte("work")))
+	}
+	taken := 0
+	q.Work.Take(t.Context(), 7, fleettest.Patience, func(*queue.Message) bool { taken++; return true })
+	if taken != 7 {
+		t.Errorf("took %d messages, want 7", taken)
+	}
+}
+
+func TestAPermanentErrorEndsSendAndIsKept(t *testing.T) {
+	t.Parallel()
+	for cause, change := range map[string]func(*jetstream.StreamConfig){
+		"message size exceeds": func(c *jetstream.StreamConfig) { c.MaxMsgSize = 100 },
+		"sealed":               func(c *jetstream.StreamConfig) { c.Sealed = true },
+	} {
+		s := fleettest.StartNATS(t)
+		conn, err := queue.Connect(queue.Config{URLs: []string{s.ClientURL()}}, zerolog.Nop())
+		check(t, err)
+		t.Cleanup(conn.Close)
+		q, operator := conn.Queue("test"), fleettest.NewOperator(t, s.ClientURL())
+		check(t, q.Create(t.Context()))
+		stream, err := operator.Stream(t.Context(), "ardprobe-test-results")
+		check(t, err)
+		config := stream.CachedInfo().Config
+		change(&config)
+		_, err = operator.UpdateStream(t.Context(), config)
+		check(t, err)
+
+		ctx, cancel := context.WithTimeout(t.Context(), fleettest.Patience)
+		fleettest.Mentions(t, fmt.Sprint(q.Results.Send(ctx, make([]byte, 1000))), "NATS refuses", cause)
+		fleettest.Mentions(t, fmt.Sprint(conn.Err()), cause)
+		cancel()
 	}
 }

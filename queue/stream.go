@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,15 +31,10 @@ func (s *Stream) name() string    { return s.queue.bucket() + "-" + s.kind }
 func (s *Stream) subject() string { return subjectPrefix + s.queue.name + "." + s.kind }
 
 // Send returns once the stream holds the data, whatever its size. It waits while the stream is full
-// or away, so it fails only when the context ends.
+// or unreachable, and fails when the context ends or on a permanent error, which Conn.Err then gives too.
 func (s *Stream) Send(ctx context.Context, data []byte) error {
 	id := rand.Text()
-	for s.send(ctx, id, data) != nil {
-		if err := pace.Sleep(ctx, retryPause); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.queue.conn.retry(ctx, func() error { return s.send(ctx, id, data) })
 }
 
 func (s *Stream) send(ctx context.Context, id string, data []byte) error {
@@ -69,23 +65,12 @@ type Message struct {
 // Extend renews the lease.
 func (m *Message) Extend() { _ = m.msg.InProgress() }
 
-// Done removes the message from its stream. If the word is lost, the message comes again.
+// Done removes the message from its stream. If the acknowledgement is lost, the message is redelivered.
 func (m *Message) Done(ctx context.Context) {
 	_ = m.msg.Ack()
 	if blob := m.msg.Headers().Get(blobHeader); blob != "" {
 		m.queue.DeleteBlob(ctx, blob)
 	}
-}
-
-func (s *Stream) takers(ctx context.Context) (jetstream.Consumer, error) {
-	if known := s.consumer.Load(); known != nil {
-		return *known, nil
-	}
-	consumer, err := s.lookUp(ctx)
-	if err == nil {
-		s.consumer.Store(&consumer)
-	}
-	return consumer, err
 }
 
 func (s *Stream) lookUp(ctx context.Context) (jetstream.Consumer, error) {
@@ -95,23 +80,36 @@ func (s *Stream) lookUp(ctx context.Context) (jetstream.Consumer, error) {
 }
 
 // Take gives take each message as it arrives, until it has had count of them, wait has passed, or it
-// returns false. A stream that is away gives nothing, as an empty one does.
+// returns false. An unreachable stream gives nothing, as an empty one does; Conn.Err gives a permanent error.
 func (s *Stream) Take(ctx context.Context, count int, wait time.Duration, take func(*Message) bool) {
 	until := time.Now().Add(wait)
-	if err := s.take(ctx, count, wait, take); err != nil {
-		_ = pace.Sleep(ctx, time.Until(until))
+	for ; count > 0 && wait > 0; wait = time.Until(until) {
+		var err error
+		if count, err = s.fetch(ctx, count, wait, take); err != nil {
+			s.queue.conn.noteIfPermanent(err)
+			// The consumer's limits may have changed, so the next call looks it up again.
+			s.consumer.Store(nil)
+			_ = pace.Sleep(ctx, time.Until(until))
+			return
+		}
 	}
 }
 
-func (s *Stream) take(ctx context.Context, count int, wait time.Duration, take func(*Message) bool) error {
-	consumer, err := s.takers(ctx)
-	if err != nil {
-		return err
+// fetch makes one pull request within the server's limits, and returns how many messages are still wanted.
+func (s *Stream) fetch(ctx context.Context, count int, wait time.Duration, take func(*Message) bool) (left int, err error) {
+	consumer := s.consumer.Load()
+	if consumer == nil {
+		consumer = new(jetstream.Consumer)
+		if *consumer, err = s.lookUp(ctx); err != nil {
+			return 0, err
+		}
+		s.consumer.Store(consumer)
 	}
+	limits := (*consumer).CachedInfo().Config
 	// The request is not cancelled with the context, or a message on its way would wait out its lease.
-	batch, err := consumer.Fetch(count, jetstream.FetchMaxWait(wait))
+	batch, err := (*consumer).Fetch(min(count, cmp.Or(limits.MaxRequestBatch, count)), jetstream.FetchMaxWait(min(wait, cmp.Or(limits.MaxRequestExpires, wait))))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for msg := range batch.Messages() {
 		m := &Message{Data: msg.Data(), queue: s.queue, msg: msg}
@@ -126,11 +124,11 @@ func (s *Stream) take(ctx context.Context, count int, wait time.Duration, take f
 				continue
 			}
 		}
-		if !take(m) {
-			return nil
+		if count--; !take(m) {
+			return 0, nil
 		}
 	}
-	return batch.Error()
+	return count, batch.Error()
 }
 
 // Backlog counts a stream's messages.

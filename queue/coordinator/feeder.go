@@ -30,10 +30,10 @@ type feeder struct {
 	// nextBatch is a place in the shuffled order.
 	nextBatch int
 	window    int
-	// refedAt is when deferred domains were last fed, and turns what each address had to spare then.
-	refedAt time.Time
-	turns   float64
-	// emptyPolls counts the polls in a row that found nothing out.
+	// tokens and refilledAt are a token bucket: how many deferred domains each crowded address may be fed.
+	tokens     float64
+	refilledAt time.Time
+	// emptyPolls counts the polls in a row that found no work waiting or in progress.
 	emptyPolls int
 }
 
@@ -42,24 +42,18 @@ func newFeeder(c *coordinator) *feeder { return &feeder{coordinator: c, window: 
 func (f *feeder) run(ctx context.Context) error {
 	var awaySince time.Time
 	for {
-		work, results, err := f.queue.Backlog(ctx)
-		if errors.Is(err, queue.ErrGone) {
-			f.Log.Warn().Msg("NATS has lost the queue; feeding it again from the store")
-			err = errors.Join(err, f.queue.Create(ctx))
-		}
-		switch {
+		switch err := f.feed(ctx); {
 		case err == nil:
 			awaySince = time.Time{}
-			if err := f.feed(ctx, work, results); err != nil && !errors.Is(err, errQueueAway) {
-				return err
-			}
+		case !errors.Is(err, errQueueAway):
+			return err
 		case awaySince.IsZero():
 			// The wait starts now and not at the last answer, since this machine may have slept between.
 			if awaySince = time.Now(); !errors.Is(err, queue.ErrGone) && ctx.Err() == nil {
-				f.Log.Warn().Err(err).Msg("the queue is out of reach; waiting for it")
+				f.Log.Warn().Err(err).Msg("waiting for NATS")
 			}
 		case time.Since(awaySince) > queuePatience:
-			return fmt.Errorf("the queue in NATS has been out of reach for %s: %w", queuePatience, err)
+			return fmt.Errorf("gave up after %s: %w", queuePatience, err)
 		}
 		if err := errors.Join(pace.Sleep(ctx, feedEvery), f.Queue.Err()); err != nil {
 			return err
@@ -67,7 +61,18 @@ func (f *feeder) run(ctx context.Context) error {
 	}
 }
 
-func (f *feeder) feed(ctx context.Context, backlog, results queue.Backlog) error {
+var errQueueAway = errors.New("the queue is out of reach")
+
+// feed tops up the work stream once.
+func (f *feeder) feed(ctx context.Context) error {
+	backlog, results, err := f.queue.Backlog(ctx)
+	if errors.Is(err, queue.ErrGone) {
+		f.Log.Warn().Msg("NATS has lost the queue; feeding it again from the store")
+		err = errors.Join(err, f.queue.Create(ctx))
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errQueueAway, err)
+	}
 	waiting := f.ledger.waiting()
 	f.metrics.observeQueue(backlog, waiting)
 	passEnded := f.nextBatch == f.ledger.run.Batches()
@@ -103,21 +108,20 @@ func (f *feeder) send(ctx context.Context, entries []store.Entry) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, queue.LeaseTime)
 	defer cancel()
-	// Work that the queue would not take is a gap, which a later pass fills.
-	if err := f.queue.Work.Send(ctx, wire.Encode(work)); !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	// Domains that are not sent get no row, so a later pass sends them again.
+	err := f.queue.Work.Send(ctx, wire.Encode(work))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w: %w", errQueueAway, err)
 	}
-	return errQueueAway
+	return err
 }
 
-var errQueueAway = errors.New("the queue takes no work")
-
-// feedReturned feeds each crowded address the domains for which it has had time since the last call.
+// feedReturned sends again the domains that workers handed back, those of a crowded address at its rate limit.
 func (f *feeder) feedReturned(ctx context.Context, messages int) error {
 	limit := f.Limits.PerAddress
-	f.turns = min(f.turns+limit*time.Since(f.refedAt).Seconds(), math.Ceil(limit))
-	perAddress := int(f.turns)
-	f.turns, f.refedAt = f.turns-float64(perAddress), time.Now()
+	f.tokens = min(f.tokens+limit*time.Since(f.refilledAt).Seconds(), math.Ceil(limit))
+	perAddress := int(f.tokens)
+	f.tokens, f.refilledAt = f.tokens-float64(perAddress), time.Now()
 	ordinals := f.ledger.takeReturned(max(0, messages)*store.BatchSize, perAddress)
 	var entries []store.Entry
 	for batches := range slices.Chunk(batchesOf(ordinals), largestWindow) {
@@ -131,7 +135,7 @@ func (f *feeder) feedReturned(ctx context.Context, messages int) error {
 			}
 		}
 	}
-	// Each worker has only its share of an address, so each should get a share of the domains.
+	// An address's rate limit is divided among the workers, so its domains are divided among them too.
 	size := min(store.BatchSize, len(entries)/max(1, len(f.roster.live()))+1)
 	for part := range slices.Chunk(entries, size) {
 		if err := f.send(ctx, part); err != nil {
@@ -147,26 +151,26 @@ func (f *feeder) findGaps() error {
 	if f.emptyPolls++; f.emptyPolls < 3 {
 		return nil
 	}
-	open, hopeless := f.ledger.countGaps()
-	if f.nextBatch, f.emptyPolls = 0, 0; open > 0 || len(hopeless) == 0 {
+	open, givenUp := f.ledger.countGaps()
+	if f.nextBatch, f.emptyPolls = 0, 0; open > 0 || len(givenUp) == 0 {
 		return nil
 	}
-	return f.nameHopeless(hopeless)
+	return f.describeFailures(givenUp)
 }
 
-func (f *feeder) nameHopeless(hopeless map[int]string) error {
-	batches := slices.Sorted(maps.Keys(hopeless))
+func (f *feeder) describeFailures(givenUp map[int]string) error {
+	batches := slices.Sorted(maps.Keys(givenUp))
 	batches = batches[:min(len(batches), mostBatchesNamed)]
 	lists, err := f.store.List(&f.ledger.run, batches)
 	if err != nil {
 		return err
 	}
 	var message strings.Builder
-	fmt.Fprintf(&message, "domains in %d of the list's batches failed %d times each, and all else is done:", len(hopeless), maxFailures)
+	fmt.Fprintf(&message, "domains in %d of the list's batches failed %d times each, and all else is done:", len(givenUp), maxFailures)
 	for i, batch := range batches {
 		missing := f.ledger.missing(lists[i])
 		fmt.Fprintf(&message, "\n  batch %d lacks %d of its rows (%s): %s",
-			batch, len(missing), strings.Join(missing[:min(len(missing), 3)], ", "), hopeless[batch])
+			batch, len(missing), strings.Join(missing[:min(len(missing), 3)], ", "), givenUp[batch])
 	}
 	return errors.New(message.String())
 }

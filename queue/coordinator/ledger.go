@@ -13,7 +13,8 @@ import (
 const maxFailures = 5
 
 // ledger is what the feeder and the collector share: which domains have a row, and which have come
-// back without one. It need not know what is out, since any gap shows once the queue is empty.
+// back without one. It does not track work in progress: once the queue is empty, any domain without
+// a row has been lost, and is sent again.
 type ledger struct {
 	// run is a copy of the parts of the record that do not change.
 	run store.Run
@@ -86,7 +87,7 @@ func (l *ledger) fail(ordinal uint32, cause string) {
 	l.failures[batch].cause = cause
 }
 
-// open reports whether the domain has no row, and is worth another go.
+// open reports whether the domain has no row, and has failed fewer than maxFailures times.
 func (l *ledger) open(ordinal uint32) bool {
 	failed := l.failures[int(ordinal/store.BatchSize)]
 	return !l.journal.Has(ordinal) && (failed == nil || failed.counts[ordinal%store.BatchSize] < maxFailures)
@@ -172,12 +173,12 @@ func (l *ledger) waiting() int {
 	return count
 }
 
-// countGaps is for when nothing is out. It holds each gap against its domain, and returns the number
-// of domains that are worth another pass, and the last cause in each batch that has others.
-func (l *ledger) countGaps() (open int, hopeless map[int]string) {
+// countGaps is called when the queue is empty, and counts one failure for each domain without a row. It
+// returns how many may be tried again and, for each batch with a domain that may not, the last cause.
+func (l *ledger) countGaps() (open int, givenUp map[int]string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	hopeless = map[int]string{}
+	givenUp = map[int]string{}
 	for batch := range l.run.Batches() {
 		if l.journal.Complete(batch) {
 			continue
@@ -187,9 +188,9 @@ func (l *ledger) countGaps() (open int, hopeless map[int]string) {
 			if l.open(uint32(ordinal)) {
 				open++
 			} else if !l.journal.Has(uint32(ordinal)) {
-				hopeless[batch] = l.failures[batch].cause
+				givenUp[batch] = l.failures[batch].cause
 			}
 		}
 	}
-	return open, hopeless
+	return open, givenUp
 }
