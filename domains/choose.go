@@ -27,9 +27,9 @@ func byRank(entry Entry) uint64 {
 	return cmp.Or(uint64(entry.Rank), math.MaxUint64)
 }
 
-// byLot scores a name by a hash, so that a sample does not depend on the list's order,
+// byHash scores a name by a hash, so that a sample does not depend on the list's order,
 // the machine or the Go version, and anyone can draw it again.
-func byLot(seed uint64) func(Entry) uint64 {
+func byHash(seed uint64) func(Entry) uint64 {
 	prefix := fmt.Appendf(make([]byte, 0, 2*maxName), "%d:", seed)
 	return func(entry Entry) uint64 {
 		sum := sha256.Sum256(append(prefix, entry.Name...))
@@ -94,7 +94,7 @@ func withSubdomains(given []string, emit func(Entry) error) (func(Entry) error, 
 	for i, text := range given {
 		label, err := toASCII(strings.TrimSpace(text))
 		if err != nil || checkLabels(label) != nil {
-			return nil, fmt.Errorf("--subdomains takes labels such as www,api,docs, and %s is not one", quote(text))
+			return nil, fmt.Errorf("subdomains are labels such as www, api or docs, and %s is not one", quote(text))
 		}
 		labels[i] = label
 	}

@@ -155,7 +155,7 @@ func TestJSON(t *testing.T) {
 		t.Errorf("%+v", summary)
 	}
 	wantEntries(t, "a.test", Options{Column: "host"}, `{"host":"a.test"}`)
-	wantError(t, "--column", Options{}, `{"host":"a.test"}`)
+	wantError(t, `no text in a member "domain"`, Options{}, `{"host":"a.test"}`)
 	wantEntries(t, "a.test b.test#2", Options{}, `[ "a.test", {"domain": "b.test", "rank": "2"} ]`)
 	for _, broken := range []string{`["a.test"`, `["a.test",]`, `["a.test" "b.test"]`, `["a.test"]["b.test"]`} {
 		wantError(t, "not a report, an array", Options{}, broken)

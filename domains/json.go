@@ -113,7 +113,7 @@ func (d *recordDecoder) decode(record []byte, key string) (name string, rank []b
 		return "", nil, errNotRecord
 	}
 	if kind := domain.value.Kind(); kind != '"' && kind != 'n' {
-		return "", nil, fmt.Errorf("no text in a member %s; --column names another", quote(key))
+		return "", nil, fmt.Errorf("%w %s", ErrMember, quote(key))
 	}
 	return string(d.unquote(domain.value)), ranked.value, nil
 }

@@ -79,18 +79,18 @@ func (l layout) columns(fits func(column int) bool) []int {
 func (l layout) columnCalled(given string) (int, error) {
 	if number, err := strconv.Atoi(given); err == nil {
 		if number < 1 || number > l.width {
-			return 0, fmt.Errorf("--column %d: the columns are numbered 1 to %d", number, l.width)
+			return 0, fmt.Errorf("%w: there is no column %d, as they are numbered 1 to %d", ErrColumn, number, l.width)
 		}
 		return number - 1, nil
 	}
 	found := l.columns(func(column int) bool { return l.heading(column) == headingKey(given) })
 	switch len(found) {
 	case 0:
-		return 0, fmt.Errorf("--column %s: no column has that header; give a header, or a number from 1 to %d", quote(given), l.width)
+		return 0, fmt.Errorf("%w: no column has the header %s; give a header, or a number from 1 to %d", ErrColumn, quote(given), l.width)
 	case 1:
 		return found[0], nil
 	}
-	return 0, fmt.Errorf("--column %s: both %s and %s have that header; give the number", quote(given), l.label(found[0]), l.label(found[1]))
+	return 0, fmt.Errorf("%w: both %s and %s have that header; give the number", ErrColumn, l.label(found[0]), l.label(found[1]))
 }
 
 // findNames gives the one column that holds domains, or the one of several whose heading says so.
@@ -121,7 +121,7 @@ func (l layout) findNames(body []row) (int, error) {
 		found = l.columns(func(c int) bool { return names[c] > 0 && 2*names[c] >= min(filled[c], most) })
 	}
 	if len(found) == 0 {
-		return 0, errors.New("no usable domain name: no column holds any with a known ending in the first rows; if one is meant, choose it with --column")
+		return 0, fmt.Errorf("%w: the first rows have no usable domain name with a known ending", ErrColumn)
 	}
 	if !slices.ContainsFunc(found[1:], func(c int) bool { return !sameNames(body, found[0], c) }) {
 		return found[0], nil
@@ -131,7 +131,7 @@ func (l layout) findNames(body []row) (int, error) {
 	for _, column := range found[:min(len(found), maxShown)] {
 		choices = append(choices, l.label(column)+" has "+quote(example[column]))
 	}
-	return 0, fmt.Errorf("more than one column holds domains: %s; choose one with --column, or put one name on each line", strings.Join(choices, ", "))
+	return 0, fmt.Errorf("%w: %s; put one name on each line, or choose a column", ErrColumn, strings.Join(choices, ", "))
 }
 
 func sameNames(body []row, a, b int) bool {

@@ -101,7 +101,7 @@ func (f *lineFeed) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// ReadByte spares the zone parser a buffer of its own.
+// ReadByte keeps the zone parser from adding a buffer, which would read ahead.
 func (f *lineFeed) ReadByte() (byte, error) {
 	if len(f.unread) == 0 {
 		if err := f.nextLine(); err != nil {

@@ -5,7 +5,6 @@ package domains
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -34,12 +33,19 @@ type Options struct {
 	Subdomains []string
 }
 
+// These are wrapped by the errors that other Options would cure.
+var (
+	ErrColumn = errors.New("cannot tell which column holds the domains")
+	ErrSheet  = errors.New("cannot tell which sheet holds the domains")
+	ErrMember = errors.New("no text in a member")
+)
+
 // Read calls emit once for each name in sources, in list order. A source with no usable
 // name is an error. Entries emitted before an error are not the whole list, and an error
 // from emit is returned as it is.
 func Read(ctx context.Context, sources []Source, options Options, emit func(Entry) error) (Summary, error) {
 	if options.Top < 0 || options.Sample < 0 {
-		return Summary{}, errors.New("--top and --sample cannot be negative")
+		return Summary{}, errors.New("the size of a top list or a sample cannot be negative")
 	}
 	r := &reader{options: options, seen: newNameSet()}
 	var emitErr error
@@ -58,7 +64,7 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 	// Names pass through Top, then Sample. Each holds them back until its input has ended.
 	r.accept = next
 	var shortlists []*shortlist
-	for _, list := range []*shortlist{{size: options.Sample, score: byLot(options.Seed)}, {size: options.Top, score: byRank}} {
+	for _, list := range []*shortlist{{size: options.Sample, score: byHash(options.Seed)}, {size: options.Top, score: byRank}} {
 		if list.size > 0 {
 			list.emit, r.accept = r.accept, list.offer
 			shortlists = append(shortlists, list)
@@ -115,7 +121,7 @@ func (r *reader) readSource(ctx context.Context, source Source) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", source.Name, err)
 	}
-	r.summary.Sources = append(r.summary.Sources, SourceSummary{source.Name, format, hex.EncodeToString(hash.Sum(nil)), source.Remote})
+	r.summary.Sources = append(r.summary.Sources, SourceSummary{source.Name, format, [sha256.Size]byte(hash.Sum(nil)), source.Remote})
 	return nil
 }
 
@@ -128,7 +134,7 @@ func (r *reader) requireNames(name string, read func() (format string, err error
 		return format, err
 	}
 	if skip := r.firstSkip; skip != nil {
-		return "", fmt.Errorf("no usable domain name (read as %s); line %d, %s: %s", format, skip.Line, quote(skip.Text), skip.Reason)
+		return "", fmt.Errorf("no usable domain name (read as %s); line %d, %s: %w", format, skip.Line, quote(skip.Text), skip.Reason)
 	}
 	return "", errors.New("no usable domain name: the list is empty, apart from any header and comments")
 }
@@ -153,7 +159,7 @@ func (r *reader) takeRanked(line int, cell, rankCell string) error {
 	}
 	rank, ok := rankIn(rankCell)
 	if !ok && r.options.Top > 0 && strings.ContainsFunc(rankCell, unicode.IsDigit) {
-		return fmt.Errorf("line %d: the rank %s is not a whole number, so --top cannot place %s", line, quote(rankCell), name)
+		return fmt.Errorf("line %d: the rank %s is not a whole number, so it is unknown whether %s is among the top names", line, quote(rankCell), name)
 	}
 	before := r.summary.Accepted
 	err = r.take(Entry{name, rank})
@@ -182,7 +188,7 @@ func (r *reader) skip(line int, text string, reason error) {
 	if !listed && r.firstSkip != nil {
 		return
 	}
-	skip := Skip{r.source, line, strings.Clone(shorten(text)), reason.Error()}
+	skip := Skip{r.source, line, strings.Clone(shorten(text)), reason}
 	if listed {
 		r.summary.FirstSkips = append(r.summary.FirstSkips, skip)
 	}

@@ -13,8 +13,8 @@ import (
 func TestSummary(t *testing.T) {
 	packed := gzipped(t, "rank,domain\n1,a.test\n2,b.test\n")
 	summary := wantEntries(t, "a.test b.test#2", Options{}, "a.test\n\n# note\n192.0.2.1\n\x1b[2J\n", packed)
-	if got, want := summary.Sources[1].SHA256, fmt.Sprintf("%x", sha256.Sum256([]byte(packed))); got != want {
-		t.Errorf("SHA256 = %s, want %s", got, want)
+	if got, want := summary.Sources[1].SHA256, sha256.Sum256([]byte(packed)); got != want {
+		t.Errorf("SHA256 = %x, want %x", got, want)
 	}
 	const want = `list1: one name a line
 list2: gzip, comma-separated, names in column 2 ("domain"), ranks in column 1 ("rank")

@@ -1,6 +1,7 @@
 package domains
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,8 +32,8 @@ type Summary struct {
 // SourceSummary identifies one list.
 type SourceSummary struct {
 	Name   string
-	Format string // for people, such as "gzip, zone file"
-	SHA256 string // of the bytes as stored, in hex
+	Format string            // for people, such as "gzip, zone file"
+	SHA256 [sha256.Size]byte // of the bytes as stored
 	Remote *Remote
 }
 
@@ -41,7 +42,7 @@ type Skip struct {
 	Source string
 	Line   int
 	Text   string
-	Reason string
+	Reason error
 }
 
 // String gives the summary as lines for a terminal, each ending in a line feed.

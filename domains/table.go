@@ -108,27 +108,28 @@ func (r *reader) takeRow(table *layout, next row) error {
 	if next.line == table.header.line || next.isBlank() {
 		return nil
 	}
-	if next.isComment() {
-		// It may be data after all, as "#1 Plumbing,example.com" is, so it must not vanish.
-		if isName(next.cell(table.name)) {
-			r.skip(next.line, strings.Join(next.cells, " "), errCommentedOut)
-		}
-		return nil
-	}
-	if next.line < table.header.line {
-		r.skip(next.line, strings.Join(next.cells, " "), errAboveHeader)
-		return nil
-	}
-	if table.isSourceNote(next) {
-		r.skip(next.line, strings.Join(next.cells, " "), errSourceNote)
-		return nil
-	}
-	if err := table.checkFit(next); err != nil {
-		return err
-	}
 	name := next.cell(table.name)
-	if name == "" {
-		r.skip(next.line, strings.Join(next.cells, " "), errEmpty)
+	var reason error
+	switch {
+	case next.isComment() && !isName(name):
+		return nil
+	case next.isComment():
+		// It may be data after all, as "#1 Plumbing,example.com" is, so it must not vanish.
+		reason = errCommentedOut
+	case next.line < table.header.line:
+		reason = errAboveHeader
+	case table.isSourceNote(next):
+		reason = errSourceNote
+	default:
+		if err := table.checkFit(next); err != nil {
+			return err
+		}
+		if name == "" {
+			reason = errEmpty
+		}
+	}
+	if reason != nil {
+		r.skip(next.line, strings.Join(next.cells, " "), reason)
 		return nil
 	}
 	if table.reversed {

@@ -78,10 +78,10 @@ func TestTablesRefused(t *testing.T) {
 		{"e-mail addresses", "me@a.test\n", "", `line 1, "me@a.test": an e-mail address`},
 		{"file names", "top-1m.csv\n", "", "a file name"},
 		{"broken name", "exam ple.test\n", "", "holds a space"},
-		{"user names", "john.smith,me@a.test\n", "", "--column"},
-		{"two columns", "a.test,b.test\n", "", `column 1 has "a.test", column 2 has "b.test"; choose one with --column`},
+		{"user names", "john.smith,me@a.test\n", "", "cannot tell which column"},
+		{"two columns", "a.test,b.test\n", "", `column 1 has "a.test", column 2 has "b.test"`},
 		{"two headings", "domain,website\na.test,b.test\n", "", `column 2 ("website")`},
-		{"no such header", "rank,domain\n1,a.test\n", "site", "no column has that header"},
+		{"no such header", "rank,domain\n1,a.test\n", "site", `no column has the header "site"`},
 		{"no such number", "1,a.test\n", "3", "numbered 1 to 2"},
 		{"same header twice", "site,site\na.test,b.test\n", "site", "give the number"},
 		{"reversed", "com.google\ncom.facebook\norg.wikipedia\n", "", "host_rev"},
@@ -100,7 +100,7 @@ func TestTablesRefused(t *testing.T) {
 
 func TestRowThatStartsWithHashIsCounted(t *testing.T) {
 	summary := wantEntries(t, "a.test", Options{}, "company,site\n#1 Plumbing,b.test\nA,a.test")
-	if want := []Skip{{"list1", 2, "#1 Plumbing b.test", errCommentedOut.Error()}}; !slices.Equal(summary.FirstSkips, want) {
+	if want := []Skip{{"list1", 2, "#1 Plumbing b.test", errCommentedOut}}; !slices.Equal(summary.FirstSkips, want) {
 		t.Errorf("skips: %v", summary.FirstSkips)
 	}
 }

@@ -47,7 +47,7 @@ func chooseSheet(ctx context.Context, book *xlsx.Book, column string) (chosen xl
 		}
 	}
 	if len(holders) > 1 {
-		err = fmt.Errorf("the sheets %q all hold domains; choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'", holders)
+		err = fmt.Errorf("%w: the sheets %q all hold domains", ErrSheet, holders)
 	}
 	return chosen, column, err
 }

@@ -50,12 +50,12 @@ and report. The figures are simulated, and say nothing about the real web.`,
 			for i, name := range web.Domains() {
 				fmt.Fprintf(&list, "%d,%s\n", i+1, name)
 			}
-			p := probing{
-				db: db, simulated: true, start: coordinator.StartNew, console: console.New(cmd.ErrOrStderr()),
-				sources:  []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
-				settings: results.Settings{Timeout: defaultTimeout, UserAgent: product + " (demo)"},
-				worker:   &worker.Config{Name: "local", Web: client, Resolvers: []netip.AddrPort{web.Resolver()}},
-			}
+			p := probing{coordinator.Request{
+				StorePath: db, Simulated: true, Start: coordinator.StartNew,
+				Sources:     []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
+				Settings:    results.Settings{Timeout: defaultTimeout, UserAgent: product + " (demo)"},
+				LocalWorker: &worker.Config{Name: "local", Web: client, Resolvers: []netip.AddrPort{web.Resolver()}},
+			}, console.New(cmd.ErrOrStderr())}
 			return p.probeAndReport(cmd)
 		},
 	}

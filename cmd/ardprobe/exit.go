@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/ardprobe/ardprobe/domains/remote"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 const (
@@ -36,7 +38,8 @@ func exitStatus(err error) int {
 		return exitDone
 	case errors.Is(err, errFindings):
 		return exitFindings
-	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, remote.ErrUnavailable):
+	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, remote.ErrUnavailable),
+		errors.Is(err, store.ErrWrite), errors.Is(err, coordinator.ErrCannotProbe):
 		return exitUnfinished
 	default:
 		return exitBadInput

@@ -34,7 +34,7 @@ type listWay struct {
 }
 
 func (f *probeFlags) listWay(p *probing) listWay {
-	return listWay{&f.worker.machine, &f.request, p.options.Exclusions}
+	return listWay{&f.worker.machine, &f.request, p.Exclusions}
 }
 
 func (w listWay) open() (*remote.Web, error) {

@@ -34,7 +34,7 @@ func execute() int {
 	// net/http prints a site's stray bytes through this logger.
 	log.SetOutput(io.Discard)
 
-	err := newRoot().ExecuteContext(ctx)
+	err := withAdvice(newRoot().ExecuteContext(ctx))
 	if err != nil && !errors.Is(err, errFindings) {
 		// cobra indents its suggestions with a tab, which would be escaped.
 		fmt.Fprintln(os.Stderr, "ardprobe:", plain.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")))

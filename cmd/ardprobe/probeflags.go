@@ -56,33 +56,33 @@ func (f *probeFlags) add(cmd *cobra.Command) {
 
 // open returns a probing that lacks only its list, and what to call when it is over.
 func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err error) {
-	p = &probing{db: f.db, contact: f.request.contact != "", console: console.New(cmd.ErrOrStderr())}
-	p.options.Limits = wire.Limits{Domains: f.rate, DNS: f.dnsRate, PerAddress: f.request.perAddress}
+	p = &probing{coordinator.Request{StorePath: f.db, HasContact: f.request.contact != ""}, console.New(cmd.ErrOrStderr())}
+	p.Limits = wire.Limits{Domains: f.rate, DNS: f.dnsRate, PerAddress: f.request.perAddress}
 	if err := f.check(); err != nil {
 		return nil, nil, err
 	}
-	if p.settings, err = f.request.settings(); err != nil {
+	if p.Settings, err = f.request.settings(); err != nil {
 		return nil, nil, err
 	}
 	if f.exclude != "" {
-		if p.options.Exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
+		if p.Exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
 			return nil, nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}
 	if f.workers > 0 {
-		if p.worker, err = f.worker.config("local"); err != nil {
+		if p.LocalWorker, err = f.worker.config("local"); err != nil {
 			return nil, nil, err
 		}
 	}
 	var stopMetrics func()
-	if p.options.Metrics, stopMetrics, err = serveMetrics(f.metrics); err != nil || len(f.nats.URLs) == 0 {
+	if p.Metrics, stopMetrics, err = serveMetrics(f.metrics); err != nil || len(f.nats.URLs) == 0 {
 		return p, stopMetrics, err
 	}
-	if p.options.Queue, err = f.nats.connect(p.console.Log); err != nil {
+	if p.Queue, err = f.nats.connect(p.console.Log); err != nil {
 		stopMetrics()
 		return nil, nil, err
 	}
-	return p, func() { p.options.Queue.Close(); stopMetrics() }, nil
+	return p, func() { p.Queue.Close(); stopMetrics() }, nil
 }
 
 func (f *probeFlags) check() error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -38,9 +37,7 @@ free disk space for a copy of what remains. Report files are left alone.`,
 			}
 			defer writer.Close()
 			before := mebibytes(db)
-			if err = writer.Prune(ids); errors.Is(err, store.ErrWrite) {
-				return unfinished(err)
-			} else if err != nil {
+			if err = writer.Prune(ids); err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Deleted. The store went from %.1f to %.1f MiB.\n", before, mebibytes(db))

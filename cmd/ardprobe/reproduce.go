@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/diff"
-	"github.com/ardprobe/ardprobe/results/report"
 )
 
 func init() { commands = append(commands, newReproduceCommand) }
@@ -62,7 +61,7 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 				return unfinished(err)
 			}
 			defer os.RemoveAll(spool)
-			if p.sources, p.selection, err = publishedList(cmd, published, &lists, args, flags.listWay(p), spool); err != nil {
+			if p.Sources, p.Selection, err = publishedList(cmd, published, &lists, args, flags.listWay(p), spool); err != nil {
 				return err
 			}
 			repeat, err := p.reproduce(cmd.Context(), published)
@@ -118,32 +117,29 @@ func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags,
 
 // reproduce returns the comparison even if what comes after it fails.
 func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.Repeat, error) {
-	p.settings.Method = published.Method()
-	s, run, err := p.probe(ctx)
-	if err != nil {
-		return nil, err
+	// Its two runs have one list and different methods, so an unfinished one must not block the other.
+	p.Settings.Method, p.Start = published.Method(), coordinator.ResumeOrNew
+	first, reportErr := p.probe(ctx)
+	if first.Run == nil || first.Run.Partial() {
+		return nil, reportErr
 	}
-	repeated := diff.OfRun(s, run)
+	repeated := diff.OfRun(first.Store, first.Run)
 	d, err := diff.Compare(ctx, published, repeated, diff.Options{Repeat: true})
 	if err != nil {
 		return nil, unfinished(err)
 	}
 	repeat := &diff.Repeat{Diff: d}
-	r, err := report.Build(ctx, s, run, report.Options{Evidence: true})
-	if err != nil {
-		return repeat, unfinished(err)
+	if reportErr != nil {
+		return repeat, reportErr
 	}
-	stem, err := writeReportFiles(filepath.Dir(p.db), r)
-	if err != nil {
-		return repeat, unfinished(err)
-	}
-	fmt.Fprintf(p.console, "The repeated count, with its evidence: %[1]s.html and %[1]s.json\n", plain.Line(stem))
-	if p.settings.Method == results.Full {
+	fmt.Fprintf(p.console, "The repeated count, with its evidence: %[1]s.html and %[1]s.json\n", plain.Line(first.ReportStem))
+	if p.Settings.Method == results.Full {
 		return repeat, nil
 	}
-	p.settings.Method = results.Full
-	if s, run, err = p.probe(ctx); err != nil {
+	p.Settings.Method, p.SkipReport = results.Full, true
+	second, err := p.probe(ctx)
+	if err != nil {
 		return repeat, err
 	}
-	return repeat, unfinished(repeat.AddAllRoutes(ctx, repeated, diff.OfRun(s, run)))
+	return repeat, unfinished(repeat.AddAllRoutes(ctx, repeated, diff.OfRun(second.Store, second.Run)))
 }

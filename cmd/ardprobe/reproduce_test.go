@@ -41,7 +41,7 @@ func TestReproduceCommand(t *testing.T) {
 	t.Setenv("SSL_CERT_FILE", "roots.pem")
 	reproduce := fmt.Sprintf("reproduce --resolver %s --proxy %s --allow-net %s ", web.Resolver(), web.ProxyURL(), simweb.Network)
 	takeSteps(t, []step{
-		{reproduce + "then.json", exitDone, []string{
+		{reproduce + "then.json --metrics 127.0.0.1:0", exitDone, []string{
 			"Published: 4 of 6 serve", "Now:       3 of 6 serve", "newly serving (1)\n  new.test:", "gone (1)\n  gone.test:",
 			"Entries changed (1)\n  grew.test: had 2, now 3", "may not serve (1)\n  wall.test:", "now not seen (http_403)",
 			"By all routes: 4 of 6 serve", "not in the count above (1)\n  link.test: serving 1 entry by link",

@@ -39,21 +39,21 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 				return err
 			}
 			defer done()
-			if err := p.settings.Method.UnmarshalText([]byte(method)); err != nil {
+			if err := p.Settings.Method.UnmarshalText([]byte(method)); err != nil {
 				return err
 			}
-			p.settings.Deep, p.settings.Siblings = deep, sibling
-			if p.from, err = refresh.open(args); err == nil && p.from == nil {
-				p.sources, p.selection, err = lists.open(cmd, args, flags.listWay(p))
+			p.Settings.Deep, p.Settings.Siblings = deep, sibling
+			if p.From, err = refresh.open(args); err == nil && p.From == nil {
+				p.Sources, p.Selection, err = lists.open(cmd, args, flags.listWay(p))
 			}
 			if err != nil {
 				return err
 			}
 			switch {
 			case startNew:
-				p.start = coordinator.StartNew
+				p.Start = coordinator.StartNew
 			case resume:
-				p.start = coordinator.ResumeOnly
+				p.Start = coordinator.ResumeOnly
 			}
 			return p.probeAndReport(cmd)
 		},

@@ -68,8 +68,8 @@ func hasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, answer.status)
 }
 
-// mayPass reports whether a failure is worth another attempt, and the wait that the server asked for.
-func mayPass(err error) (wait time.Duration, ok bool) {
+// transient reports whether a failure is worth another attempt, and the wait that the server asked for.
+func transient(err error) (wait time.Duration, ok bool) {
 	if answer, ok := errors.AsType[*statusError](err); ok {
 		return answer.retryAfter, answer.status == http.StatusTooManyRequests ||
 			answer.status >= http.StatusInternalServerError && answer.status != http.StatusNotImplemented
@@ -81,30 +81,30 @@ func mayPass(err error) (wait time.Duration, ok bool) {
 // explain tells a failure of the network or the service from a mistake of the user's.
 func explain(err error) error {
 	failure, onNetwork := errors.AsType[*fetch.StreamError](err)
-	_, passing := mayPass(err)
+	_, isTransient := transient(err)
 	switch {
 	case onNetwork && failure.Reason == evidence.ForbiddenAddress:
-		return fmt.Errorf("%w: the address is private or special, and --allow-net does not name it", err)
+		return fmt.Errorf("%w: %w", err, ErrPrivateAddress)
 	case onNetwork && failure.Reason == evidence.BadURL:
 		return fmt.Errorf("%w: the URL is too long, or redirects to one that is not https", err)
 	case onNetwork && failure.Reason == evidence.TooLarge:
 		return fmt.Errorf("%w: the limit is %d MiB for an API's answer, and %d GiB for a download", err, maxAnswer>>20, maxDownload>>30)
 	case onNetwork && failure.Reason == evidence.Timeout:
-		return fmt.Errorf("%w: %w; a longer --timeout may help", ErrUnavailable, err)
-	case onNetwork || passing:
+		return fmt.Errorf("%w: %w", ErrTimeout, err)
+	case onNetwork || isTransient:
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	default:
 		return err
 	}
 }
 
-// ask hands use an answer with status 200, and tries again after a failure that may pass.
+// ask hands use an answer with status 200, and tries again after a transient failure.
 func (c *client) ask(request fetch.StreamRequest, use func(*fetch.Stream) error) error {
-	for attempt, pause := 1, cmp.Or(c.web.firstPause, firstPause); ; attempt, pause = attempt+1, 2*pause {
+	return pace.Retry(c.ctx, func(attempt int) (time.Duration, error) {
 		stream, err := c.session.Stream(request)
 		switch {
 		case err != nil && !errors.As(err, new(*fetch.StreamError)):
-			return fmt.Errorf("%w: %w", ErrUnavailable, err)
+			return 0, fmt.Errorf("%w: %w", ErrUnavailable, err)
 		case err != nil:
 		case stream.Status == http.StatusOK:
 			err = use(stream)
@@ -112,14 +112,11 @@ func (c *client) ask(request fetch.StreamRequest, use func(*fetch.Stream) error)
 			err = &statusError{stream.Status, stream.RetryAfter}
 			_ = stream.Close()
 		}
-		wait, again := mayPass(err)
-		if !again || attempt == attempts || wait > longestPause {
-			return explain(err)
+		if wait, ok := transient(err); ok && attempt < attempts && wait <= longestPause {
+			return max(wait, cmp.Or(c.web.firstPause, firstPause)<<(attempt-1)), err
 		}
-		if err := pace.Sleep(c.ctx, max(wait, pause)); err != nil {
-			return err
-		}
-	}
+		return 0, explain(err)
+	})
 }
 
 func (c *client) download(u *url.URL) (body io.ReadCloser, err error) {

@@ -26,8 +26,8 @@ type listing struct {
 	client *client
 	claims results.Claims
 	seen   map[string]bool
-	// room is in bytes of identifiers, and pages is the most that may be read.
-	room, pages int
+	// bytesLeft is the memory left for identifiers, and pages is the most that may be read.
+	bytesLeft, pages int
 	// answers counts the pages of GET /agents, and items their entries.
 	answers, items int
 }
@@ -107,10 +107,10 @@ func (l *listing) take(member string, claims []claim) error {
 			l.seen[identifier], l.claims.Identifiers = true, append(l.claims.Identifiers, identifier)
 			// An identifier costs memory beyond its bytes.
 			const overhead = 64
-			l.room -= len(identifier) + overhead
+			l.bytesLeft -= len(identifier) + overhead
 		}
 	}
-	if l.room < 0 {
+	if l.bytesLeft < 0 {
 		return fmt.Errorf("the identifiers pass the limit of %d MiB", maxClaimBytes>>20)
 	}
 	return nil

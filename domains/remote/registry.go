@@ -20,7 +20,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
-// Registries that are referred to are strangers, and get less room than the one that the user named.
+// A registry reached by referral is less trusted than the one that the user named, and has tighter limits.
 const (
 	maxReferred      = 16
 	maxReferralDepth = 2
@@ -60,7 +60,7 @@ func (r ardRegistry) endpoint(path string) *url.URL {
 }
 
 func (r ardRegistry) open(c *client, remote *domains.Remote) (io.ReadCloser, error) {
-	f := federation{queue: []ardRegistry{r}, known: map[string]bool{r.base.Host + r.base.Path: true}, room: maxClaimBytes}
+	f := federation{queue: []ardRegistry{r}, known: map[string]bool{r.base.Host + r.base.Path: true}, bytesLeft: maxClaimBytes}
 	for i := 0; i < len(f.queue); i++ {
 		member := f.queue[i]
 		err := f.read(c, member)
@@ -88,7 +88,7 @@ type federation struct {
 	queue      []ardRegistry
 	known      map[string]bool
 	unfollowed int
-	room       int
+	bytesLeft  int
 	claims     []results.Claims
 	publishers hosts
 	notes      []string
@@ -101,7 +101,7 @@ func (f *federation) note(format string, values ...any) {
 // read takes all of a registry's claims, or none.
 func (f *federation) read(c *client, r ardRegistry) error {
 	l := &listing{
-		client: c, ardRegistry: r, seen: map[string]bool{}, room: f.room, pages: maxPages,
+		client: c, ardRegistry: r, seen: map[string]bool{}, bytesLeft: f.bytesLeft, pages: maxPages,
 		claims: results.Claims{Registry: publicName(r.base), Referred: r.depth > 0},
 	}
 	if l.claims.Referred {
@@ -120,7 +120,7 @@ func (f *federation) read(c *client, r ardRegistry) error {
 	if err != nil {
 		return err
 	}
-	f.room, f.claims = l.room, append(f.claims, l.claims)
+	f.bytesLeft, f.claims = l.bytesLeft, append(f.claims, l.claims)
 	nameless := 0
 	for _, identifier := range l.claims.Identifiers {
 		if !f.publishers.add(ard.Publisher(identifier)) {

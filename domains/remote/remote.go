@@ -18,10 +18,16 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 )
 
-// ErrUnavailable is wrapped by failures that are not the fault of what the user typed.
-var ErrUnavailable = errors.New("the list is not available now")
+var (
+	// ErrUnavailable is wrapped by failures that are not the fault of what the user typed.
+	ErrUnavailable = errors.New("the list is not available now")
+	// ErrTimeout is the ErrUnavailable that a longer Web.Timeout may cure.
+	ErrTimeout = fmt.Errorf("%w", ErrUnavailable)
+	// ErrPrivateAddress is wrapped when the client's address guard refuses the list's host.
+	ErrPrivateAddress = errors.New("the address is private or special")
+)
 
-// Web is the way to the services that hold lists.
+// Web says how to reach the services that hold lists.
 type Web struct {
 	Client     *fetch.Client
 	Resolvers  []netip.AddrPort

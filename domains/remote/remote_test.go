@@ -146,7 +146,7 @@ func TestURL(t *testing.T) {
 	w.wantError("https://bad.test/plain", "not https", false)
 	w.wantError("https://bad.test/loop", "too_many_redirects", true)
 	w.wantError("https://bad.test/busy", "pause of 1h", true)
-	w.wantError("https://bad.test/inner", "--allow-net", false)
+	w.wantError("https://bad.test/inner", "private or special", false)
 	w.Timeout = 700 * time.Millisecond
 	w.wantError("https://bad.test/drip", "timeout", true)
 	if n := w.sim.Traffic().Forbidden; n != 0 {

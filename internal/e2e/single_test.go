@@ -202,7 +202,8 @@ func TestAStaleRunNeedsADecision(t *testing.T) {
 func TestNewRunsAndPrune(t *testing.T) {
 	d := newDesk(t, halfHeld)
 	d.interrupt()
-	d.run("--method", "well-known").exits(exitDone, "starting run 2")
+	d.run("--method", "well-known", "--contact", "https://me.test/").exits(exitBadInput, `method was "full", now "well-known"`, "https://me.test/", "--new")
+	d.run("--method", "well-known", "--new").exits(exitDone, "starting run 2")
 	d.finishes(d.run("--new"), "starting run 3")
 	d.checkReports(2)
 	size := func() int64 {

@@ -14,23 +14,23 @@ const (
 	// deliveriesPerCommit bounds the memory that uncommitted results take.
 	deliveriesPerCommit = 64
 	lastTakeWait        = 100 * time.Millisecond
-	// rateMemory is how far back the rate looks.
-	rateMemory = 30 * time.Second
+	// rateWindow is how far back the rate looks.
+	rateWindow = 30 * time.Second
 )
 
 // collector is the store's only writer. It acknowledges a delivery only after its commit.
 type collector struct {
 	*coordinator
-	marks []mark
+	samples []sample
 }
 
-type mark struct {
+type sample struct {
 	at   time.Time
 	done int
 }
 
 func newCollector(c *coordinator) *collector {
-	return &collector{c, []mark{{time.Now(), c.ledger.run.Statuses.Total()}}}
+	return &collector{c, []sample{{time.Now(), c.ledger.run.Statuses.Total()}}}
 }
 
 // run collects until the run is finished or, once stopped is closed, what has been sent is stored.
@@ -91,10 +91,10 @@ func (c *collector) commit(last bool) error {
 
 func (c *collector) rate(done int) float64 {
 	now := time.Now()
-	for len(c.marks) > 1 && now.Sub(c.marks[0].at) > rateMemory {
-		c.marks = c.marks[1:]
+	for len(c.samples) > 1 && now.Sub(c.samples[0].at) > rateWindow {
+		c.samples = c.samples[1:]
 	}
-	oldest := c.marks[0]
-	c.marks = append(c.marks, mark{now, done})
+	oldest := c.samples[0]
+	c.samples = append(c.samples, sample{now, done})
 	return float64(done-oldest.done) / max(now.Sub(oldest.at), time.Millisecond).Seconds()
 }

@@ -1,5 +1,3 @@
-// Package coordinator coordinates a probe of a list: it feeds the queue from the store, and collects the
-// workers' results into it. One process and a fleet run the same code.
 package coordinator
 
 import (

@@ -73,8 +73,8 @@ func (e *Exclusions) load() error {
 	return nil
 }
 
-// reload waits until a changed file has stood still for one poll, since a file caught while it is
-// being saved would lift opt-outs.
+// reload waits until a changed file has stayed the same for one poll, since a half-written file
+// would lack some opt-outs.
 func (e *Exclusions) reload(log zerolog.Logger) {
 	state := e.state()
 	settled := state == e.seen

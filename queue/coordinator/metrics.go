@@ -44,3 +44,14 @@ func (m *metrics) observeQueue(backlog queue.Backlog, returned int) {
 	m.leased.Set(float64(backlog.Leased))
 	m.returned.Set(float64(returned))
 }
+
+// replacingRegisterer lets several runs in turn use one registry: a collector replaces the earlier one
+// of the same name, where Prometheus would panic.
+type replacingRegisterer struct{ prometheus.Registerer }
+
+func (r replacingRegisterer) MustRegister(collectors ...prometheus.Collector) {
+	for _, collector := range collectors {
+		r.Unregister(collector)
+	}
+	r.Registerer.MustRegister(collectors...)
+}

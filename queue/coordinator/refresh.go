@@ -26,51 +26,35 @@ func (f *From) parentRun(writer *store.Writer) (*store.Run, error) {
 		switch {
 		case f.Parent != run.ID && (f.Parent != 0 || run.Partial() || run.Simulated):
 		case run.Partial():
-			return nil, fmt.Errorf("--from: run %d is unfinished; resume it first", run.ID)
+			return nil, fmt.Errorf("run %d is unfinished; resume it first", run.ID)
 		case run.Simulated:
-			return nil, fmt.Errorf("--from: run %d probed the simulated web", run.ID)
+			return nil, fmt.Errorf("run %d probed the simulated web", run.ID)
 		case run.Rules != results.Rules:
-			return nil, fmt.Errorf("--from: run %d was judged under other rules; probe its whole list again", run.ID)
+			return nil, fmt.Errorf("run %d was judged under other rules; probe its whole list again", run.ID)
 		default:
 			return &run, nil
 		}
 	}
-	return nil, fmt.Errorf("--from: %s holds no such finished run; 'ardprobe status' lists its runs", writer.Path())
+	return nil, fmt.Errorf("%s holds no such finished run; 'ardprobe status' lists its runs", writer.Path())
 }
 
-// Refresh is the part of an earlier run that is to be probed again.
-type Refresh struct {
-	Parent   *store.Run
-	ofLatest bool
-	statuses []results.Status
-	writer   *store.Writer
-	chosen   *store.Refresh
-}
-
-// Choose reads the parent's rows, and picks the domains.
-func (f *From) Choose(ctx context.Context, writer *store.Writer) (*Refresh, error) {
-	parent, err := f.parentRun(writer)
+// chooseRefresh returns the refresh to resume, or else the domains of a new one.
+func (r *Request) chooseRefresh(ctx context.Context, writer *store.Writer, wanted *results.Run) (*store.Run, input, error) {
+	parent, err := r.From.parentRun(writer)
 	if err != nil {
-		return nil, err
+		return nil, nil, fmt.Errorf("cannot refresh: %w", err)
 	}
-	r := &Refresh{Parent: parent, ofLatest: f.Parent == 0, statuses: slices.Compact(slices.Sorted(slices.Values(f.Statuses))), writer: writer}
-	r.chosen, err = writer.Choose(ctx, parent, r.statuses)
-	return r, err
-}
-
-// Size returns the number of domains chosen.
-func (r *Refresh) Size() int { return r.chosen.Size() }
-
-// Unfinished returns the same refresh of the same parent, if it was begun and not finished.
-func (r *Refresh) Unfinished(settings results.Settings, start Start) (*store.Run, error) {
-	return unfinished(r.writer, settings, start, func(run *store.Run) bool {
+	// One report covers the rows of both runs, so they must have looked for the same things.
+	wanted.Settings.Method, wanted.Settings.Deep, wanted.Settings.Siblings = parent.Settings.Method, parent.Settings.Deep, parent.Settings.Siblings
+	statuses := slices.Compact(slices.Sorted(slices.Values(r.From.Statuses)))
+	run, err := r.resumable(writer, wanted, func(run *store.Run) bool {
 		// A refresh that was killed between its last row and its report is itself the latest finished run.
-		reportDue := r.ofLatest && run.ID == r.Parent.ID && run.ReportDue
-		return run.Refresh != nil && (run.Refresh.Parent == r.Parent.ID || reportDue) && slices.Equal(run.Refresh.Statuses, r.statuses)
+		reportDue := r.From.Parent == 0 && run.ID == parent.ID && run.ReportDue
+		return run.Refresh != nil && (run.Refresh.Parent == parent.ID || reportDue) && slices.Equal(run.Refresh.Statuses, statuses)
 	})
-}
-
-// Begin starts the refresh.
-func (r *Refresh) Begin(settings results.Settings, simulated bool) (*store.Run, error) {
-	return r.chosen.Begin(newRecord(settings, simulated))
+	if run != nil || err != nil {
+		return run, nil, err
+	}
+	chosen, err := writer.Choose(ctx, parent, statuses)
+	return nil, chosen, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-const maxWitnesses = 12
+const maxCanaryHosts = 12
 
 // roster knows the run's workers, and keeps telling them its plan.
 type roster struct {
@@ -43,7 +43,7 @@ func newRoster(c *coordinator, record *store.Run) *roster {
 	return r
 }
 
-// start announces no plan before the exclusions are in the queue.
+// start puts the exclusions in the queue first, so that no worker gets a plan without them.
 func (r *roster) start(ctx context.Context) (stop func(), err error) {
 	if err := r.shareExclusions(ctx); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (r *roster) announce() {
 	r.c.Queue.Announce(wire.PlanTopic, wire.Announce(r.plan))
 }
 
-// end sends the workers home.
+// end tells the workers that the run is over.
 func (r *roster) end() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -140,7 +140,7 @@ func (r *roster) hear(data []byte) {
 	}
 	for _, host := range beat.CanaryHosts {
 		if known := r.plan.CanaryHosts; !slices.Contains(known, host) {
-			r.plan.CanaryHosts = append(slices.Clone(known[max(0, len(known)-maxWitnesses+1):]), host)
+			r.plan.CanaryHosts = append(slices.Clone(known[max(0, len(known)-maxCanaryHosts+1):]), host)
 		}
 	}
 	if known == beat.Leaving {
@@ -161,7 +161,7 @@ func (r *roster) live() []string {
 	return r.plan.Workers
 }
 
-// describe adds what the workers have told to the record, and returns their state.
+// describe adds the workers' resolvers and canary hosts to the record, and returns their state.
 func (r *roster) describe(record *store.Run) store.Live {
 	r.mu.Lock()
 	defer r.mu.Unlock()
