@@ -113,8 +113,8 @@ func describeMethod(run *results.Run, method results.Method) string {
 		text += ", without reading robots.txt. "
 	}
 	if method == results.Full {
-		text += "Also read the home page's links and JSON-LD, Agentmap lines in robots.txt, and DNS records under _agents; " +
-			"the JSON keys totals, serving and not_serving speak of the two paths only. "
+		text += "Also read the home page's links and JSON-LD, Agentmap lines in robots.txt, and DNS records under " +
+			dnsParents(run) + "; the JSON keys totals, serving and not_serving speak of the two paths only. "
 	}
 	if method == results.Published {
 		text += "A path counts as serving when it returns 200 and JSON with an entries array, an array of entries or a single entry, " +
@@ -134,6 +134,17 @@ func describeMethod(run *results.Run, method results.Method) string {
 		text = "Simulated: no real site was probed. " + text
 	}
 	return text
+}
+
+// dnsParents names the parts of DNS in which the run looked, such as _agents.
+func dnsParents(run *results.Run) string {
+	var parents []string
+	for route := range run.Routes().All() {
+		if route.InDNS() {
+			parents = append(parents, strings.Trim(route.Owner("", ""), "."))
+		}
+	}
+	return strings.Join(parents, " and ")
 }
 
 // percent keeps two digits of the distance from 0% or 100%, so that it rounds to neither.
