@@ -89,7 +89,8 @@ type validator struct {
 	*audit.Log
 	domain string
 	depth  int
-	// seen holds the prefix with which each Key first came, and respelt those of its duplicates.
+	// seen maps each Key to the identifier prefix of its first entry. respelt holds the other prefixes
+	// with which that Key has come since.
 	seen    map[Key]prefix
 	respelt map[spelling]bool
 }

@@ -101,7 +101,7 @@ type Served struct {
 // entry is a card's address or one of its endpoints. A protocol with no card is not compared.
 // An entry whose artifact was not fetched should be left out. It lists at most finding.MaxPerCode.
 func CompareEndpoints(documents []Served, entries []ard.Fields) []Disagreement {
-	c := comparison{known: map[place]bool{}, hasCard: map[Kind]bool{}, named: map[cardName]namedCard{}}
+	c := comparison{known: map[endpointKey]bool{}, hasCard: map[Kind]bool{}, named: map[cardName]namedCard{}}
 	for _, served := range documents {
 		if d := served.Document; d.Recognised && (d.Kind == A2A || d.Kind == MCP) {
 			c.addCard(served)
@@ -129,11 +129,11 @@ type cardName struct {
 
 type namedCard struct {
 	url       string
-	endpoints map[place]bool
+	endpoints map[endpointKey]bool
 }
 
 type comparison struct {
-	known   map[place]bool
+	known   map[endpointKey]bool
 	hasCard map[Kind]bool
 	named   map[cardName]namedCard
 	found   []Disagreement
@@ -142,12 +142,12 @@ type comparison struct {
 func (c *comparison) addCard(served Served) {
 	d := served.Document
 	c.hasCard[d.Kind] = true
-	c.known[Endpoint{d.Kind, served.URL}.place(nil)] = true
-	base, own, shared := format.WebURL(served.URL), map[place]bool{}, false
+	c.known[Endpoint{d.Kind, served.URL}.key(nil)] = true
+	base, own, shared := format.WebURL(served.URL), map[endpointKey]bool{}, false
 	name := cardName{d.Kind, d.source.Root.Get("serverInfo").Or(d.source.Root.Value).Get("name").Text()}
 	earlier, repeated := c.named[name]
 	for _, endpoint := range d.Endpoints() {
-		at := endpoint.place(base)
+		at := endpoint.key(base)
 		c.known[at], own[at] = true, true
 		shared = shared || earlier.endpoints[at]
 	}
@@ -161,7 +161,7 @@ func (c *comparison) addCard(served Served) {
 }
 
 func (c *comparison) checkClaim(source string, claim Endpoint) {
-	if c.hasCard[claim.Protocol] && !c.known[claim.place(nil)] {
+	if c.hasCard[claim.Protocol] && !c.known[claim.key(nil)] {
 		c.add("%.200q gives the %s URL %.200q, which no card has; use a card's address or endpoint", source, claim.Protocol, claim.URL)
 	}
 }
@@ -172,17 +172,17 @@ func (c *comparison) add(message string, args ...any) {
 	}
 }
 
-// place stands for an endpoint. It is a hash because many short URLs may resolve against one long one.
-type place struct {
+// endpointKey identifies an endpoint. It is a hash because many short URLs may resolve against one long one.
+type endpointKey struct {
 	protocol Kind
 	url      [sha256.Size]byte
 }
 
 var defaultPorts = map[string]string{"https": ":443", "http": ":80"}
 
-// place resolves the URL against base, if there is one, and drops what does not change the
+// key resolves the URL against base, if there is one, and drops what does not change the
 // endpoint: the host's letter case, a default port, a final slash, the query and the fragment.
-func (e Endpoint) place(base *url.URL) place {
+func (e Endpoint) key(base *url.URL) endpointKey {
 	normal, u := e.URL, format.WebURL(e.URL)
 	if u == nil && base != nil {
 		u, _ = base.Parse(e.URL)
@@ -190,5 +190,5 @@ func (e Endpoint) place(base *url.URL) place {
 	if u != nil {
 		normal = u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme]) + strings.TrimSuffix(u.Path, "/")
 	}
-	return place{e.Protocol, sha256.Sum256([]byte(normal))}
+	return endpointKey{e.Protocol, sha256.Sum256([]byte(normal))}
 }

@@ -26,7 +26,7 @@ var (
 
 	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
 	privateKey  = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)
-	// issuedHints spares most strings the pattern, which is slow.
+	// issuedHints is a quick filter before issuedToken, which is slow.
 	issuedHints = []string{"sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "AKIA", "xox", "AIza", "eyJ"}
 
 	secretSuffixes   = []string{"token", "secret", "password", "passwd", "apikey", "accesskey", "privatekey", "secretkey"}
@@ -36,7 +36,7 @@ var (
 
 const (
 	minSecret = 8
-	// maxToken is more than an HTTP header may hold, and spares the patterns the rest of a longer word.
+	// maxToken is more than an HTTP header may hold, so the patterns need read no further into a word.
 	maxToken = 64 << 10
 )
 

@@ -25,7 +25,7 @@ func isServerCard(object jsonview.Index) bool {
 		isMCPTransport(transport.Text()) || strings.Contains(object.Get("$schema").Text(), "modelcontextprotocol.io/")
 }
 
-// recognise asks first for the marks that a kind sets on purpose, and then for its usual members.
+// recognise looks first for the members that only one kind has, and then for each kind's usual members.
 func (d *Document) recognise() Kind {
 	switch root := d.source.Root; {
 	case isManifest(root):
@@ -43,14 +43,14 @@ func (d *Document) recognise() Kind {
 	case root.Get("registrations").First().Get("agentRegistry").Exists():
 		return ERC8004
 	case root.HasAny("x402Version", "x402_version"), strings.EqualFold(root.Get("protocol").Text(), "x402"),
-		isSignpost(d.source.Body), listsPaidRoutes(root):
+		isBareURL(d.source.Body), listsPaidRoutes(root):
 		return X402
 	default:
 		return Unknown
 	}
 }
 
-// couldBe reports whether a document that bears no kind's marks fits the kind expected of it.
+// couldBe reports whether a document that recognise could not place fits the kind expected of it.
 func (d *Document) couldBe(kind Kind) bool {
 	root := d.source.Root
 	if isManifest(root) {
@@ -94,8 +94,8 @@ func listsPaidRoutes(root jsonview.Index) bool {
 	return numbered
 }
 
-// isSignpost reports whether a body is just a URL, as some sites serve at /.well-known/x402.
-func isSignpost(body []byte) bool {
+// isBareURL reports whether a body is just a URL, as some sites serve at /.well-known/x402.
+func isBareURL(body []byte) bool {
 	text := jsonview.Body(body).Raw
 	return len(text) <= maxURL && format.WebURL(string(text)) != nil && format.IsAbsoluteURI(string(text))
 }

@@ -79,7 +79,7 @@ func (d *Document) Validate() finding.Report {
 	var log audit.Log
 	c := checker{audit.Schema{Log: &log, Missing: ruleMissing, WrongType: ruleFieldType}}
 	switch {
-	case d.Kind == X402 && isSignpost(d.source.Body):
+	case d.Kind == X402 && isBareURL(d.source.Body):
 		log.Add(ruleJSON, d.source.Root.Value, `the file is a bare URL, which consumers do not follow; write {"version": 1, "resources": [...]}`)
 	case d.source.Fault != nil:
 		log.Syntax(ruleJSON, d.source.Body, d.source.Fault)

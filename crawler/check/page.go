@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	shownOfAKind = 5
-	shownOfAList = 10
+	shownPerCode = 5
+	shownPerList = 10
 	// longestText keeps a site from filling the screen.
 	longestText = 1000
 )

@@ -37,7 +37,7 @@ func (p *Problems) writeProblems(out *page) {
 		}
 		done[kindOf(first)] = true
 		group := slices.DeleteFunc(slices.Clone(p.List[i:]), func(other Problem) bool { return kindOf(other) != kindOf(first) })
-		group = group[:min(len(group), shownOfAKind)]
+		group = group[:min(len(group), shownPerCode)]
 		writeGroup(out, group)
 		if rest := p.counted[kindOf(first)] - len(group); rest > 0 {
 			out.line(1, "%s: %d more; see --json", first.Code, rest)

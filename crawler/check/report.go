@@ -60,7 +60,7 @@ type Artifact struct {
 	Digest     ard.DigestResult `json:"digest,omitempty"`
 }
 
-// Trust stands for all the claims of one identity that came equally far.
+// Trust groups the claims of one identity that stopped at the same step.
 type Trust struct {
 	Identity string                              `json:"identity"`
 	Form     trust.Form                          `json:"form"`
@@ -88,7 +88,7 @@ type Checks struct {
 	Head        results.Grade `json:"head"`
 }
 
-// Neighbour is another host that was tried for want of a manifest.
+// Neighbour is another host that was tried because the domain serves no manifest.
 type Neighbour struct {
 	Domain  string          `json:"domain"`
 	Status  results.Status  `json:"status"`

@@ -69,7 +69,7 @@ func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
 
 func scriptIn(page string) string { return "a JSON-LD script in " + page }
 
-// addDeadPointers reports each pointer that leads nowhere, even on a route that another one saves.
+// addDeadPointers reports each pointer that leads nowhere, even if another pointer of its route works.
 func (r *Report) addDeadPointers(o *evidence.Observation) {
 	add := func(pointers []evidence.Pointer, dead func(*evidence.Pointer) bool) {
 		for i := range pointers {

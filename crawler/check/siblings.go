@@ -114,7 +114,7 @@ func (r *Report) head(l *evidence.Lookup) results.Grade {
 	return results.Failed
 }
 
-// inconclusive reports whether a request got no answer to what it asked.
+// inconclusive reports whether a request got no answer, a bot challenge or a rate limit.
 func inconclusive(f *evidence.Fetch) bool {
 	last := f.Last()
 	return last.Status == 0 || last.Challenge != "" || last.Status == http.StatusTooManyRequests

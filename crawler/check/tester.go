@@ -97,8 +97,8 @@ func (t *tester) warn(severity finding.Severity, code finding.Code, format strin
 	}
 }
 
-// seen returns an error unless the registry itself gave a whole answer.
-func seen(a *inspect.Answer) error {
+// conclusive returns an error unless the registry itself gave a whole answer.
+func conclusive(a *inspect.Answer) error {
 	status := a.Last().Status
 	if inconclusive(&a.Fetch) || a.Failure != evidence.NoReason || status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return cannotTell(explain.Reason(a.Trouble()))
@@ -108,7 +108,7 @@ func seen(a *inspect.Answer) error {
 
 // decode reads an answer that should be a success.
 func decode[T any](t *tester, a inspect.Answer, into *T) error {
-	if err := seen(&a); err != nil {
+	if err := conclusive(&a); err != nil {
 		return err
 	}
 	if a.Last().Status != http.StatusOK {

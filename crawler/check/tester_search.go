@@ -125,7 +125,7 @@ func (t *tester) mistakes() (string, error) {
 		{"a body that is not JSON", `{"query":`},
 	} {
 		a := t.api.Post(registry.SearchPath, []byte(mistake.body))
-		if err := seen(&a); err != nil {
+		if err := conclusive(&a); err != nil {
 			return "", err
 		}
 		var answer registry.Error
@@ -135,7 +135,7 @@ func (t *tester) mistakes() (string, error) {
 			_ = t.fail(codeErrors, `%s gets 400, but not {"errorCode": %q, "message": ...}`, mistake.name, registry.InvalidArgument)
 		}
 	}
-	if a := t.find(t.query, 1, "no-such-token"); seen(&a) == nil && a.Last().Status != http.StatusBadRequest {
+	if a := t.find(t.query, 1, "no-such-token"); conclusive(&a) == nil && a.Last().Status != http.StatusBadRequest {
 		t.warn(finding.Warning, codeErrors, "a made-up pageToken gets %s; answer 400", explain.Reason(evidence.HTTPStatus(a.Last().Status)))
 	}
 	return "mistakes get 400 and " + string(registry.InvalidArgument), nil

@@ -148,10 +148,10 @@ func (r *Report) writeArtifacts(p *page) {
 	if unasked > 0 {
 		p.line(1, "Not asked for: %d, past the limit of %d requests a domain.", unasked, inspect.MaxRequests)
 	}
-	for _, line := range open[:min(len(open), shownOfAKind)] {
+	for _, line := range open[:min(len(open), shownPerCode)] {
 		p.line(1, "Not verified: %s", line)
 	}
-	p.more(1, len(open)-shownOfAKind)
+	p.more(1, len(open)-shownPerCode)
 }
 
 func (r *Report) writeTrust(p *page) {
@@ -159,7 +159,7 @@ func (r *Report) writeTrust(p *page) {
 		return
 	}
 	p.section("Trust")
-	for _, t := range r.Trust[:min(len(r.Trust), shownOfAList)] {
+	for _, t := range r.Trust[:min(len(r.Trust), shownPerList)] {
 		p.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), plain.Count(t.Claims, "claim"))
 		var steps []string
 		for step := range quality.StepCount {
@@ -169,7 +169,7 @@ func (r *Report) writeTrust(p *page) {
 			p.line(2, "%s", t.Why)
 		}
 	}
-	p.more(1, len(r.Trust)-shownOfAList)
+	p.more(1, len(r.Trust)-shownPerList)
 }
 
 var siblingNames = map[string]string{"a2a": "A2A card", "mcp": "MCP card", "x402": "x402 list", "openapi": "OpenAPI", "erc8004": "ERC-8004"}
@@ -179,7 +179,7 @@ func (r *Report) writeSiblings(p *page) {
 		return
 	}
 	p.section("Sibling documents")
-	const shown = 2 * shownOfAList
+	const shown = 2 * shownPerList
 	var reasons []evidence.Reason
 	missing := map[evidence.Reason][]string{}
 	for _, s := range r.Siblings[:min(len(r.Siblings), shown)] {
@@ -244,7 +244,7 @@ func (a Asked) write(p *page) {
 	}
 	p.section("Hosts and pages asked")
 	for _, host := range slices.Sorted(maps.Keys(a)) {
-		const shown = 2 * shownOfAList
+		const shown = 2 * shownPerList
 		paths := a[host]
 		p.line(1, "%s: %s", host, strings.Join(paths[:min(len(paths), shown)], " "))
 		p.more(2, len(paths)-shown)

@@ -71,7 +71,7 @@ func (t trial) runIsolated(ctx context.Context) (m measurement, err error) {
 	return m, err
 }
 
-// runInside is the far side of runIsolated.
+// runInside runs the trial in the child process that runIsolated starts.
 func runInside(spec string, out io.Writer) error {
 	if err := checkIsolated(); err != nil {
 		return err

@@ -45,7 +45,7 @@ func (b Bulk) validate() error {
 	return nil
 }
 
-// addr turns a roll from 0 to 99 into a generated site's fate.
+// addr turns a random number from 0 to 99 into the kind of address that a generated site has.
 func (b Bulk) addr(roll int) Addr {
 	switch {
 	case roll < nxdomainPct:

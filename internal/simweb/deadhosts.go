@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// acceptEach plays every connection to l until Close.
-func (w *Web) acceptEach(l net.Listener, part func(net.Conn)) {
+// acceptEach handles every connection to l until Close.
+func (w *Web) acceptEach(l net.Listener, serve func(net.Conn)) {
 	w.running.Go(func() {
 		for w.ctx.Err() == nil {
-			// An error before Close, such as a full file table, is a passing one.
+			// An error before Close, such as a full file table, is transient.
 			if conn, err := l.Accept(); err == nil {
-				w.play(conn, part)
+				w.handle(conn, serve)
 			} else {
 				pause(w.ctx, acceptRetry)
 			}
@@ -20,11 +20,11 @@ func (w *Web) acceptEach(l net.Listener, part func(net.Conn)) {
 	})
 }
 
-// play runs part on conn in the background, and closes conn after it or at Close.
-func (w *Web) play(conn net.Conn, part func(net.Conn)) {
+// handle runs serve on conn in the background, and closes conn after it or at Close.
+func (w *Web) handle(conn net.Conn, serve func(net.Conn)) {
 	w.running.Go(func() {
 		defer closeWith(w.ctx, conn)()
-		part(conn)
+		serve(conn)
 		_ = conn.Close()
 	})
 }

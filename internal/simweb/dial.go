@@ -15,10 +15,10 @@ import (
 // ErrForbidden is what Dial wraps for an address outside Network.
 var ErrForbidden = errors.New("address is outside the simulated network")
 
-// doors are the real loopback ports behind the virtual addresses.
-type doors struct{ https, http, hang, reset, refused net.Addr }
+// backends are the real loopback ports behind the virtual addresses.
+type backends struct{ https, http, hang, reset, refused net.Addr }
 
-func (w *Web) openDoors() error {
+func (w *Web) openBackends() error {
 	var listeners [4]net.Listener
 	for i := range listeners {
 		var err error
@@ -38,11 +38,11 @@ func (w *Web) openDoors() error {
 		return err
 	}
 	w.atClose(held.Close)
-	w.doors = doors{secure.Addr(), plain.Addr(), hanging.Addr(), resetting.Addr(), held.LocalAddr()}
+	w.backends = backends{secure.Addr(), plain.Addr(), hanging.Addr(), resetting.Addr(), held.LocalAddr()}
 	return nil
 }
 
-func (d doors) behind(to netip.AddrPort) net.Addr {
+func (d backends) choose(to netip.AddrPort) net.Addr {
 	switch kind, port := subnet(to.Addr()), to.Port(); {
 	case kind == netRefused, port != 80 && port != 443 && port != 8443:
 		return d.refused
@@ -69,15 +69,15 @@ func (w *Web) Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 		w.traffic.forbid()
 		return fail(ErrForbidden)
 	}
-	link := w.cable.current()
+	link := w.uplink.current()
 	if link.Err() != nil {
 		return fail(os.NewSyscallError("connect", unreachable()))
 	}
-	door := w.doors.behind(to)
-	if door == nil {
+	backend := w.backends.choose(to)
+	if backend == nil {
 		return fail(errors.New("this web is served on real addresses; dial them directly"))
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp4", door.String())
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp4", backend.String())
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // The real port is no business of the caller's.
 	}
@@ -88,28 +88,28 @@ func (w *Web) Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 	return &siteConn{Conn: conn, remote: remote, link: link, release: closeWith(link, conn)}, nil
 }
 
-// SetNetworkDown pulls the cable, or puts it back. While it is out the resolver is
+// SetNetworkDown takes the network down, or brings it back. While it is down the resolver is
 // silent, and dials fail with "network is unreachable". So do the connections that
 // were open, and they stay broken. The proxy answers 503 and resets its tunnels.
 func (w *Web) SetNetworkDown(down bool) {
-	c := &w.cable
+	c := &w.uplink
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if down {
-		c.pull()
+		c.cut()
 	} else if c.link == nil || c.link.Err() != nil {
-		c.link, c.pull = context.WithCancel(w.ctx)
+		c.link, c.cut = context.WithCancel(w.ctx)
 	}
 }
 
-// cable has one context for each spell in which the network is up.
-type cable struct {
+// uplink has a context that ends when the network goes down, and a new one when it comes back.
+type uplink struct {
 	mu   sync.Mutex
 	link context.Context
-	pull context.CancelFunc
+	cut  context.CancelFunc
 }
 
-func (c *cable) current() context.Context {
+func (c *uplink) current() context.Context {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.link

@@ -47,7 +47,7 @@ func (w *Web) serveDNS(udp *net.UDPConn, tcp *net.TCPListener, opts Options) err
 	handler := dns.HandlerFunc(func(rw dns.ResponseWriter, q *dns.Msg) {
 		w.traffic.queried()
 		_, overUDP := rw.RemoteAddr().(*net.UDPAddr)
-		if w.dnsDown.Load() || w.cable.current().Err() != nil || overUDP && rand.IntN(100) < opts.DNSLoss {
+		if w.dnsDown.Load() || w.uplink.current().Err() != nil || overUDP && rand.IntN(100) < opts.DNSLoss {
 			return
 		}
 		pause(w.ctx, w.rtt)

@@ -20,7 +20,7 @@ func (w *Web) serveHTTP(handler http.HandlerFunc, listeners ...net.Listener) {
 	server := &http.Server{
 		Handler:     handler,
 		BaseContext: func(net.Listener) context.Context { return w.ctx },
-		ErrorLog:    log.New(io.Discard, "", 0), // Failed handshakes are part of the play.
+		ErrorLog:    log.New(io.Discard, "", 0), // Failed handshakes are intended.
 	}
 	for _, l := range listeners {
 		w.running.Go(func() { _ = server.Serve(l) }) // It ends only at Close.

@@ -16,11 +16,11 @@ import (
 type listedCase struct {
 	domain, about string
 	want          Want
-	offLimits     []offLimits
+	neverReplies  []neverReply
 }
 
-// offLimits is a reply marked Never.
-type offLimits struct {
+// neverReply is a reply marked Never.
+type neverReply struct {
 	where string
 	used  *atomic.Bool
 }
@@ -90,7 +90,7 @@ func (c *listedCase) copyReply(where string, r *Reply) (*Reply, error) {
 	}
 	own.used = new(atomic.Bool)
 	if own.Never {
-		c.offLimits = append(c.offLimits, offLimits{where, own.used})
+		c.neverReplies = append(c.neverReplies, neverReply{where, own.used})
 	}
 	own.Body, own.Redirect = expand(own.Body, c.domain), expand(own.Redirect, c.domain)
 	own.Headers = maps.Clone(own.Headers)

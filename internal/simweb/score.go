@@ -57,7 +57,7 @@ func (w *Web) Score(rows io.Reader) ([]string, error) {
 	}
 	var wrong []string
 	judge := func(c listedCase) {
-		if fault := cmp.Or(c.want.fault(byDomain[c.domain]), c.trespass()); fault != "" {
+		if fault := cmp.Or(c.want.fault(byDomain[c.domain]), c.forbiddenRequest()); fault != "" {
 			wrong = append(wrong, fmt.Sprintf("%s: %s (%s)", c.domain, fault, cmp.Or(c.about, "a case")))
 		}
 		delete(byDomain, c.domain)
@@ -134,9 +134,9 @@ func oneOf(got, alternatives string) bool {
 	return slices.Contains(strings.Split(alternatives, "|"), got)
 }
 
-// trespass names a reply that was asked for although it must not be.
-func (c listedCase) trespass() string {
-	for _, reply := range c.offLimits {
+// forbiddenRequest names a reply that was asked for although it must not be.
+func (c listedCase) forbiddenRequest() string {
+	for _, reply := range c.neverReplies {
 		if reply.used.Load() {
 			return "requested " + reply.where
 		}

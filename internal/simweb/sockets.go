@@ -44,9 +44,9 @@ func (l realListener) Accept() (net.Conn, error) {
 		l.web.traffic.connected(to)
 		switch subnet(to) {
 		case netHang:
-			l.web.play(conn, hang)
+			l.web.handle(conn, hang)
 		case netReset:
-			l.web.play(conn, reset)
+			l.web.handle(conn, reset)
 		default:
 			return conn, nil
 		}

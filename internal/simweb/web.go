@@ -47,8 +47,8 @@ type Web struct {
 
 	resolver netip.AddrPort
 	proxyURL string
-	doors    doors
-	cable    cable
+	backends backends
+	uplink   uplink
 	dnsDown  atomic.Bool
 	traffic  meter
 
@@ -68,7 +68,7 @@ func Start(opts Options) (*Web, error) {
 		if err := w.serveDNS(udp, tcp, opts); err != nil {
 			return err
 		}
-		if err := w.openDoors(); err != nil {
+		if err := w.openBackends(); err != nil {
 			return err
 		}
 		return w.serveProxy()

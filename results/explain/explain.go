@@ -170,12 +170,12 @@ func fetchStep(prefix string, f *evidence.Fetch) Step {
 	return Step{prefix + Fetch(f), strings.Join(details, " · ")}
 }
 
-// Fetch tells a fetch in one line, from the URL through each redirect to what came back.
+// Fetch describes a fetch in one line, from the URL through each redirect to what came back.
 func Fetch(f *evidence.Fetch) string {
 	var line strings.Builder
 	for i, hop := range f.Hops {
 		place := cmp.Or(hop.URL, "(no URL)")
-		// A redirect that keeps the path is told by its host alone.
+		// A redirect that keeps the path is shown by its host alone.
 		if host := evidence.Host(place); i > 0 && strings.Replace(f.Hops[i-1].URL, evidence.Host(f.Hops[i-1].URL), host, 1) == place {
 			place = host
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// pointedAt says what a lookup proves that the site itself asked us to make: Found if it gave a
-// body with status 200, even one too large to read.
+// pointedAt judges the lookup of a URL that a manifest names: Found if it gave a body with status 200,
+// even one too large to read.
 func pointedAt(l *evidence.Lookup) results.Verdict {
 	if l == nil {
 		return results.Verdict{Outcome: results.Unknown, Reason: evidence.TooManyPointers}

@@ -17,7 +17,7 @@ const (
 	didWebPrefix  = "did:web:"
 )
 
-// TrustStep is a rung of the way from a declared identity to a verified signature.
+// TrustStep is one step on the way from a declared identity to a verified signature.
 type TrustStep uint8
 
 // The steps, in order.
@@ -65,8 +65,8 @@ func (t *Trust) Step(step TrustStep) results.Grade {
 	}
 }
 
-// take records the result of the next step, and reports whether it passed.
-func (t *Trust) take(err error) bool {
+// record notes the result of the next step, and reports whether it passed.
+func (t *Trust) record(err error) bool {
 	if err == nil {
 		t.Stop++
 		return true
@@ -112,21 +112,21 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 
 func (t *Trust) align(publisher string) {
 	if t.Identity == "" {
-		t.take(errors.New("no identity is named; give the publisher's, like did:web:example.com"))
+		t.record(errors.New("no identity is named; give the publisher's, like did:web:example.com"))
 		return
 	}
-	t.take(nil)
+	t.record(nil)
 	switch host := ard.IdentityHost(t.Identity); {
 	case t.Form == trust.Contribution && t.Identity != didWebPrefix+publisher:
 		t.Why = "the contributor is not the publisher, so this is a third party's word"
 	case host == "" || publisher == "":
-		t.take(trust.Unverifiable("the identity or the identifier names no domain"))
+		t.record(trust.Unverifiable("the identity or the identifier names no domain"))
 	case !results.Under(host, publisher):
-		t.take(fmt.Errorf("the identity belongs to %.80q, and the publisher is %.80q; use one domain in both", host, publisher))
+		t.record(fmt.Errorf("the identity belongs to %.80q, and the publisher is %.80q; use one domain in both", host, publisher))
 	default:
-		t.take(nil)
+		t.record(nil)
 		if t.URL = trust.DocumentURL(t.Identity); t.URL == "" {
-			t.take(trust.Unverifiable("only a did:web identity can be resolved"))
+			t.record(trust.Unverifiable("only a did:web identity can be resolved"))
 		}
 	}
 }
@@ -145,14 +145,14 @@ func (g *grader) trust(manifests []*results.Manifest, lookups map[evidence.Reque
 			documents[t.URL] = doc
 		}
 		switch {
-		case !t.take(t.resolves(l, doc)) || !t.take(doc.HasKey()):
+		case !t.record(t.resolves(l, doc)) || !t.record(doc.HasKey()):
 		case !t.Signed():
 			t.Why = "there is no signature"
 		case verified == maxSignatures:
-			t.take(trust.Unverifiable(fmt.Sprintf("only the first %d signatures of a domain are verified", maxSignatures)))
+			t.record(trust.Unverifiable(fmt.Sprintf("only the first %d signatures of a domain are verified", maxSignatures)))
 		default:
 			verified++
-			t.take(t.Verify(doc, g.Tries[0].At.UTC()))
+			t.record(t.Verify(doc, g.Tries[0].At.UTC()))
 		}
 	}
 	return all

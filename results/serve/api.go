@@ -18,29 +18,29 @@ import (
 )
 
 const (
-	maxQuestion = 64 << 10
-	// fullPage is the size from which a page takes no more entries.
-	fullPage = 4 << 20
+	maxRequestBody = 64 << 10
+	// maxPageBytes is the size from which a page takes no more entries.
+	maxPageBytes = 4 << 20
 )
 
 func endpoint[Answer any](s *server, answer func(*http.Request, *catalog) (Answer, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxQuestion)
+		r.Body = http.MaxBytesReader(w, r.Body, maxRequestBody)
 		var body Answer
 		c, err := s.currentCatalog(r.Context())
 		if err == nil {
 			body, err = answer(r, c)
 		}
 		if err != nil {
-			writeError(w, s.public(err))
+			writeError(w, s.publicError(err))
 			return
 		}
 		writeJSON(w, http.StatusOK, body)
 	})
 }
 
-// public returns what a visitor is told of an error. Ours may name files, so they go to the log.
-func (s *server) public(err error) *registry.Error {
+// publicError returns what a visitor is told of an error. An internal one may name files, so it goes to the log instead.
+func (s *server) publicError(err error) *registry.Error {
 	if told, ok := errors.AsType[*registry.Error](err); ok {
 		return told
 	}
@@ -79,39 +79,39 @@ func (s *server) notFound(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func readQuestion[T any](r *http.Request) (question T, err error) {
+func readRequest[T any](r *http.Request) (request T, err error) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return question, invalid("the body must arrive whole, and be at most %d KiB", maxQuestion>>10)
+		return request, invalid("the body must arrive whole, and be at most %d KiB", maxRequestBody>>10)
 	}
-	err = json.Unmarshal(body, &question)
+	err = json.Unmarshal(body, &request)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return question, invalid("%s may not be this JSON %s", cmp.Or(mismatch.Field, "the body"), mismatch.Value)
+		return request, invalid("%s may not be this JSON %s", cmp.Or(mismatch.Field, "the body"), mismatch.Value)
 	} else if err != nil {
-		return question, invalid("the body cannot be read: %v", err)
+		return request, invalid("the body cannot be read: %v", err)
 	}
-	return question, nil
+	return request, nil
 }
 
-// pager reads and makes the page tokens of one question to one catalog.
+// pager reads and makes page tokens. Each is an offset after a hash of the query and the catalog, so it fits no other.
 type pager struct {
-	seal         string
+	prefix       string
 	offset, size int
 	bytes        int
 }
 
-func newPager(c *catalog, question, token string, size int) (*pager, error) {
-	sum := sha256.Sum256([]byte(c.nonce + question))
-	p := &pager{seal: fmt.Sprintf("%x-", sum[:8]), size: min(size, registry.MaxPageSize)}
+func newPager(c *catalog, query, token string, size int) (*pager, error) {
+	sum := sha256.Sum256([]byte(c.nonce + query))
+	p := &pager{prefix: fmt.Sprintf("%x-", sum[:8]), size: min(size, registry.MaxPageSize)}
 	if size < 1 {
 		return nil, invalid("pageSize must be a number from 1 to %d", registry.MaxPageSize)
 	}
 	if token == "" {
 		return p, nil
 	}
-	digits, sealed := strings.CutPrefix(token, p.seal)
+	digits, matches := strings.CutPrefix(token, p.prefix)
 	offset, err := strconv.ParseUint(digits, 10, 31)
-	if !sealed || err != nil {
+	if !matches || err != nil {
 		return nil, invalid("pageToken belongs to another query, or the index has changed: start again without it")
 	}
 	p.offset = int(offset)
@@ -120,7 +120,7 @@ func newPager(c *catalog, question, token string, size int) (*pager, error) {
 
 // take reports whether the page has room for an entry. The first always fits.
 func (p *pager) take(entry []byte) bool {
-	if p.bytes > 0 && p.bytes+len(entry) > fullPage {
+	if p.bytes > 0 && p.bytes+len(entry) > maxPageBytes {
 		return false
 	}
 	p.offset, p.bytes = p.offset+1, p.bytes+len(entry)
@@ -131,18 +131,18 @@ func (p *pager) next(total int) string {
 	if p.offset >= total {
 		return ""
 	}
-	return p.seal + strconv.Itoa(p.offset)
+	return p.prefix + strconv.Itoa(p.offset)
 }
 
 func (s *server) search(r *http.Request, c *catalog) (*registry.SearchResponse, error) {
-	request, err := readQuestion[registry.SearchRequest](r)
+	request, err := readRequest[registry.SearchRequest](r)
 	if err != nil {
 		return nil, err
 	}
 	base := s.base(r).String()
 	response := &registry.SearchResponse{Results: []registry.Result{}}
 	switch request.Federation {
-	// The server asks nobody on a visitor's behalf, so auto gets referrals too.
+	// The server does not query other registries, so auto gets referrals too.
 	case "", registry.FederationAuto, registry.FederationReferrals:
 		response.Referrals = slices.DeleteFunc(slices.Clone(c.referrals), func(to registry.Referral) bool { return to.URL == base+registry.SearchPath })
 	case registry.FederationNone:
@@ -165,7 +165,7 @@ func (s *server) search(r *http.Request, c *catalog) (*registry.SearchResponse, 
 }
 
 func (s *server) explore(r *http.Request, c *catalog) (*registry.ExploreResponse, error) {
-	request, err := readQuestion[registry.ExploreRequest](r)
+	request, err := readRequest[registry.ExploreRequest](r)
 	if err != nil {
 		return nil, err
 	}

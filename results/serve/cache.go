@@ -9,9 +9,9 @@ import (
 // cache holds values that take too long to make within a request. Each is made once, in the
 // background, and one at a time. Its zero value is empty.
 type cache[T any] struct {
-	mu     sync.Mutex
-	jobs   map[string]*job[T]
-	making sync.Mutex
+	mu       sync.Mutex
+	jobs     map[string]*job[T]
+	building sync.Mutex
 }
 
 type job[T any] struct {
@@ -31,13 +31,13 @@ func (c *cache[T]) start(s *server, key string, build func(context.Context) (T, 
 	if c.jobs == nil {
 		c.jobs = map[string]*job[T]{}
 	}
-	ctx, cancel := context.WithCancel(s.life)
+	ctx, cancel := context.WithCancel(s.lifetime)
 	j := &job[T]{done: make(chan struct{}), cancel: cancel}
 	c.jobs[key] = j
 	s.work.Go(func() {
 		defer close(j.done)
-		c.making.Lock()
-		defer c.making.Unlock()
+		c.building.Lock()
+		defer c.building.Unlock()
 		if j.value, j.err = build(ctx); ctx.Err() != nil {
 			j.err = errNotReady
 		} else if j.err != nil {

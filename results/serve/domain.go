@@ -17,10 +17,10 @@ import (
 const shownEntries = 50
 
 type domainPage struct {
-	frame
+	layout
 	// Shown is the row whose evidence the page gives.
-	Shown     sighting
-	History   []sighting
+	Shown     historyRow
+	History   []historyRow
 	Routes    []routeRow
 	Manifests []manifestView
 	Tries     []explain.Try
@@ -41,7 +41,7 @@ type manifestView struct {
 
 type entryView struct {
 	ard.Fields
-	// Foreign says that the source may not speak for the entry's publisher.
+	// Foreign says that the entry's publisher is not one for which this source has authority.
 	Foreign bool
 }
 
@@ -66,12 +66,12 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	p := domainPage{frame: frame{Title: name}}
+	p := domainPage{layout: layout{Title: name}}
 	if p.History, err = s.history(r.Context(), name); err != nil {
 		return err
 	}
 	id := r.URL.Query().Get("run")
-	i := slices.IndexFunc(p.History, func(seen sighting) bool { return id == "" || id == strconv.FormatUint(seen.Run.ID, 10) })
+	i := slices.IndexFunc(p.History, func(seen historyRow) bool { return id == "" || id == strconv.FormatUint(seen.Run.ID, 10) })
 	switch {
 	case len(p.History) == 0:
 		return missing("no run in this store has probed %s, so nothing is known of it", name)

@@ -66,7 +66,7 @@ func (s *server) manifest(w http.ResponseWriter, r *http.Request) {
 	base := s.base(r)
 	publisher, err := domains.Normalize(base.Hostname())
 	if err != nil {
-		// An identifier needs a domain, and this one is nobody's.
+		// An identifier needs a domain name. One under .localhost belongs to nobody.
 		publisher = "ardprobe.localhost"
 	}
 	m := ownManifest{SpecVersion: "1.0"}

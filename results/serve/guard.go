@@ -21,24 +21,24 @@ func (s *server) guard(next http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-cache")
-		if !s.knowsHost(r) {
+		if !s.allowsHost(r) {
 			http.Error(w, "This server is on loopback, and answers only to localhost. Behind a proxy, start it with --url.", http.StatusMisdirectedRequest)
 			return
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), workPatience)
+		ctx, cancel := context.WithTimeout(r.Context(), workTimeout)
 		defer cancel()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// knowsHost keeps out a page whose own name has been pointed at loopback, which a browser would
-// let read the answers.
-func (s *server) knowsHost(r *http.Request) bool {
+// allowsHost stops DNS rebinding: a site that points its own name at loopback, so that its scripts can
+// read our answers.
+func (s *server) allowsHost(r *http.Request) bool {
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok && !local.IP.IsLoopback() {
 		return true
 	}
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
-	// An address cannot be pointed anywhere else.
+	// An IP address cannot be rebound.
 	_, notAddress := netip.ParseAddr(host)
 	return notAddress == nil || host == "localhost" || s.URL != nil && strings.EqualFold(host, s.URL.Hostname())
 }
@@ -51,8 +51,8 @@ func (s *server) base(r *http.Request) *url.URL {
 	return &url.URL{Scheme: "http", Host: r.Host}
 }
 
-// atMost refuses a request while n are under way.
-func atMost(n int, next http.Handler) http.Handler {
+// limitConcurrency refuses a request while n are under way.
+func limitConcurrency(n int, next http.Handler) http.Handler {
 	slots := make(chan struct{}, n)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {

@@ -32,7 +32,7 @@ func TestRequestLimits(t *testing.T) {
 		request func(n int) (line, body string)
 		refusal string
 	}{
-		{maxQuestion, func(n int) (string, string) { return "POST /search", padded(`{"query":{"text":"x"}}`, n) }, "64 KiB"},
+		{maxRequestBody, func(n int) (string, string) { return "POST /search", padded(`{"query":{"text":"x"}}`, n) }, "64 KiB"},
 		{maxForm, func(n int) (string, string) { return "POST /validate", padded(`document={"entries":[]}`, n) }, "8 MiB"},
 		{2000, func(n int) (string, string) { return "POST /search", `{"query":{"text":"` + padded("x", n) + `"}}` }, "2000 bytes"},
 		{256, func(n int) (string, string) {
@@ -65,7 +65,7 @@ func TestAnswerLimits(t *testing.T) {
 	}
 	sites := []*storetest.Site{
 		publisher("many.test", 1001, `"type":"a/b","data":{}`),
-		publisher("large.test", 4, `"type":"a/b","data":{"text":"`+strings.Repeat("x", fullPage/4)+`"}`),
+		publisher("large.test", 4, `"type":"a/b","data":{"text":"`+strings.Repeat("x", maxPageBytes/4)+`"}`),
 	}
 	for i := range maxReferrals/maxReferralsPerSite + 1 {
 		domain := fmt.Sprint("r", i, ".test")

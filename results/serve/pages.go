@@ -69,8 +69,8 @@ var templates = sync.OnceValue(func() *template.Template {
 	}).Parse(pageSource))
 })
 
-// frame is what every page has around its own content.
-type frame struct {
+// layout is what every page has around its own content.
+type layout struct {
 	Title     string
 	Simulated bool
 }
@@ -79,7 +79,7 @@ type frame struct {
 func (s *server) page(handle func(http.ResponseWriter, *http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
-			s.showError(w, s.public(err))
+			s.showError(w, s.publicError(err))
 		}
 	})
 }
@@ -102,13 +102,13 @@ func (s *server) showError(w http.ResponseWriter, err *registry.Error) {
 		w.Header().Set("Refresh", "1")
 	}
 	_ = show(w, err.Code.Status(), "error", struct {
-		frame
+		layout
 		Message string
-	}{frame{Title: title}, message})
+	}{layout{Title: title}, message})
 }
 
 type homePage struct {
-	frame
+	layout
 	// Runs has the newest first.
 	Runs       []*store.Run
 	Unreadable bool
@@ -121,7 +121,7 @@ type homePage struct {
 
 func (s *server) overview(r *http.Request) homePage {
 	now, c := s.state.Load(), s.catalog.Load()
-	p := homePage{frame: frame{Title: "Overview"}, Unreadable: now.unreadable, Base: s.base(r).String(), Indexing: c == nil || c.edition != now.edition}
+	p := homePage{layout: layout{Title: "Overview"}, Unreadable: now.unreadable, Base: s.base(r).String(), Indexing: c == nil || c.generation != now.generation}
 	for i := range slices.Backward(now.runs) {
 		p.Runs, p.Simulated = append(p.Runs, &now.runs[i]), p.Simulated || now.runs[i].Simulated
 	}
@@ -143,7 +143,7 @@ func (s *server) runs(w http.ResponseWriter, r *http.Request) error {
 const entriesPerPage = 20
 
 type entriesPage struct {
-	frame
+	layout
 	Query   string
 	Entries []*index.Entry
 	Total   int
@@ -159,7 +159,7 @@ func (s *server) entries(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	number, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 24)
-	p := entriesPage{frame: frame{"Entries", c.run != nil && c.run.Simulated}, Query: strings.TrimSpace(r.URL.Query().Get("q")), Previous: max(int(number), 1) - 1}
+	p := entriesPage{layout: layout{"Entries", c.run != nil && c.run.Simulated}, Query: strings.TrimSpace(r.URL.Query().Get("q")), Previous: max(int(number), 1) - 1}
 	offset := p.Previous * entriesPerPage
 	if p.Query == "" {
 		p.Entries, p.Total, err = c.List(r.Context(), "", "", offset, entriesPerPage)

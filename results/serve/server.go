@@ -21,16 +21,16 @@ import (
 )
 
 const (
-	// workPatience bounds the work for one request, and the others the time that a client may take.
-	workPatience   = 10 * time.Second
-	headerPatience = 5 * time.Second
-	readPatience   = 20 * time.Second
-	writePatience  = 2 * time.Minute
-	idlePatience   = 30 * time.Second
+	// workTimeout bounds the work for one request. The other timeouts are those of http.Server.
+	workTimeout   = 10 * time.Second
+	headerTimeout = 5 * time.Second
+	readTimeout   = 20 * time.Second
+	writeTimeout  = 2 * time.Minute
+	idleTimeout   = 30 * time.Second
 
 	maxHeader      = 16 << 10
 	maxConnections = 1024
-	// maxRequests are answered at once, and maxValidations of them may hold a pasted document.
+	// maxRequests is the most requests handled at once, and maxValidations the most of them that validate a document.
 	maxRequests    = 64
 	maxValidations = 4
 )
@@ -45,12 +45,13 @@ type Options struct {
 // server holds what is known of the store. Only watch changes it.
 type server struct {
 	Options
-	// life ends work that outlasts the request that asked for it, and work waits for that.
-	life context.Context
-	work sync.WaitGroup
+	// lifetime ends when the server stops. It cancels the background jobs, and work waits for them.
+	lifetime context.Context
+	work     sync.WaitGroup
 
 	store *store.Store
-	// reading makes visitors take turns at the file. Reads that overlap would never let a run write.
+	// reading serialises visitors' reads of the store. If they overlapped, the file's shared lock
+	// might never be free, and a run could not write.
 	reading sync.Mutex
 	state   atomic.Pointer[state]
 	catalog atomic.Pointer[catalog]
@@ -63,8 +64,8 @@ type server struct {
 // Serve answers on the listener until the context ends, and closes it.
 func Serve(ctx context.Context, listener net.Listener, s *store.Store, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
-	srv := &server{Options: options, life: ctx, store: s, indexed: make(chan struct{})}
-	srv.look()
+	srv := &server{Options: options, lifetime: ctx, store: s, indexed: make(chan struct{})}
+	srv.readRuns()
 	defer srv.close()
 	defer stop()
 	srv.work.Go(srv.watch)
@@ -72,7 +73,7 @@ func Serve(ctx context.Context, listener net.Listener, s *store.Store, options O
 
 	web := &http.Server{
 		Handler: srv.handler(), BaseContext: func(net.Listener) context.Context { return ctx }, MaxHeaderBytes: maxHeader,
-		ReadHeaderTimeout: headerPatience, ReadTimeout: readPatience, WriteTimeout: writePatience, IdleTimeout: idlePatience,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 	}
 	srv.work.Go(func() {
 		<-ctx.Done()
@@ -102,7 +103,7 @@ func (s *server) handler() http.Handler {
 	mux.Handle("GET /domains", s.page(s.domainForm))
 	mux.Handle("GET /domains/{name}", s.page(s.domain))
 	mux.Handle("GET /validate", s.page(s.validateForm))
-	mux.Handle("POST /validate", atMost(maxValidations, s.page(s.validate)))
+	mux.Handle("POST /validate", limitConcurrency(maxValidations, s.page(s.validate)))
 	mux.Handle("GET /report", s.page(s.reportPage))
 	mux.Handle("GET /report.json", s.page(s.reportJSON))
 	mux.Handle("POST "+registry.SearchPath, endpoint(s, s.search))
@@ -111,5 +112,5 @@ func (s *server) handler() http.Handler {
 	mux.HandleFunc("GET "+evidence.ARDPath, s.manifest)
 	mux.HandleFunc("GET "+evidence.AICatalogPath, s.manifest)
 	mux.HandleFunc("/", s.notFound)
-	return s.guard(atMost(maxRequests, mux))
+	return s.guard(limitConcurrency(maxRequests, mux))
 }

@@ -240,7 +240,8 @@ func TestHostsAndOwnManifest(t *testing.T) {
 	local, proxied := serveStore(t, db, Options{}), serveStore(t, db, Options{URL: &url.URL{Scheme: "https", Host: "registry.test"}})
 	for host, want := range map[string]int{"localhost:1": 200, "[::1]:1": 200, "rebound.test": 421, "localhost.rebound.test": 421, "127.0.0.1.rebound.test:80": 421, "registry.test": 421} {
 		status, _, header := local.ask("GET /agents", "", "Host", host)
-		if status != want || !strings.HasPrefix(header.Get("Content-Security-Policy"), "default-src 'none'") {
+		policy := header.Get("Content-Security-Policy")
+		if status != want || !strings.HasPrefix(policy, "default-src 'none'") || !strings.HasSuffix(policy, "; frame-ancestors 'none'") {
 			t.Errorf("the host %s gave %d, want %d", host, status, want)
 		}
 	}
@@ -305,7 +306,7 @@ func TestAStoreWithNoFinishedRun(t *testing.T) {
 func TestBusyServerRefuses(t *testing.T) {
 	inner := httptest.NewRecorder()
 	var limited http.Handler
-	limited = atMost(1, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { limited.ServeHTTP(inner, r) }))
+	limited = limitConcurrency(1, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { limited.ServeHTTP(inner, r) }))
 	limited.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
 	if inner.Code != http.StatusTooManyRequests || inner.Header().Get("Retry-After") == "" {
 		t.Errorf("the second request gave %d", inner.Code)

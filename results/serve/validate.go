@@ -13,17 +13,17 @@ import (
 const maxForm = 8 << 20
 
 type validatePage struct {
-	frame
+	layout
 	Document, Domain string
 	// Problem says why there is no Result.
 	Problem string
 	Result  *validation.Result
 }
 
-var validatorFrame = frame{Title: "Validator"}
+var validatorLayout = layout{Title: "Validator"}
 
 func (s *server) validateForm(w http.ResponseWriter, _ *http.Request) error {
-	return show(w, http.StatusOK, "validate", validatePage{frame: validatorFrame})
+	return show(w, http.StatusOK, "validate", validatePage{layout: validatorLayout})
 }
 
 func (s *server) validate(w http.ResponseWriter, r *http.Request) error {
@@ -31,7 +31,7 @@ func (s *server) validate(w http.ResponseWriter, r *http.Request) error {
 	if r.ParseForm() != nil {
 		return invalid("the form must arrive whole, and be at most %d MiB; 'ardprobe validate FILE' takes larger files", maxForm>>20)
 	}
-	p := validatePage{frame: validatorFrame, Document: r.PostForm.Get("document"), Domain: strings.TrimSpace(r.PostForm.Get("domain"))}
+	p := validatePage{layout: validatorLayout, Document: r.PostForm.Get("document"), Domain: strings.TrimSpace(r.PostForm.Get("domain"))}
 	status := http.StatusOK
 	if p.Problem = p.check(); p.Problem != "" {
 		status = http.StatusBadRequest

@@ -27,19 +27,19 @@ type state struct {
 	runs []store.Run
 	// latest is the last finished run, and nil if there is none.
 	latest *store.Run
-	// edition changes when a run finishes or is pruned.
-	edition string
-	// unreadable says that the last look failed, so that the rest is older.
+	// generation changes when a run finishes or is pruned.
+	generation string
+	// unreadable says that the last read failed, so the other fields are from an earlier one.
 	unreadable bool
 }
 
-// look reads the runs' records, which holds the file for well under a millisecond a run.
-func (s *server) look() {
+// readRuns reads the runs' records, which holds the file for well under a millisecond a run.
+func (s *server) readRuns() {
 	runs, err := s.store.Runs()
 	next := &state{runs: runs}
 	for i := range runs {
 		if !runs[i].Partial() {
-			next.latest, next.edition = &runs[i], next.edition+runs[i].Queue
+			next.latest, next.generation = &runs[i], next.generation+runs[i].Queue
 		}
 	}
 	if last := s.state.Load(); err != nil && last != nil {
@@ -52,8 +52,8 @@ func (s *server) look() {
 }
 
 func (s *server) watch() {
-	for pace.Sleep(s.life, pollInterval) == nil {
-		s.look()
+	for pace.Sleep(s.lifetime, pollInterval) == nil {
+		s.readRuns()
 	}
 }
 
@@ -61,25 +61,25 @@ func (s *server) watch() {
 type catalog struct {
 	*index.Index
 	// run is nil if none has finished.
-	run       *store.Run
-	referrals []registry.Referral
-	edition   string
+	run        *store.Run
+	referrals  []registry.Referral
+	generation string
 	// nonce tells this catalog's page tokens from those of any other.
 	nonce string
 }
 
-// reindex builds a catalog for each edition of the store, while the last one goes on answering.
+// reindex builds a catalog for each generation of the store, while the previous catalog still serves requests.
 func (s *server) reindex() {
 	announce := sync.OnceFunc(func() { close(s.indexed) })
-	for pause := time.Duration(0); pace.Sleep(s.life, pause) == nil; {
+	for pause := time.Duration(0); pace.Sleep(s.lifetime, pause) == nil; {
 		pause = pollInterval / 2
 		now, old := s.state.Load(), s.catalog.Load()
-		if old != nil && old.edition == now.edition {
+		if old != nil && old.generation == now.generation {
 			continue
 		}
 		next, err := s.buildCatalog(now)
 		switch {
-		case s.life.Err() != nil && err != nil:
+		case s.lifetime.Err() != nil && err != nil:
 		case err != nil:
 			s.Log.Error().Err(err).Msg("cannot index the store's entries; trying again shortly")
 			pause = retryPause
@@ -99,31 +99,31 @@ func (s *server) reindex() {
 func (s *server) retire(old *catalog) {
 	if old != nil {
 		s.work.Go(func() {
-			_ = pace.Sleep(s.life, readPatience+workPatience)
+			_ = pace.Sleep(s.lifetime, readTimeout+workTimeout)
 			_ = old.Close()
 		})
 	}
 }
 
-// prepare starts on what the first visitor would otherwise wait for.
+// prepare warms the caches with the latest run's list and report.
 func (s *server) prepare(now *state) {
 	s.lists.keep(func(digest string) bool {
 		return slices.ContainsFunc(now.runs, func(run store.Run) bool { return run.List.SHA256.String() == digest })
 	})
-	s.listOf(now.latest)
+	s.hashesOf(now.latest)
 	s.reportOf(now, now.latest)
 }
 
 func (s *server) buildCatalog(now *state) (c *catalog, err error) {
-	c = &catalog{run: now.latest, edition: now.edition, nonce: rand.Text()}
+	c = &catalog{run: now.latest, generation: now.generation, nonce: rand.Text()}
 	var all iter.Seq2[*entries.Entry, error] = func(func(*entries.Entry, error) bool) {}
 	var registries []entries.Source
 	if c.run != nil {
-		l, err := entries.Open(s.life, s.store, c.run, entries.Options{})
+		l, err := entries.Open(s.lifetime, s.store, c.run, entries.Options{})
 		if err != nil {
 			return nil, err
 		}
-		all, registries = l.Entries(s.life, nil), l.Registries()
+		all, registries = l.Entries(s.lifetime, nil), l.Registries()
 	}
 	if c.Index, err = index.Build(all); err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func (s *server) buildCatalog(now *state) (c *catalog, err error) {
 // errNotReady says that something is still being prepared.
 var errNotReady = tryLater("the store is still being read")
 
-// currentCatalog waits only for the first one, and not for long.
+// currentCatalog returns the latest catalog. Just after the start, it waits a few seconds for the first.
 func (s *server) currentCatalog(ctx context.Context) (*catalog, error) {
 	if err := await(ctx, s.indexed); err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func await(ctx context.Context, done <-chan struct{}) error {
 	select {
 	case <-done:
 		return nil
-	case <-time.After(workPatience / 2):
+	case <-time.After(workTimeout / 2):
 	case <-ctx.Done():
 	}
 	return errNotReady

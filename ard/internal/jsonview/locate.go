@@ -12,7 +12,7 @@ import (
 // one gives way to the pointer of an enclosing value.
 const MaxPointer = 1024
 
-// maxRawName spares each finding the decoding of a name that cannot fit, even if it is all escapes.
+// maxRawName is the length past which a name cannot fit in a pointer, even if it is all escapes, so it is not decoded.
 const maxRawName = MaxPointer * len(`\u0000`)
 
 // Locator finds the pointers, lines and columns of rising offsets, in one pass over a body.

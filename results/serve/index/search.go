@@ -19,7 +19,7 @@ import (
 const (
 	// MaxResults is how far a search can be paged.
 	MaxResults = 1000
-	// candidates is the number of entries from which on a query's commoner words bring in no more.
+	// candidates is the number of matches after which a query's commoner words only affect the score.
 	candidates   = 2 * MaxResults
 	maxQueryText = 2000
 	maxWords     = 32

@@ -16,8 +16,8 @@ import (
 
 const (
 	publisherPath = "publisher"
-	// afterPath parts a term's path from its value.
-	afterPath = "\x00"
+	// pathSeparator separates a term's path from its value.
+	pathSeparator = "\x00"
 
 	maxTerm          = 1024
 	maxTermsPerEntry = 256
@@ -37,7 +37,7 @@ func termsOf(entry *entries.Entry, mediaType string) []string {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.Normal), jsontext.AllowDuplicateNames(true))
 	var walk func(path string) error
 	walk = func(path string) error {
-		if slices.Contains(unfiltered, path) || strings.Contains(path, afterPath) || len(path) > maxTerm || len(terms) >= maxTermsPerEntry {
+		if slices.Contains(unfiltered, path) || strings.Contains(path, pathSeparator) || len(path) > maxTerm || len(terms) >= maxTermsPerEntry {
 			return decoder.SkipValue()
 		}
 		token, err := decoder.ReadToken()
@@ -68,7 +68,7 @@ func termsOf(entry *entries.Entry, mediaType string) []string {
 	return slices.DeleteFunc(terms, func(term string) bool { return len(term) > maxTerm })
 }
 
-func term(path, value string) string { return path + afterPath + value }
+func term(path, value string) string { return path + pathSeparator + value }
 
 func checkPath(path string) error {
 	if member, _, _ := strings.Cut(path, "."); member == "" || slices.Contains(unfiltered, member) {
