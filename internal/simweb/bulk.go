@@ -17,10 +17,9 @@ import (
 // 3% reset the connection, 30% redirect to www, 10% answer every path with the home
 // page, and 1% publish. Benchmark figures compare only while it stays as it is.
 type Bulk struct {
-	Size     int
-	Seed     uint64
-	HangPct  int // share that accepts a connection and never answers
-	CrowdPct int // share behind one address
+	Size    int
+	Seed    uint64
+	HangPct int // share that accepts a connection and never answers
 	// Varied swaps that mix for one that makes an interesting report: readable names,
 	// small pages, about 6% publishers of many kinds, and sites that block. Such sites
 	// are held in memory, so Size may be at most 100,000.
@@ -37,8 +36,8 @@ func (b Bulk) validate() error {
 	switch {
 	case b.Size < 0:
 		return errors.New("the number of generated sites must not be negative")
-	case b.HangPct < 0 || b.CrowdPct < 0 || b.HangPct > 100 || b.CrowdPct > 100:
-		return errors.New("the hanging and crowded shares must be from 0 to 100")
+	case b.HangPct < 0 || b.HangPct > 100:
+		return errors.New("the hanging share must be from 0 to 100")
 	case b.Varied && b.Size > maxVaried:
 		return fmt.Errorf("%d varied sites are more than the limit of %d", b.Size, maxVaried)
 	}
@@ -54,8 +53,6 @@ func (b Bulk) addr(roll int) Addr {
 		return AddrReset
 	case roll < deadPct+b.HangPct:
 		return AddrHang
-	case roll >= 100-b.CrowdPct:
-		return AddrCrowd
 	}
 	return ""
 }
@@ -98,8 +95,7 @@ func (p *population) traits(domain string) (t traits, ok bool) {
 	roll := func(salt string) int { return int(hash(salt+domain) % 100) }
 	t = traits{addr: p.addr(roll("addr")), www: roll("www") < 30, spa: roll("spa") < 10, page: roll("page")}
 	if roll("publishes") == 0 && deadStatus(t.addr) == "" {
-		routes := routeKeys()
-		t.route, t.entries = routes[roll("route")%len(routes)], 1+roll("entries")%20
+		t.route, t.entries = generatedRoutes[roll("route")%len(generatedRoutes)], 1+roll("entries")%20
 	}
 	return t, true
 }

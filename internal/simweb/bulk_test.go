@@ -27,7 +27,7 @@ func (v *visitor) probe(domain string) []byte {
 		Reason  string `json:"reason"`
 	}
 	routes, entries, status := map[string]route{}, map[string]bool{}, "not_serving"
-	for _, key := range []string{"ard_json", "ai_catalog_json", "link", "json_ld", "agentmap", "dns"} {
+	for _, key := range []string{"ard_json", "ai_catalog_json", "link", "json_ld", "agentmap", "dns", "dns_sd"} {
 		routes[key] = route{"absent", "naive"}
 	}
 	found := func(key, body string) {
@@ -76,7 +76,7 @@ func (v *visitor) probe(domain string) []byte {
 
 func TestGeneratedSitesMatchTheirTruth(t *testing.T) {
 	for name, bulk := range map[string]simweb.Bulk{
-		"plain":  {Size: 250, Seed: 1, CrowdPct: 10},
+		"plain":  {Size: 250, Seed: 1},
 		"varied": {Size: 800, Seed: 1, Varied: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -53,7 +53,7 @@ func TestVariedMix(t *testing.T) {
 	if all < b.Size*5/100 || all > b.Size*7/100 || top < all/5 {
 		t.Error("want about 6% publishers, and many near the top")
 	}
-	for _, kind := range append(routeKeys(), "only redirects to a publisher", "serves its platform's template",
+	for _, kind := range append(generatedRoutes, "only redirects to a publisher", "serves its platform's template",
 		"403 for everything", "a bot challenge", "robots.txt forbids everything", "a bad certificate") {
 		if seen[kind] < 5 {
 			t.Errorf("%s: only %d sites", kind, seen[kind])

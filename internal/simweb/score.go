@@ -27,9 +27,11 @@ const (
 	statusNoSite     = "no_site"
 )
 
-func routeKeys() []string {
-	return []string{routeARD, routeCatalog, routeLink, routeJSONLD, routeAgentmap, routeDNS, routeDNSSD}
-}
+var (
+	// generatedRoutes are those by which generated sites publish. Adding one would change the benchmark's mix.
+	generatedRoutes = []string{routeARD, routeCatalog, routeLink, routeJSONLD, routeAgentmap, routeDNS}
+	routeKeys       = slices.Concat(generatedRoutes, []string{routeDNSSD})
+)
 
 type row struct {
 	Domain  string `json:"domain"`
@@ -81,7 +83,7 @@ func (t Want) validate() error {
 		return errors.New("want has no status")
 	}
 	for _, route := range routes {
-		if err := known("route", route, routeKeys()...); err != nil {
+		if err := known("route", route, routeKeys...); err != nil {
 			return err
 		}
 	}
@@ -100,7 +102,7 @@ func (t Want) fault(rows []row) string {
 	if !oneOf(r.Status, t.Status) {
 		return fmt.Sprintf("status %q, want %s", r.Status, t.Status)
 	}
-	for _, route := range routeKeys() {
+	for _, route := range routeKeys {
 		if fault := t.routeFault(route, r.Routes[route].Outcome, r.Routes[route].Reason); fault != "" {
 			return route + " " + fault
 		}
