@@ -2,10 +2,11 @@
 package registry
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // The endpoints, below a registry's base URL. Only search is required.

@@ -2,11 +2,12 @@ package check
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"

@@ -1,9 +1,10 @@
 package check
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"

@@ -2,10 +2,11 @@ package inspect
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"

@@ -1,10 +1,11 @@
 package remote
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"

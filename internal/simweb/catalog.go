@@ -1,8 +1,9 @@
 package simweb
 
 import (
-	"encoding/json"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // kindDetails describes a type of entry, and the artifact that its URL leads to.

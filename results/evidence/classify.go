@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ardprobe/ardprobe/ard"

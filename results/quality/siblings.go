@@ -1,7 +1,7 @@
 package quality
 
 import (
-	"encoding/json"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard/siblings"
 	"github.com/ardprobe/ardprobe/results"

@@ -2,7 +2,6 @@
 package index
 
 import (
-	"encoding/json"
 	"iter"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"github.com/blevesearch/bleve/v2/document"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleveindex "github.com/blevesearch/bleve_index_api"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
