@@ -5,5 +5,5 @@
 package results
 
 // Rules is the version of the rules in Classify and Judge. It changes whenever the same evidence
-// could get another verdict.
+// could get another verdict. Grades have their own, quality.Version.
 const Rules = 2

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -20,6 +21,8 @@ type Run struct {
 	// Version is that of the program that began the run, and Rules that of its verdicts.
 	Version string `json:"version"`
 	Rules   int    `json:"rules"`
+	// Grades is the version of its grades, or 0 from the time when Rules covered them too.
+	Grades int `json:"grades,omitzero"`
 	// KnownRoutes leaves out the routes that were added after the run began.
 	KnownRoutes evidence.KnownRoutes `json:"known_routes,omitempty"`
 	// Resolvers are the DNS servers that the run's workers used.
@@ -33,6 +36,14 @@ type Run struct {
 	// Statuses counts the rows stored so far.
 	Statuses Tally `json:"statuses"`
 }
+
+// Versions say what judged a row: the version of Rules, and that of package quality.
+type Versions struct{ Rules, Grades int }
+
+func (v Versions) String() string { return fmt.Sprintf("rules %d and grades %d", v.Rules, v.Grades) }
+
+// Versions returns those under which all of the run's rows were judged.
+func (r *Run) Versions() Versions { return Versions{r.Rules, cmp.Or(r.Grades, r.Rules)} }
 
 // Routes returns the routes that the run tried.
 func (r *Run) Routes() evidence.RouteSet { return r.Settings.Method.Routes() & r.KnownRoutes.Set() }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -90,10 +89,8 @@ func runBefore(s *store.Store, later *store.Run) (diff.Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range slices.Backward(runs) {
-		if run.ID < later.ID && !run.Partial() && run.Simulated == later.Simulated {
-			return diff.OfRun(s, &run), nil
-		}
+	if run := runs.Before(later).Finished().Latest(); run != nil {
+		return diff.OfRun(s, run), nil
 	}
 	return nil, fmt.Errorf("%s holds no finished run to compare run %d with: probe again, or name a report", s.Path(), later.ID)
 }

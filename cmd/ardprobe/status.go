@@ -26,7 +26,11 @@ func newStatusCommand() *cobra.Command {
 		Example: "  ardprobe status\n  ardprobe status --db zone.db --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			runs, err := store.ReadRuns(db)
+			s, err := store.Open(db)
+			if err != nil {
+				return err
+			}
+			runs, err := s.Runs()
 			if err != nil {
 				return err
 			}

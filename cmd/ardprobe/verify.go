@@ -18,11 +18,11 @@ func newVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify BUNDLE",
 		Short: "Recompute a report from its evidence, offline",
-		Long: `Check every byte of a bundle, judge its evidence again, and compare each row and each
-number of the report with the bundle's own. It needs no store and no network.
+		Long: `Check every byte of a bundle, judge its evidence again, and compare each row and the
+report's figures with the bundle's own. It needs no store and no network.
 
-Exit status: 0 verified, 1 something was changed, 3 the bundle is whole but was judged under
-another version of the rules.`,
+Exit status: 0 verified, 1 something was changed, 3 the bundle is whole but a later version
+judged it, or an earlier one that gave some row another status, outcome or count of entries.`,
 		Example: "  ardprobe export --format bundle --out evidence.zip\n  ardprobe verify evidence.zip",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,7 +49,7 @@ another version of the rules.`,
 			case err != nil || r.Verdict == bundle.Verified:
 				return unfinished(err)
 			case r.Verdict == bundle.OtherRules:
-				return unfinished(fmt.Errorf("to recompute this bundle, use ardprobe %s", r.Record.Run.Version))
+				return unfinished(fmt.Errorf("to judge this bundle as it was judged, use ardprobe %s", r.Record.Run.Version))
 			default:
 				return errFindings
 			}

@@ -22,20 +22,19 @@ func (f *From) parentRun(writer *store.Writer) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range slices.Backward(runs) {
-		switch {
-		case f.Parent != run.ID && (f.Parent != 0 || run.Partial() || run.Simulated):
-		case run.Partial():
-			return nil, fmt.Errorf("run %d is unfinished; resume it first", run.ID)
-		case run.Simulated:
-			return nil, fmt.Errorf("run %d probed the simulated web", run.ID)
-		case run.Rules != results.Rules:
-			return nil, fmt.Errorf("run %d was judged under other rules; probe its whole list again", run.ID)
-		default:
-			return &run, nil
-		}
+	run := runs.Finished().Where(func(r *store.Run) bool { return !r.Simulated }).Latest()
+	if f.Parent != 0 {
+		run = runs.Where(func(r *store.Run) bool { return r.ID == f.Parent }).Latest()
 	}
-	return nil, fmt.Errorf("%s holds no such finished run; 'ardprobe status' lists its runs", writer.Path())
+	switch {
+	case run == nil:
+		return nil, fmt.Errorf("%s holds no such finished run; 'ardprobe status' lists its runs", writer.Path())
+	case run.Partial():
+		return nil, fmt.Errorf("run %d is unfinished; resume it first", run.ID)
+	case run.Simulated:
+		return nil, fmt.Errorf("run %d probed the simulated web", run.ID)
+	}
+	return run, nil
 }
 
 // chooseRefresh returns the refresh to resume, or else the domains of a new one.

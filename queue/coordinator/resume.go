@@ -46,7 +46,7 @@ func (r *Request) resumable(writer *store.Writer, wanted *results.Run, sameList 
 	}
 	// Only the latest run of the list can stand in the way: whoever began it chose to leave the others.
 	var obstacle error
-	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return !sameList(&run) })
+	runs = runs.Where(sameList)
 	for i, run := range slices.Backward(runs) {
 		settings, versions := differences(&run.Run, wanted)
 		same, idle := len(settings)+len(versions) == 0, time.Since(run.Updated)
@@ -83,6 +83,7 @@ func differences(had, wanted *results.Run) (settings, versions []string) {
 	settings = slices.Concat(differs("method", a.Method, b.Method), differs("timeout", a.Timeout, b.Timeout),
 		differs("deep checks", a.Deep, b.Deep), differs("sibling documents", a.Siblings, b.Siblings))
 	versions = slices.Concat(differs("version of the rules", had.Rules, wanted.Rules),
+		differs("version of the grades", had.Versions().Grades, wanted.Versions().Grades),
 		differs("number of routes", bits.OnesCount(uint(had.KnownRoutes.Set())), bits.OnesCount(uint(wanted.KnownRoutes.Set()))))
 	// A User-Agent is ardprobe's name and version, a space, and the contact.
 	_, contactA, _ := strings.Cut(a.UserAgent, " ")

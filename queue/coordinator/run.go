@@ -20,6 +20,7 @@ import (
 	"github.com/ardprobe/ardprobe/queue/worker"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -106,7 +107,7 @@ type input interface {
 }
 
 func (r *Request) beginOrResume(ctx context.Context, writer *store.Writer) (*store.Run, error) {
-	wanted := results.Run{Settings: r.Settings, Version: version.String(), Rules: results.Rules, KnownRoutes: evidence.RoutesToday, Simulated: r.Simulated}
+	wanted := results.Run{Settings: r.Settings, Version: version.String(), Rules: results.Rules, Grades: quality.Version, KnownRoutes: evidence.RoutesToday, Simulated: r.Simulated}
 	choose := r.chooseList
 	if r.From != nil {
 		choose = r.chooseRefresh

@@ -10,14 +10,15 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
 const version = 1
 
 // Protocol must be equal on both sides. Workers judge and encode their own results, so it covers the
-// rules and the store's format too.
-var Protocol = fmt.Sprintf("%d.%d.%d", version, results.Rules, store.Format)
+// rules, the grades and the store's format too.
+var Protocol = fmt.Sprintf("%d.%d.%d.%d", version, results.Rules, quality.Version, store.Format)
 
 const (
 	// PlanTopic carries the plan of every run under way.

@@ -33,9 +33,11 @@ func site(i int) *storetest.Site {
 	return s
 }
 
-func writer(tb testing.TB, size int) func() []byte {
+func writer(tb testing.TB, size int) func() []byte { return writerOf(tb, results.Run{}, size, site) }
+
+func writerOf(tb testing.TB, record results.Run, size int, site func(int) *storetest.Site) func() []byte {
 	path := filepath.Join(tb.TempDir(), "test.db")
-	run := storetest.Write(tb, path, results.Run{}, size, site)
+	run := storetest.Write(tb, path, record, size, site)
 	s, err := store.Open(path)
 	if err != nil {
 		tb.Fatal(err)
@@ -60,6 +62,10 @@ func verify(tb testing.TB, file []byte) *Result {
 
 // forge replaces text in the members whose names start with prefix, and makes every checksum fit.
 func forge(t testing.TB, file []byte, prefix, old, replacement string) []byte {
+	return forgeSome(t, file, prefix, old, replacement, 1)
+}
+
+func forgeSome(t testing.TB, file []byte, prefix, old, replacement string, times int) []byte {
 	t.Helper()
 	original, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
@@ -71,7 +77,7 @@ func forge(t testing.TB, file []byte, prefix, old, replacement string) []byte {
 		a.add(member.Name, func(w io.Writer) error {
 			content, err := members{member.Name: member}.read(member.Name)
 			if strings.HasPrefix(member.Name, prefix) {
-				content = bytes.Replace(content, []byte(old), []byte(replacement), 1)
+				content = bytes.Replace(content, []byte(old), []byte(replacement), times)
 			}
 			_, _ = w.Write(content)
 			return err
@@ -114,17 +120,17 @@ func TestForgeryWithGoodChecksumsIsFound(t *testing.T) {
 	file := writer(t, 3)()
 	for _, c := range []struct{ member, old, replacement, want string }{
 		{reportName, `"serving_any_path": 1`, `"serving_any_path": 2`, "report.json has 2 at /totals/serving_any_path, and the evidence gives 1"},
-		{reportName, `"site2.test"`, `"site2.test", "extra.test"`, "report.json has extra.test"},
-		{rowsName, `"not_serving"`, `"serving"`, "the row of site2.test has serving at /status"},
+		{reportName, `"site2.test"`, `"site2.test", "extra.test"`, "report.json has 2 items at /not_serving"},
+		{rowsName, `"not_serving"`, `"serving"`, "the row of site2.test has \"serving\" at /status"},
 		{evidenceName, `"status":404`, `"status":403`, "the row of site0.test"},
 		{evidenceName, `"rank":2`, `"rank":3`, "not the run's list"},
 		{evidenceName, `"hops":[`, `"hops":[],"x":[`, "a request has no URL"},
 		{evidenceName, `"tries":[`, `"tries":[` + strings.Repeat("{},", maxTokens/2), "line 1: it holds more than 500000 JSON tokens"},
-		{evidenceName, `"worker":"`, `"worker":"` + strings.Repeat("{},", maxTokens), "the row of site0.test has worker at /worker"},
+		{evidenceName, `"worker":"`, `"worker":"` + strings.Repeat("{},", maxTokens), "the row of site0.test has \"worker\" at /worker"},
 		{evidenceName, `{`, `{` + strings.Repeat(" ", maxMember), "evidence.jsonl: a line is longer than 64 MiB"},
 		{recordName, `"sources": [`, `"sources": [` + strings.Repeat("null,", maxTokens), "run.json: it holds more than 500000 JSON tokens"},
 		{bodiesFolder, "one", "uno", "is not the body that its name says"},
-		{recordName, `"full"`, `"well-known"`, "the evidence gives skipped"},
+		{recordName, `"full"`, `"well-known"`, "the evidence gives \"skipped\""},
 	} {
 		r := verify(t, forge(t, file, c.member, c.old, c.replacement))
 		if r.Verdict != Changed || !strings.Contains(strings.Join(r.Problems, "\n"), c.want) {
@@ -133,7 +139,7 @@ func TestForgeryWithGoodChecksumsIsFound(t *testing.T) {
 	}
 }
 
-func TestOtherRulesAreNoTampering(t *testing.T) {
+func TestLaterRulesAreNoTampering(t *testing.T) {
 	file := forge(t, writer(t, 3)(), recordName, fmt.Sprintf(`"rules": %d`, results.Rules), `"rules": 999`)
 	if r := verify(t, file); r.Verdict != OtherRules || len(r.Problems) > 0 {
 		t.Errorf("got %+v", r)

@@ -2,10 +2,6 @@ package bundle
 
 import (
 	"bytes"
-	"compress/gzip"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode"
@@ -17,33 +13,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/report"
-	"github.com/ardprobe/ardprobe/results/store"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
-
-// crawled returns a bundle of the store's fixture, whose evidence covers every route, --deep and --siblings.
-func crawled(f *testing.F) []byte {
-	check := func(err error) {
-		if err != nil {
-			f.Fatal(err)
-		}
-	}
-	packed, err := os.ReadFile("../store/testdata/format1.db.gz")
-	check(err)
-	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
-	check(err)
-	content, err := io.ReadAll(unpacked)
-	check(err)
-	path := filepath.Join(f.TempDir(), "test.db")
-	check(os.WriteFile(path, content, 0o600))
-	s, err := store.Open(path)
-	check(err)
-	run, err := s.Run(1)
-	check(err)
-	var out bytes.Buffer
-	_, err = Write(f.Context(), &out, s, run)
-	check(err)
-	return out.Bytes()
-}
 
 func checkVerdict(t *testing.T, file []byte) {
 	r, err := Verify(t.Context(), bytes.NewReader(file), int64(len(file)))
@@ -65,7 +36,7 @@ func FuzzVerify(f *testing.F) {
 
 // FuzzForgery changes a member and makes the checksums fit, since they stop most of FuzzVerify's changes.
 func FuzzForgery(f *testing.F) {
-	file := writer(f, 3)()
+	current, older := writer(f, 3)(), writerOf(f, results.Run{Rules: results.Rules - 1}, 3, site)()
 	names := []string{recordName, evidenceName, rowsName, reportName, bodiesFolder}
 	f.Add(uint8(0), `"size": 3`, `"size": -1`)
 	f.Add(uint8(0), `"version": "`, `"version": "\u001b[2J`)
@@ -73,15 +44,21 @@ func FuzzForgery(f *testing.F) {
 	f.Add(uint8(0), `"rules":`, `"refresh": {"statuses": ["serving"]}, "rules":`)
 	f.Add(uint8(1), `site1.test`, `\u0007`)
 	f.Add(uint8(2), `"routes":{`, `"routes":[`)
+	f.Add(uint8(2), `"sources":`, `"x":`)
+	f.Add(uint8(2), `"not_serving"`, `"serving"`)
+	f.Add(uint8(2), `"absent"`, `"found"`)
+	f.Add(uint8(2), `"route":"ard_json"`, `"route":"dns","registry":true`)
 	f.Add(uint8(3), `"totals": {`, `"totals": {"x": 1e999,`)
 	f.Fuzz(func(t *testing.T, member uint8, old, replacement string) {
-		checkVerdict(t, forge(t, file, names[int(member)%len(names)], old, replacement))
+		for _, file := range [][]byte{current, older} {
+			checkVerdict(t, forge(t, file, names[int(member)%len(names)], old, replacement))
+		}
 	})
 }
 
 // FuzzEvidence judges and counts one line, which is far faster than a whole bundle.
 func FuzzEvidence(f *testing.F) {
-	file := crawled(f)
+	file := storetest.Fixture(f, "released-run1.zip")
 	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		f.Fatal(err)
@@ -104,7 +81,7 @@ func FuzzEvidence(f *testing.F) {
 			return
 		}
 		aggregator := report.NewAggregator(results.Run{List: results.List{Size: 1}}, method, files.bodies)
-		if _, err := export.AppendJSON(nil, &row, false); err != nil {
+		if _, err := export.AppendJSON(nil, &row, new(results.Run)); err != nil {
 			t.Errorf("the row cannot be written: %v", err)
 		}
 		if err := aggregator.Add(&row, func() (*evidence.Observation, error) { return observation, nil }); err != nil {

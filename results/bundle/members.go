@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/export"
 )
 
 // A bundle may come from anyone, and a few kilobytes of zip can unpack to gigabytes. No run comes
@@ -25,7 +26,7 @@ const (
 	maxMember = 64 << 20
 	// maxBodies bounds the bodies that are read together.
 	maxBodies = 512 << 20
-	// maxTokens bounds the record and one line of evidence, where two bytes can decode to hundreds.
+	// maxTokens bounds the record and a line that is decoded, where two bytes can decode to hundreds.
 	maxTokens = 500_000
 )
 
@@ -135,7 +136,7 @@ func (m members) bodies(digests iter.Seq[evidence.Digest]) (evidence.Bodies, err
 	return bodies, nil
 }
 
-func decode[T Record | evidenceLine](text []byte, value *T) error {
+func decode[T Record | evidenceLine | export.ParsedRow](text []byte, value *T) error {
 	if len(text) > maxTokens {
 		tokens := jsontext.NewDecoder(bytes.NewBuffer(text), coding)
 		for n := 1; tokens.PeekKind() != 0; n++ {

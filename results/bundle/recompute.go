@@ -7,12 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"math"
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
@@ -22,7 +17,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
-// recompute judges the evidence, and compares what follows from it with what the bundle says.
+// recompute checks that the rows follow from the evidence, and the figures from the rows.
 func (r *Result) recompute(ctx context.Context, files members) error {
 	run := &r.Record.Run
 	aggregator := report.NewAggregator(*run, run.Settings.Method, files.bodies)
@@ -34,16 +29,12 @@ func (r *Result) recompute(ctx context.Context, files members) error {
 		return err
 	}
 	r.Headline = recomputed.Headline
-	var ours bytes.Buffer
-	if err := report.WriteJSON(&ours, recomputed); err != nil {
-		return err
-	}
 	theirs, err := files.open(reportName)
 	if err != nil {
 		return err
 	}
 	defer theirs.Close()
-	return named(reportName, r.compare(reportName, theirs, &ours))
+	return named(reportName, r.checkFigures(theirs, recomputed))
 }
 
 func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report.Aggregator) error {
@@ -70,18 +61,21 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, j.err)
 		}
 		row.Ordinal = ordinal
-		tally[row.Status]++
 		list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank))
-		if line, err = export.AppendJSON(line[:0], &row, run.Simulated); err != nil {
+		if line, err = export.AppendJSON(line[:0], &row, run); err != nil {
 			return err
 		}
 		if !rows.Scan() {
 			return named(rowsName, cmp.Or(rows.Err(), errors.New("it has fewer rows than the evidence")))
 		}
-		if !bytes.Equal(rows.Bytes(), line) {
-			err = named(rowsName, r.compare("the row of "+row.Domain, bytes.NewReader(rows.Bytes()), bytes.NewReader(line)))
+		claimed := &row
+		if !sameJSON(rows.Bytes(), line) {
+			if claimed, err = r.explainRow(rows.Bytes(), &row, observation); err != nil {
+				return fmt.Errorf("%s, line %d: %w", rowsName, ordinal+1, err)
+			}
 		}
-		if err := cmp.Or(err, aggregator.Add(&row, func() (*evidence.Observation, error) { return observation, nil })); err != nil {
+		tally[claimed.Status]++
+		if err := aggregator.Add(claimed, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
 			return err
 		}
 	}
@@ -138,39 +132,4 @@ func judge(line []byte, o *evidence.Observation, method results.Method, files me
 	row, err := quality.GradedRow(e.Observation, method, bodies)
 	row.Rank = e.Rank
 	return row, err
-}
-
-// compare names each value in which two JSON texts differ, until they differ in shape.
-func (r *Result) compare(what string, claimed, recomputed io.Reader) error {
-	theirs, ours := jsontext.NewDecoder(claimed), jsontext.NewDecoder(recomputed)
-	for {
-		want, err := ours.ReadToken()
-		got, theirErr := theirs.ReadToken()
-		switch {
-		case errors.Is(err, io.EOF) && theirErr == nil:
-			return errors.New("something follows its end")
-		case errors.Is(err, io.EOF) && errors.Is(theirErr, io.EOF):
-			return nil
-		case err != nil || theirErr != nil:
-			return cmp.Or(theirErr, err)
-		case sameToken(got, want):
-			continue
-		}
-		r.problem("%s has %.200s at %s, and the evidence gives %.200s", what, got, ours.StackPointer(), want)
-		if ours.StackPointer() != theirs.StackPointer() || ours.StackDepth() != theirs.StackDepth() {
-			return nil
-		}
-	}
-}
-
-// rounding allows for processors that round an interval's last digit in different ways.
-const rounding = 1e-12
-
-func sameToken(a, b jsontext.Token) bool {
-	if a.Kind() == '0' && b.Kind() == '0' {
-		x, _ := strconv.ParseFloat(a.String(), 64)
-		y, _ := strconv.ParseFloat(b.String(), 64)
-		return math.Abs(x-y) <= rounding
-	}
-	return a.Kind() == b.Kind() && a.String() == b.String()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // Verdict is the result of checking a bundle.
@@ -20,10 +21,11 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Verified says that no byte changed, and that the evidence gives the rows and the report.
+	// Verified says that no byte changed, and that the evidence gives the rows, and the rows the figures.
 	Verified Verdict = "verified"
 	Changed  Verdict = "changed"
-	// OtherRules says that no byte changed, and that this program cannot repeat the judging.
+	// OtherRules says that no byte changed, and that other versions judged the run: later ones,
+	// or earlier ones that gave some row another status, outcome or count of entries.
 	OtherRules Verdict = "other_rules"
 )
 
@@ -41,6 +43,12 @@ type Result struct {
 	// Problems are the first few, and More counts the rest.
 	Problems []string `json:"problems"`
 	More     int      `json:"more_problems"`
+	// Rejudged counts the rows of older versions that get another status, outcome or count of entries
+	// today, and JudgedDifferently describes the first few.
+	Rejudged          int      `json:"rows_judged_differently,omitzero"`
+	JudgedDifferently []string `json:"judged_differently,omitempty"`
+	// OtherDetails counts the rows of older versions that differ in less, such as a reason or a grade.
+	OtherDetails int `json:"rows_with_other_details,omitzero"`
 }
 
 func (r *Result) problem(format string, args ...any) {
@@ -55,7 +63,7 @@ func (r *Result) problem(format string, args ...any) {
 var ErrNotBundle = errors.New("this is no bundle: 'ardprobe export --format bundle' writes one")
 
 // Verify checks every byte of a bundle, judges its evidence again, and compares the rows and the
-// report with the bundle's own. What is wrong with a bundle is in the result, and is no error.
+// figures with the bundle's own. What is wrong with a bundle is in the result, and is no error.
 func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) {
 	r := &Result{Verdict: Changed, Problems: []string{}}
 	if err := r.checkSeal(file, size); err != nil {
@@ -86,18 +94,22 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) 
 		r.problem("%v", err)
 		return r, ctx.Err()
 	}
-	switch intact := len(r.Problems) == 0; {
-	case intact && r.Record.Format != Format:
+	run, intact := &r.Record.Run, len(r.Problems) == 0
+	if intact && r.Record.Format != Format {
 		return nil, fmt.Errorf("the bundle has format %d, and this ardprobe reads format %d: use ardprobe %s", r.Record.Format, Format, r.Record.WrittenBy)
-	case r.Record.Run.Rules == results.Rules:
+	}
+	newer := run.Rules > results.Rules || run.Versions().Grades > quality.Version || run.KnownRoutes > evidence.RoutesToday
+	if !newer {
 		if err := r.recompute(ctx, files); err != nil {
 			r.problem("%v", err)
 		}
-		if len(r.Problems) == 0 {
-			r.Verdict = Verified
-		}
-	case intact:
+	}
+	switch {
+	case len(r.Problems) > 0:
+	case newer || r.Rejudged > 0:
 		r.Verdict = OtherRules
+	default:
+		r.Verdict = Verified
 	}
 	return r, ctx.Err()
 }

@@ -81,6 +81,13 @@ type State struct {
 
 	// sources is nil if the side gives only the number of entries.
 	sources []results.Source
+	// untried are the routes that did not exist when the domain was probed.
+	untried evidence.RouteSet
+}
+
+// triedAny reports whether this side looked at one of the routes.
+func (s *State) triedAny(routes []evidence.Route) bool {
+	return s.untried == 0 || slices.ContainsFunc(routes, func(route evidence.Route) bool { return !s.untried.Has(route) })
 }
 
 func (s *State) is(status results.Status) bool { return s != nil && s.Status == status }
@@ -94,6 +101,7 @@ type Options struct {
 
 // Compare says what changed from old to now. Its memory grows with the publishers, not the lists.
 func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error) {
+	old, now = underSameRules(old, now)
 	a, b := old.about(), now.about()
 	d := &Diff{Old: a.Count, New: b.Count, Method: max(a.Method, b.Method), Totals: map[Kind]int{}, Changes: []Change{}}
 	d.Cautions = cautions(a, b, options)
@@ -185,9 +193,11 @@ func (c *Change) kind(old, now about) Kind {
 		return Unseen
 	case c.New.is(results.StatusOptedOut):
 		return OptedOut
+	case served && !c.New.triedAny(c.Old.Routes):
+		return Unseen
 	case served:
 		return Dropped
-	case c.Old.is(results.StatusUnknown) || c.Old.is(results.StatusOptedOut):
+	case c.Old.is(results.StatusUnknown) || c.Old.is(results.StatusOptedOut) || !c.Old.triedAny(c.New.Routes):
 		return FirstSeen
 	default:
 		return Adopted

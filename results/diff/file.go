@@ -102,7 +102,7 @@ func (f *Report) about() about {
 func (f *Report) read(_ context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
 	for domain, s := range f.states(method) {
 		if wanted(domain, s.Status) {
-			states[domain] = s
+			states[domain], s.untried = s, evidence.AllRoutes&^f.report.Run.KnownRoutes.Set()
 		}
 	}
 	return nil

@@ -59,13 +59,13 @@ func (d *Diff) comparePublisher(c Change, old, now Side) error {
 // lacksAny reports whether one of the routes was seen, and gave nothing.
 func (s *State) lacksAny(routes []evidence.Route) bool {
 	return slices.ContainsFunc(routes, func(route evidence.Route) bool {
-		return !slices.Contains(s.Routes, route) && !slices.Contains(s.Unseen, route)
+		return !slices.Contains(s.Routes, route) && !slices.Contains(s.Unseen, route) && !s.untried.Has(route)
 	})
 }
 
 // hides reports whether this side could not see the place of a source that the other found.
 func (s *State) hides(source results.Source) bool {
-	return slices.Contains(s.Unseen, source.Route) &&
+	return s.untried.Has(source.Route) || slices.Contains(s.Unseen, source.Route) &&
 		!slices.ContainsFunc(s.sources, func(own results.Source) bool { return own.Route == source.Route && own.URL == source.URL })
 }
 

@@ -18,10 +18,24 @@ import (
 type runSide struct {
 	store *store.Store
 	run   *store.Run
+	// rejudged reads the run under today's rules.
+	rejudged bool
 }
 
 // OfRun returns a stored run as a side.
-func OfRun(s *store.Store, run *store.Run) Side { return runSide{s, run} }
+func OfRun(s *store.Store, run *store.Run) Side { return runSide{store: s, run: run} }
+
+// underSameRules has two stored runs of different rules both judged under today's. A report keeps no
+// evidence, and cannot be judged again.
+func underSameRules(old, now Side) (Side, Side) {
+	a, oldIsRun := old.(runSide)
+	b, nowIsRun := now.(runSide)
+	if !oldIsRun || !nowIsRun || a.run.Rules == b.run.Rules {
+		return old, now
+	}
+	a.rejudged, b.rejudged = true, true
+	return a, b
+}
 
 func (r runSide) about() about {
 	return about{
@@ -29,12 +43,16 @@ func (r runSide) about() about {
 			Name: fmt.Sprint("run ", r.run.ID), Date: r.run.Started.UTC().Format(time.DateOnly),
 			Method: r.run.Settings.Method, Simulated: r.run.Simulated, Domains: r.run.List.Size,
 		},
-		run: &r.run.Run, userAgent: r.run.Settings.UserAgent, partial: r.run.Partial(), namesAll: !r.run.Partial(),
+		run: &r.run.Run, rejudged: r.rejudged, userAgent: r.run.Settings.UserAgent, partial: r.run.Partial(), namesAll: !r.run.Partial(),
 	}
 }
 
 func (r runSide) read(ctx context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
-	for record, err := range r.store.Scan(ctx, r.run) {
+	scan := r.store.Scan
+	if r.rejudged {
+		scan = r.store.ScanCurrent
+	}
+	for record, err := range scan(ctx, r.run) {
 		if err != nil {
 			return err
 		}
@@ -63,6 +81,11 @@ func (r runSide) state(record *store.Record, method results.Method, status resul
 		s.Entries = results.CountEntries(s.sources, results.WellKnown, func(source results.Source) []ard.Entry {
 			return source.Parse(bodies[source.SHA256]).Entries
 		})
+	}
+	for route := range evidence.RouteCount {
+		if record.Reasons[route] == evidence.NotTried {
+			s.untried = s.untried.With(route)
+		}
 	}
 	s.miss(record.UnseenRoutes(), method)
 	for _, route := range s.Unseen {

@@ -24,6 +24,7 @@ type about struct {
 	run       *results.Run
 	userAgent string
 	partial   bool
+	rejudged  bool
 	// namesAll says that a domain which the side does not name is not on its list.
 	namesAll bool
 	// unnamed counts the unknown domains that a long report does not name, by all routes and by the paths.
@@ -57,6 +58,8 @@ func cautions(old, now about, options Options) []string {
 	if ours {
 		a, b := old.run.Settings, now.run.Settings
 		add(old.run.Rules != now.run.Rules, "The rules differ: version %d, then %d.", old.run.Rules, now.run.Rules)
+		add(old.rejudged, "Both runs are compared as version %d judges their evidence.", results.Rules)
+		add(old.run.KnownRoutes.Set() != now.run.KnownRoutes.Set(), "Only one side knew every route. What it found by the others is not counted as a change.")
 		add(a.Timeout != b.Timeout, "The timeouts differ: %s, then %s.", a.Timeout, b.Timeout)
 	}
 	add(old.userAgent != now.userAgent, "The User-Agents differ, and sites may treat them differently: %q, then %q.", old.userAgent, now.userAgent)

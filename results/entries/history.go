@@ -23,7 +23,7 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 	if err != nil {
 		return nil, err
 	}
-	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return run.ID > last.ID || run.Simulated != last.Simulated })
+	runs = append(runs.Before(last), *last)
 	all := histories{store: s, last: last, byDomain: map[string]*history{}}
 	for _, run := range slices.Concat(runs, overtaken(runs)) {
 		if err := all.read(ctx, &run); err != nil {
@@ -39,7 +39,7 @@ func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document
 
 // overtaken returns the runs that were resumed after the next one began. They are read twice, since
 // they may have the last word on a domain that only a later run shows to have published.
-func overtaken(runs []store.Run) (resumed []store.Run) {
+func overtaken(runs store.History) (resumed store.History) {
 	for i := 1; i < len(runs); i++ {
 		if runs[i-1].Updated.After(runs[i].Started) {
 			resumed = append(resumed, runs[i-1])

@@ -56,7 +56,9 @@ func columns(run *results.Run) []column {
 		{"entries", integer, func(r *results.Row) cell { return number(r.Entries) }},
 		{"probed_at", moment, func(r *results.Row) cell { return number(r.ProbedAt) }},
 	}
-	for route := range evidence.RouteCount {
+	// The columns of later routes go last, so that none moves for a reader who counts them.
+	first := evidence.KnownRoutes(0).Set()
+	for route := range first.All() {
 		all = append(all, routeColumns(route)...)
 	}
 	all = append(all,
@@ -68,7 +70,7 @@ func columns(run *results.Run) []column {
 	for rung := range results.RungCount {
 		all = append(all, qualityColumn("ladder_"+rung.String(), ownText, func(q *results.Quality) cell { return text(q.Ladder[rung].String()) }))
 	}
-	return append(all,
+	all = append(all,
 		qualityColumn("nested_entries", integer, func(q *results.Quality) cell { return number(q.NestedEntries) }),
 		qualityColumn("nested_unseen", integer, func(q *results.Quality) cell { return number(q.NestedUnseen) }),
 		qualityColumn("findings", ownText, findings),
@@ -76,6 +78,10 @@ func columns(run *results.Run) []column {
 		column{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},
 		column{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
 	)
+	for route := range (run.KnownRoutes.Set() &^ first).All() {
+		all = append(all, routeColumns(route)...)
+	}
+	return all
 }
 
 func entriesIncomplete(r *results.Row) bool {

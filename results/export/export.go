@@ -39,7 +39,7 @@ func Rows(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, opti
 	var out rowWriter
 	switch options.Format {
 	case JSONL, "":
-		out = &jsonWriter{w: w, simulated: run.Simulated}
+		out = &jsonWriter{w: w, run: &run.Run}
 	case CSV:
 		out = newCSVWriter(w, columns(&run.Run))
 	case Parquet:

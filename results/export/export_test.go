@@ -128,7 +128,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		hostile := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{
 			"=", "+", "-", "@", ";", ",", `"`, " ", "\t", "\r", "\n", "\x00", "\xff", "a", "é",
 		})).Draw(t, "text"), "")
-		line, err := AppendJSON(nil, &results.Row{Worker: hostile, Sources: []results.Source{{URL: hostile}}}, false)
+		line, err := AppendJSON(nil, &results.Row{Worker: hostile, Sources: []results.Source{{URL: hostile}}}, new(results.Run))
 		if err != nil || !json.Valid(line) || bytes.ContainsAny(line, "\r\n") {
 			t.Fatalf("%q: %v", line, err)
 		}
@@ -144,7 +144,7 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, column := range columns(&results.Run{}) {
+	for _, column := range columns(&results.Run{KnownRoutes: evidence.RoutesToday}) {
 		name := column.name
 		for route := range evidence.RouteCount {
 			if rest, ok := strings.CutPrefix(column.name, route.String()+"_"); ok {

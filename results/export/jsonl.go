@@ -13,13 +13,13 @@ import (
 )
 
 type jsonWriter struct {
-	w         io.Writer
-	simulated bool
-	line      []byte
+	w    io.Writer
+	run  *results.Run
+	line []byte
 }
 
 func (j *jsonWriter) write(row *results.Row) (err error) {
-	if j.line, err = AppendJSON(j.line[:0], row, j.simulated); err != nil {
+	if j.line, err = AppendJSON(j.line[:0], row, j.run); err != nil {
 		return err
 	}
 	j.line = append(j.line, '\n')
@@ -29,9 +29,9 @@ func (j *jsonWriter) write(row *results.Row) (err error) {
 
 func (j *jsonWriter) finish() error { return nil }
 
-// AppendJSON appends the row as one JSON object. What every row has is spelled out here, because
+// AppendJSON appends a row of the run as one JSON object. What every row has is spelled out here, because
 // reflection would take most of an export's time.
-func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
+func AppendJSON(b []byte, row *results.Row, run *results.Run) ([]byte, error) {
 	b = appendText(b, `{"domain":`, row.Domain)
 	if row.Rank != 0 {
 		b = appendNumber(b, `,"rank":`, int64(row.Rank))
@@ -46,12 +46,12 @@ func AppendJSON(b []byte, row *results.Row, simulated bool) ([]byte, error) {
 	}
 	b = row.ProbedAt.UTC().AppendFormat(append(b, `,"probed_at":"`...), time.RFC3339)
 	b = append(b, `","routes":{`...)
-	for route := range evidence.RouteCount {
+	for route := range run.KnownRoutes.Set().All() {
 		b = append(appendRoute(b, row, route), ',')
 	}
 	b[len(b)-1] = '}'
 	b = appendText(b, `,"worker":`, row.Worker)
-	if simulated {
+	if run.Simulated {
 		b = append(b, `,"simulated":true`...)
 	}
 	if len(row.Sources) == 0 && row.Quality == nil && len(row.Siblings) == 0 {
@@ -114,4 +114,38 @@ func qualityOf(q *results.Quality) *quality {
 		ladder[rung] = q.Ladder[rung]
 	}
 	return &quality{ladder, append([]results.FindingCount{}, q.Findings...), q.NestedEntries, q.NestedUnseen}
+}
+
+// ParsedRow is what was judged in a line that AppendJSON wrote, under any versions.
+type ParsedRow struct {
+	Status  results.Status `json:"status"`
+	Entries int            `json:"entries"`
+	Routes  map[evidence.Route]struct {
+		Outcome results.Outcome `json:"outcome"`
+		Reason  evidence.Reason `json:"reason"`
+	} `json:"routes"`
+	Incomplete bool `json:"entries_incomplete"`
+	details
+}
+
+// CopyVerdict sets the row's status, entries, outcomes, reasons and sources.
+func (p *ParsedRow) CopyVerdict(row *results.Row) {
+	row.Status, row.Entries, row.Sources, row.PartlySeen = p.Status, p.Entries, p.Sources, nil
+	for route, verdict := range p.Routes {
+		row.Outcomes[route], row.Reasons[route] = verdict.Outcome, verdict.Reason
+	}
+	// A line does not say which route was seen only in part.
+	if p.Incomplete && len(p.Sources) > 0 {
+		row.PartlySeen = []evidence.Route{p.Sources[0].Route}
+	}
+}
+
+// CopyGrades sets the row's quality and siblings.
+func (p *ParsedRow) CopyGrades(row *results.Row) {
+	if row.Quality, row.Siblings = nil, p.Siblings; p.Quality != nil {
+		row.Quality = &results.Quality{Findings: p.Quality.Findings, NestedEntries: p.Quality.NestedEntries, NestedUnseen: p.Quality.NestedUnseen}
+		for rung, grade := range p.Quality.Ladder {
+			row.Quality.Ladder[rung] = grade
+		}
+	}
 }

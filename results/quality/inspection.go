@@ -9,6 +9,13 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
+// Version is that of the grades. It changes whenever the same evidence and verdict could get another
+// grade, finding or sibling result.
+const Version = 2
+
+// Versions returns those under which GradedRow judges.
+func Versions() results.Versions { return results.Versions{Rules: results.Rules, Grades: Version} }
+
 // Inspection is a row, and the details that it sums up.
 type Inspection struct {
 	Row       results.Row

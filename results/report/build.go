@@ -10,6 +10,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/explain"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -36,15 +37,20 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 		return nil, err
 	}
 
+	// A report under today's rules has its whole trend under them. An older one stays as it was.
+	scan := s.Scan
+	if run.Rules == results.Rules || options.Method != nil {
+		scan = s.ScanCurrent
+	}
 	var r *Report
 	var before, after census
 	group, scanning := errgroup.WithContext(ctx)
 	see := func(*results.Row) {}
 	if len(earlier) > 0 {
 		after = make(census, 0, run.List.Size)
-		see = func(row *results.Row) { after = after.with(row) }
+		see = func(row *results.Row) { after = after.with(row, earlier) }
 		group.Go(func() (err error) {
-			before, err = takeCensus(scanning, s, &earlier[0], nil)
+			before, err = takeCensus(scanning, scan, earlier, nil)
 			return err
 		})
 	}
@@ -62,7 +68,7 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 		if i > 0 {
 			spare := after
 			after = before
-			if before, err = takeCensus(ctx, s, &earlier[i], spare); err != nil {
+			if before, err = takeCensus(ctx, scan, earlier[i:], spare); err != nil {
 				return nil, err
 			}
 		}
@@ -89,7 +95,7 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	}
 	batches := s.ScanBatches(ctx, run)
 	if options.Method != nil {
-		batches = ordered.Map(batches, func(records []store.Record) ([]store.Record, error) { return records, recount(s, records, method) })
+		batches = s.Rejudge(ctx, run, method)
 	}
 	for record, err := range ordered.Each(batches) {
 		if err == nil {
@@ -103,8 +109,8 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	if err != nil {
 		return nil, err
 	}
-	if options.Method != nil && run.Rules != results.Rules {
-		r.RecountRules = results.Rules
+	if options.Method != nil && run.Versions() != quality.Versions() {
+		r.RecountRules, r.RecountGrades = results.Rules, quality.Version
 	}
 	r.observations, err = observations.finish()
 	return r, err

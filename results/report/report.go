@@ -41,8 +41,9 @@ type Report struct {
 	Run results.Run `json:"run"`
 	// CountedAs is the run's own method, unless the report is a recount.
 	CountedAs results.Method `json:"counted_as"`
-	// RecountRules is set if a recount used another version of the rules than Run.Rules.
-	RecountRules int `json:"recount_rules,omitzero"`
+	// RecountRules and RecountGrades are set if a recount used other versions than the run.
+	RecountRules  int `json:"recount_rules,omitzero"`
+	RecountGrades int `json:"recount_grades,omitzero"`
 	// FirstProbe and LastProbe are zero if there is no row.
 	FirstProbe evidence.Time `json:"first_probe,omitzero"`
 	LastProbe  evidence.Time `json:"last_probe,omitzero"`

@@ -38,7 +38,7 @@ func (t *routeTally) add(row *results.Row, seen visibility) {
 }
 
 func (t *routeTally) fill(r *Report) {
-	for route := range evidence.RouteCount {
+	for route := range r.Run.KnownRoutes.Set().All() {
 		n := t.outcomes[route]
 		r.Routes = append(r.Routes, RouteFigures{
 			Route: route, Found: n[results.Found], Absent: n[results.Absent], Broken: n[results.Broken],

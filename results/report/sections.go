@@ -171,7 +171,7 @@ func routeFigures(r *Report) []figure {
 		Note: "Broken: the site tries to publish this way, and it does not work."}
 	for _, route := range r.Routes {
 		l := line{Label: route.Route.Title(), Missing: untried}
-		if r.CountedAs.Tries(route.Route) && r.Run.Routes().Has(route.Route) {
+		if r.CountedAs.Tries(route.Route) {
 			l = line{Label: l.Label, Counts: []int{route.Broken, route.Unknown}, Share: route.Share}
 		}
 		routes.Lines = append(routes.Lines, l)
@@ -293,6 +293,6 @@ func facts(r *Report) []fact {
 		fact{"Finished", finished},
 		fact{"User-Agent", r.UserAgent},
 		fact{"Resolvers", cmp.Or(strings.Join(run.Resolvers, ", "), "not recorded")},
-		fact{"Program", fmt.Sprintf("ardprobe %s, rules version %d", run.Version, run.Rules)},
+		fact{"Program", fmt.Sprintf("ardprobe %s, %s", run.Version, run.Versions())},
 	)
 }

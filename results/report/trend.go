@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -51,10 +52,20 @@ const (
 	nameShift      = visibilityBits * (uint(results.Published) + 1)
 )
 
-func (c census) with(row *results.Row) census {
+// newlyFound marks a publisher that serves only by routes which the run before did not try. It may
+// have served then too, so it is not compared with that run.
+const newlyFound = present + 1
+
+// with adds a row. earlier are the runs before the row's own, newest first.
+func (c census) with(row *results.Row, earlier []store.Run) census {
 	mark := xxhash.Sum64String(row.Domain) << nameShift
 	for method := range results.Published + 1 {
-		mark |= uint64(visibilityUnder(method, row)) << (visibilityBits * method)
+		seen := visibilityUnder(method, row)
+		// Sources are in the order of the routes, in which the later ones come last.
+		if seen == present && method == results.Full && len(earlier) > 0 && !earlier[0].KnownRoutes.Set().Has(row.Sources[0].Route) {
+			seen = newlyFound
+		}
+		mark |= uint64(seen) << (visibilityBits * method)
 	}
 	return append(c, mark)
 }
@@ -68,30 +79,30 @@ func visibilityIn(mark uint64, method results.Method) visibility {
 // it does not look at the domains that might have adopted.
 func earlierRuns(s *store.Store, run *store.Run) ([]store.Run, error) {
 	runs, err := s.Runs()
+	runs = runs.Before(run).Finished().Where(func(other *store.Run) bool { return !run.Partial() && run.Refresh == nil && other.Refresh == nil })
 	slices.Reverse(runs)
-	return slices.DeleteFunc(runs, func(other store.Run) bool {
-		return run.Partial() || other.Partial() || run.Refresh != nil || other.Refresh != nil ||
-			other.ID >= run.ID || other.Simulated != run.Simulated
-	}), err
+	return runs, err
 }
 
-// takeCensus reuses the memory of spare.
-func takeCensus(ctx context.Context, s *store.Store, run *store.Run, spare census) (census, error) {
-	c := slices.Grow(spare[:0], run.List.Size)
-	for record, err := range s.Scan(ctx, run) {
+// takeCensus counts the first of the runs, which are newest first. It reuses the memory of spare.
+func takeCensus(ctx context.Context, scan scanner, runs []store.Run, spare census) (census, error) {
+	c := slices.Grow(spare[:0], runs[0].List.Size)
+	for record, err := range scan(ctx, &runs[0]) {
 		if err != nil {
 			return nil, err
 		}
-		c = c.with(&record.Row)
+		c = c.with(&record.Row, runs[1:])
 	}
 	slices.Sort(c)
 	return c, nil
 }
 
+type scanner func(context.Context, *store.Run) iter.Seq2[*store.Record, error]
+
 // compare takes two sorted censuses.
 func compare(from, to *store.Run, before, after census, counted results.Method) Step {
 	step := Step{From: refOf(from), To: refOf(to), Method: max(from.Settings.Method, to.Settings.Method, counted)}
-	var pairs [present + 1][present + 1]int
+	var pairs [present + 1][newlyFound + 1]int
 	common := 0
 	for i, j := 0, 0; i < len(before) && j < len(after); {
 		switch a, b := before[i]>>nameShift, after[j]>>nameShift; {
@@ -100,10 +111,11 @@ func compare(from, to *store.Run, before, after census, counted results.Method) 
 		case a > b:
 			j++
 		default:
-			pairs[visibilityIn(before[i], step.Method)][visibilityIn(after[j], step.Method)]++
+			pairs[min(visibilityIn(before[i], step.Method), present)][visibilityIn(after[j], step.Method)]++
 			i, j, common = i+1, j+1, common+1
 		}
 	}
+	pairs[present][present] += pairs[present][newlyFound]
 	step.Adopted, step.Dropped = pairs[absent][present], pairs[present][absent]
 	kept := pairs[present][present]
 	seen := kept + step.Adopted + step.Dropped + pairs[absent][absent]

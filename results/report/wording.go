@@ -99,7 +99,7 @@ func notices(r *Report) []string {
 		all = append(all, fmt.Sprintf("RECOUNT: evidence collected under the method %s, counted under %s.", r.Run.Settings.Method, r.CountedAs))
 	}
 	if r.RecountRules != 0 {
-		all = append(all, fmt.Sprintf("RECOUNT: judged under version %d of the rules; the run used version %d.", r.RecountRules, r.Run.Rules))
+		all = append(all, fmt.Sprintf("RECOUNT: judged under %s; the run used %s.", results.Versions{Rules: r.RecountRules, Grades: r.RecountGrades}, r.Run.Versions()))
 	}
 	return all
 }

@@ -22,7 +22,7 @@ func (s *server) reportOf(now *state, run *store.Run) *job[*reportFiles] {
 	// A report's trend rests on the other runs.
 	keyOf := func(run *store.Run) string { return run.Queue + " " + now.generation }
 	s.reports.keep(func(key string) bool {
-		return key == keyOf(run) || key == keyOf(now.latest) || run == now.latest && strings.HasSuffix(key, " "+now.generation)
+		return key == keyOf(run) || key == keyOf(now.latest) || run.ID == now.latest.ID && strings.HasSuffix(key, " "+now.generation)
 	})
 	return s.reports.start(s, keyOf(run), func(ctx context.Context) (*reportFiles, error) {
 		r, err := report.Build(ctx, s.store, run, report.Options{Evidence: true})

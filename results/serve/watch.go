@@ -36,11 +36,10 @@ type state struct {
 // readRuns reads the runs' records, which holds the file for well under a millisecond a run.
 func (s *server) readRuns() {
 	runs, err := s.store.Runs()
-	next := &state{runs: runs}
-	for i := range runs {
-		if !runs[i].Partial() {
-			next.latest, next.generation = &runs[i], next.generation+runs[i].Queue
-		}
+	finished := runs.Finished()
+	next := &state{runs: runs, latest: finished.Latest()}
+	for _, run := range finished {
+		next.generation += run.Queue
 	}
 	if last := s.state.Load(); err != nil && last != nil {
 		if *next = *last; !last.unreadable {

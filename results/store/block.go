@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -55,6 +56,10 @@ func (b *block) pack() []byte {
 		}
 	}
 	return packer().EncodeAll(records, mask[:])
+}
+
+func (b *block) empty() bool {
+	return !slices.ContainsFunc(b[:], func(record []byte) bool { return record != nil })
 }
 
 func (b *block) drop(slots *Mask) {

@@ -31,6 +31,13 @@ func (r *Record) Observation() (*evidence.Observation, error) {
 func (b *storedBatch) evidenceAt(slot int) ([]byte, error) {
 	if b.evidence == nil || b.evidence[slot] == nil {
 		packed, err := b.evidenceOf(b.number)
+		if err == nil && b.ownOnly && !b.choice.chosen.Has(slot) {
+			// A row that a refresh only judged again has its evidence in the base.
+			err = b.store.view(func(tx *bolt.Tx) (err error) {
+				packed, err = scope{run: b.run}.layers(tx, evidenceBucket, b.number)
+				return err
+			})
+		}
 		if err != nil {
 			return nil, err
 		}

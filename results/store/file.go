@@ -10,15 +10,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
+	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
-
-// Format is the version of the file's layout.
-const Format = 1
 
 // smallestStore is the four pages that bbolt starts a file with.
 const smallestStore = 4 << 12
@@ -52,19 +52,19 @@ type Store struct {
 // Open checks that path is a store that this version can read. It never changes the file.
 func Open(path string) (*Store, error) {
 	s := &Store{path}
-	return s, s.admit((*pageWalk).everything)
+	return s, s.view(func(*bolt.Tx) error { return nil })
 }
 
 // Path returns the name of the store's file.
 func (s *Store) Path() string { return s.path }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {
-	return s.use(true, func(db *bolt.DB, _ *os.File) error {
+	return s.use(true, func(db *bolt.DB) error {
 		return db.View(func(tx *bolt.Tx) error {
 			if err := s.checkSize(tx); err != nil {
 				return err
 			}
-			if err := s.checkFormat(tx); err != nil {
+			if _, err := s.formatOf(tx); err != nil {
 				return err
 			}
 			return read(tx)
@@ -73,17 +73,27 @@ func (s *Store) view(read func(*bolt.Tx) error) error {
 }
 
 func (s *Store) update(write func(*bolt.Tx) error) error {
-	return s.use(false, func(db *bolt.DB, _ *os.File) error { return db.Update(write) })
+	return s.use(false, func(db *bolt.DB) error {
+		return db.Update(func(tx *bolt.Tx) error {
+			if err := s.migrate(tx); err != nil {
+				return err
+			}
+			return write(tx)
+		})
+	})
 }
 
 // use opens the file for one operation. bbolt meets a damaged page with a panic or a fault in its
 // memory map, which becomes an error here.
-func (s *Store) use(readOnly bool, operation func(*bolt.DB, *os.File) error) (err error) {
+func (s *Store) use(readOnly bool, operation func(*bolt.DB) error) (err error) {
 	var file *os.File
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
 			_ = file.Close()
+			if _, fault := cause.(interface{ Addr() uintptr }); !fault && !panickedInBolt() {
+				panic(cause)
+			}
 			err = s.damaged(fmt.Errorf("%v", cause))
 		}
 	}()
@@ -98,7 +108,21 @@ func (s *Store) use(readOnly bool, operation func(*bolt.DB, *os.File) error) (er
 		return s.explain(err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	return operation(db, file)
+	return operation(db)
+}
+
+// panickedInBolt reports whether bbolt, and not our code, is nearest to the panic that its caller recovered.
+func panickedInBolt() bool {
+	const skipToPanic = 3
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(skipToPanic, callers)])
+	for {
+		frame, more := frames.Next()
+		inBolt := strings.HasPrefix(frame.Function, "go.etcd.io/bbolt")
+		if inBolt || !more || strings.HasPrefix(frame.Function, reflect.TypeFor[Store]().PkgPath()) {
+			return inBolt
+		}
+	}
 }
 
 func (s *Store) explain(openErr error) error {
@@ -128,17 +152,6 @@ func (s *Store) damaged(cause error) error {
 func (s *Store) checkSize(tx *bolt.Tx) error {
 	if info, err := os.Stat(s.path); err == nil && info.Size() < tx.Size() {
 		return s.damaged(fmt.Errorf("it is cut short at %d of %d bytes", info.Size(), tx.Size()))
-	}
-	return nil
-}
-
-func (s *Store) checkFormat(tx *bolt.Tx) error {
-	meta := tx.Bucket(metaBucket)
-	if meta == nil || len(meta.Get(formatKey)) != len(key(0)) {
-		return s.foreign()
-	}
-	if format := binary.BigEndian.Uint64(meta.Get(formatKey)); format != Format {
-		return fmt.Errorf("%s has store format %d, and this ardprobe reads format %d: use a newer ardprobe", s.path, format, Format)
 	}
 	return nil
 }

@@ -2,35 +2,21 @@ package store_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/store"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
-
-// The crawler wrote testdata/format1.db.gz from simulated sites. Run 1 has --deep and --siblings,
-// run 2 refreshes its publishers, and run 3 is partial. format1.jsonl.gz is what contents gave then.
-// Users hold such stores, so neither file is ever made again: a new format gets a new pair.
-func fixture(name string) []byte {
-	packed := must(os.ReadFile(filepath.Join("testdata", name+".gz")))
-	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed)))))
-}
-
-func saved(t *testing.T, content []byte) string {
-	path := filepath.Join(t.TempDir(), "s.db")
-	check(os.WriteFile(path, content, 0o600))
-	return path
-}
 
 // contents returns a line of JSON for each run's record, and for each row with its evidence and the
 // sizes of its bodies. The store itself checks a body against its digest.
@@ -55,7 +41,7 @@ func contents(t *testing.T, path string) (lines [][]byte, err error) {
 				sizes[digest] = len(body)
 			}
 			lines = append(lines, fmt.Appendf(nil, `{"row":%s,"any_200":"%s","loose":"%s","evidence":%s,"bodies":%s}`,
-				must(export.AppendJSON(nil, &record.Row, run.Simulated)), record.Any200, record.Loose,
+				must(export.AppendJSON(nil, &record.Row, &run.Run)), record.Any200, record.Loose,
 				must(json.Marshal(observation)), must(json.Marshal(sizes))))
 		}
 	}
@@ -78,8 +64,8 @@ func holds(got, want any) bool {
 }
 
 func TestAStoreOfFormat1OpensWhole(t *testing.T) {
-	path := saved(t, fixture("format1.db"))
-	lines, wanted := must(contents(t, path)), slices.Collect(bytes.Lines(fixture("format1.jsonl")))
+	path := storetest.FixtureFile(t, "format1.db")
+	lines, wanted := must(contents(t, path)), slices.Collect(bytes.Lines(storetest.Fixture(t, "format1.jsonl")))
 	if len(lines) != len(wanted) {
 		t.Fatalf("%d records and rows, want %d", len(lines), len(wanted))
 	}
@@ -91,13 +77,13 @@ func TestAStoreOfFormat1OpensWhole(t *testing.T) {
 			t.Fatalf("line %d:\n got %s\nwant %s", i+1, lines[i], wanted[i])
 		}
 	}
-	if !bytes.Equal(must(os.ReadFile(path)), fixture("format1.db")) {
+	if !bytes.Equal(must(os.ReadFile(path)), storetest.Fixture(t, "format1.db")) {
 		t.Error("reading changed the file")
 	}
 }
 
 func TestAPartialRunOfFormat1CanBeFinished(t *testing.T) {
-	writer := must(store.OpenWriter(saved(t, fixture("format1.db"))))
+	writer := must(store.OpenWriter(storetest.FixtureFile(t, "format1.db")))
 	defer func() { check(writer.Close()) }()
 	journal := must(writer.Journal(must(writer.Run(3))))
 	missing := journal.Missing()
@@ -116,33 +102,26 @@ func TestAPartialRunOfFormat1CanBeFinished(t *testing.T) {
 	}
 }
 
-func TestAWriterLeavesADamagedStoreAsItWas(t *testing.T) {
-	const pageSize = 4096
-	whole, refused := fixture("format1.db"), 0
-	for at := 2 * pageSize; at < len(bytes.TrimRight(whole, "\x00")); at += pageSize {
-		damaged := bytes.Clone(whole)
-		clear(damaged[at : at+pageSize])
-		// When bbolt panics as it opens a file, its memory map keeps the file locked until the process ends.
-		path := saved(t, damaged)
-		writer, err := store.OpenWriter(path)
-		if err == nil {
-			for _, run := range must(writer.Runs()) {
-				for _, err := range writer.Scan(t.Context(), &run) {
-					if err != nil {
-						t.Errorf("damage at %d lets a writer in, and keeps a report from being made: %v", at, err)
-					}
-				}
-			}
-			err = errors.Join(writer.Prune([]uint64{3}), writer.Close())
-		}
-		if err == nil {
-			continue
-		}
-		if refused++; !errors.Is(err, store.ErrDamaged) || !bytes.Equal(must(os.ReadFile(path)), damaged) {
-			t.Errorf("damage at %d: the file was changed, or the error is not that of damage: %v", at, err)
-		}
+func TestOnlyAWriteMigrates(t *testing.T) {
+	path := storetest.FixtureFile(t, "released.db")
+	format := func() (last byte) {
+		db := must(bolt.Open(path, 0, &bolt.Options{ReadOnly: true}))
+		defer func() { check(db.Close()) }()
+		check(db.View(func(tx *bolt.Tx) error { last = tx.Bucket([]byte("ardprobe")).Get([]byte("format"))[7]; return nil }))
+		return last
 	}
-	if refused == 0 {
-		t.Error("no damage was noticed")
+	before, writer := must(contents(t, path)), must(store.OpenWriter(path))
+	defer func() { check(writer.Close()) }()
+	must(writer.Choose(t.Context(), must(writer.Run(2)), []results.Status{results.StatusServing}))
+	if writer.Prune([]uint64{1}) == nil || !bytes.Equal(must(os.ReadFile(path)), storetest.Fixture(t, "released.db")) {
+		t.Error("a writer that wrote nothing changed the file")
+	}
+	missing := must(writer.Journal(must(writer.Run(3))))
+	if missing.Run.ID = 99; missing.Commit() == nil || format() != 1 {
+		t.Error("a write that failed migrated the store")
+	}
+	check(writer.Save(must(writer.Run(3))))
+	if format() != store.Format || !slices.EqualFunc(before, must(contents(t, path)), bytes.Equal) {
+		t.Errorf("the store has format %d, or other contents", format())
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -121,8 +122,8 @@ func (j *Journal) readMasks(tx *bolt.Tx, from []byte) (next []byte, err error) {
 	k, piece := cursor.Seek(from)
 	for n := 0; k != nil && n < masksPerRead; n++ {
 		mask, err := maskOf(piece)
-		if err != nil {
-			return nil, j.writer.damaged(err)
+		if err != nil || len(k) <= len(key(0)) || binary.BigEndian.Uint64(k) >= uint64(len(j.done)) {
+			return nil, j.writer.damaged(cmp.Or(err, errors.New("some rows belong to no batch")))
 		}
 		done := &j.done[j.Run.Order.Batch(int(binary.BigEndian.Uint64(k)))]
 		for i := range done {

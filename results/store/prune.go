@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"errors"
-	"os"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -29,7 +28,7 @@ func (w *Writer) Prune(ids []uint64) error {
 		return w.cannotWrite(err)
 	}
 	return w.replace(func(compact *bolt.DB) error {
-		return w.use(true, func(db *bolt.DB, _ *os.File) error { return bolt.Compact(compact, db, compactTransaction) })
+		return w.use(true, func(db *bolt.DB) error { return bolt.Compact(compact, db, compactTransaction) })
 	})
 }
 

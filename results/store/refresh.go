@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // A refresh is laid over a base, the nearest run before it that is no refresh. It shares the base's
@@ -37,29 +40,65 @@ type Refresh struct {
 	record  results.Refresh
 	choices []choice
 	kept    results.Tally
+	// rejudged holds, for a batch, the packed rows that are kept and get another verdict or grade today.
+	rejudged map[int][]byte
 }
 
 // Choose picks the parent's domains that have one of the statuses. A publisher that could not be seen
-// stays among the serving until it is seen again.
+// stays among the serving until it is seen again. If the parent has other versions than today's, its
+// evidence is judged again: either status picks a domain, and the others keep today's verdict.
 func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Status) (*Refresh, error) {
-	r := &Refresh{writer: w, parent: parent, record: results.Refresh{Parent: parent.ID, Statuses: statuses}, choices: make([]choice, parent.Batches())}
-	for record, err := range w.Scan(ctx, parent) {
+	r := &Refresh{
+		writer: w, parent: parent, record: results.Refresh{Parent: parent.ID, Statuses: statuses},
+		choices: make([]choice, parent.Batches()), rejudged: map[int][]byte{},
+	}
+	type part struct{ stored, today []Record }
+	outdated := parent.Versions() != quality.Versions()
+	for p, err := range ordered.Map(w.ScanBatches(ctx, parent), func(stored []Record) (part, error) {
+		if !outdated {
+			return part{stored, stored}, nil
+		}
+		today := slices.Clone(stored)
+		return part{stored, today}, w.rejudge(today, parent.Settings.Method)
+	}) {
+		// The parent is finished, so a part is whole batches.
+		for first := 0; first < len(p.stored) && err == nil; first += BatchSize {
+			end := min(first+BatchSize, len(p.stored))
+			err = r.chooseIn(p.stored[first:end], p.today[first:end], outdated)
+		}
 		if err != nil {
 			return nil, err
 		}
-		c, slot := &r.choices[record.Ordinal/BatchSize], int(record.Ordinal%BatchSize)
-		publishing := record.Status == results.StatusServing || record.Status == results.StatusUnknown && record.batch.choice.publishing.Has(slot)
+	}
+	return r, nil
+}
+
+// chooseIn takes one batch's records as stored, and as judged today.
+func (r *Refresh) chooseIn(stored, today []Record, outdated bool) (err error) {
+	batch, wanted := stored[0].batch, r.record.Statuses
+	c := &r.choices[batch.number]
+	var changed block
+	for slot := range stored {
+		was, is := stored[slot].Status, today[slot].Status
+		publishing := is == results.StatusServing || was == results.StatusServing || is == results.StatusUnknown && batch.choice.publishing.Has(slot)
 		if publishing {
 			c.publishing.Set(slot)
 		}
-		if slices.Contains(statuses, record.Status) || publishing && slices.Contains(statuses, results.StatusServing) {
+		if slices.Contains(wanted, was) || slices.Contains(wanted, is) || publishing && slices.Contains(wanted, results.StatusServing) {
 			c.chosen.Set(slot)
 			r.record.Domains++
-		} else {
-			r.kept[record.Status]++
+			continue
+		}
+		if r.kept[is]++; outdated && !reflect.DeepEqual(&stored[slot].Row, &today[slot].Row) {
+			if changed[slot], err = results.Encode(&today[slot].Row); err != nil {
+				return err
+			}
 		}
 	}
-	return r, nil
+	if !changed.empty() {
+		r.rejudged[batch.number] = changed.pack()
+	}
+	return nil
 }
 
 // Size returns the number of domains chosen.
@@ -99,19 +138,21 @@ func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 		if *c != (choice{}) {
 			err = choices.Put(key(uint64(batch)), slices.Concat(c.chosen[:], c.publishing[:]))
 		}
+		var rows, observations [][]byte
+		shuffled := r.parent.Order.shuffledIndex(batch)
 		if r.parent.Base != 0 {
-			shuffled := r.parent.Order.shuffledIndex(batch)
-			err = errors.Join(err,
-				carry(own.Bucket(rowsBucket), parent.Bucket(rowsBucket), shuffled, &c.chosen),
-				carry(own.Bucket(evidenceBucket), parent.Bucket(evidenceBucket), shuffled, &c.chosen))
+			rows, observations = copyPieces(parent.Bucket(rowsBucket), shuffled), copyPieces(parent.Bucket(evidenceBucket), shuffled)
 		}
+		if r.rejudged[batch] != nil {
+			rows = append(rows, r.rejudged[batch])
+		}
+		err = errors.Join(err, carry(own.Bucket(rowsBucket), rows, shuffled, &c.chosen), carry(own.Bucket(evidenceBucket), observations, shuffled, &c.chosen))
 	}
 	return err
 }
 
-// carry copies what an earlier refresh saw of the domains that this one leaves alone.
-func carry(to, from *bolt.Bucket, shuffled uint64, chosen *Mask) error {
-	packed := copyPieces(from, shuffled)
+// carry stores those of the packed records whose domains the refresh leaves alone.
+func carry(to *bolt.Bucket, packed [][]byte, shuffled uint64, chosen *Mask) error {
 	if len(packed) == 0 {
 		return nil
 	}
@@ -119,7 +160,7 @@ func carry(to, from *bolt.Bucket, shuffled uint64, chosen *Mask) error {
 	if err != nil {
 		return err
 	}
-	if kept.drop(chosen); !slices.ContainsFunc(kept[:], func(record []byte) bool { return record != nil }) {
+	if kept.drop(chosen); kept.empty() {
 		return nil
 	}
 	return putPiece(to, shuffled, kept, false)

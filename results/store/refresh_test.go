@@ -9,6 +9,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -19,7 +20,7 @@ func refresh(t *testing.T, path string, status results.Status, now func(ordinal 
 	writer := must(store.OpenWriter(path))
 	defer func() { check(writer.Close()) }()
 	chosen := must(writer.Choose(t.Context(), must(writer.Run(0)), []results.Status{status}))
-	journal := must(writer.Journal(must(chosen.Begin(results.Run{}))))
+	journal := must(writer.Journal(must(chosen.Begin(results.Run{Rules: results.Rules, Grades: quality.Version}))))
 	if rows := must(readAll(t, path, 0)); len(rows) != journal.Run.List.Size-chosen.Size() {
 		t.Errorf("before any probe the refresh shows %d rows", len(rows))
 	}
@@ -100,5 +101,44 @@ func TestRefreshIsLaidOverItsParent(t *testing.T) {
 	}
 	if rows := must(readAll(t, path, 1)); rows[drops].Status != results.StatusServing {
 		t.Error("the base has changed")
+	}
+}
+
+func TestARefreshJudgesKeptRowsAgain(t *testing.T) {
+	const size, missed, imagined, blocked = 700, 290, 301, 601
+	path := filepath.Join(t.TempDir(), "s.db")
+	storetest.Write(t, path, results.Run{Rules: results.Rules - 1}, size, func(i int) *storetest.Site {
+		s := site(i)
+		switch i {
+		case missed:
+			s.JudgedAs = storetest.Plain(s.Domain)
+		case imagined:
+			s.JudgedAs = storetest.Publisher(s.Domain, storetest.Manifest(s.Domain, "a"))
+		case blocked:
+			s.JudgedAs = storetest.Failing(s.Domain, evidence.Timeout)
+		}
+		return s
+	})
+	// The second refresh is of today's versions, and carries what the first one judged.
+	for _, want := range [][]int{{blocked}, nil} {
+		if probed := refresh(t, path, results.StatusUnknown, site); !slices.Equal(probed, want) {
+			t.Errorf("probed %v, want %v", probed, want)
+		}
+		s := must(store.Open(path))
+		var own []int
+		for record, err := range ordered.Each(s.ScanOwn(t.Context(), must(s.Run(0)))) {
+			if check(err); must(record.Observation()).Domain == record.Domain {
+				own = append(own, int(record.Ordinal))
+			}
+		}
+		if tally := must(s.Run(0)).Statuses; !slices.Equal(own, []int{missed, imagined, blocked}) || tally[results.StatusServing] != size/10 || tally.Total() != size {
+			t.Errorf("the refresh's own rows are %v, and it counts %v", own, tally)
+		}
+		if must(s.Record(must(s.Run(1)), missed)).Status != results.StatusNotServing {
+			t.Error("the base has changed")
+		}
+	}
+	if probed := refresh(t, path, results.StatusServing, site); !slices.Contains(probed, missed) || slices.Contains(probed, imagined) {
+		t.Errorf("the publishers are %v", probed)
 	}
 }

@@ -81,17 +81,8 @@ func (o Order) shuffledIndex(batch int) uint64 {
 	return uint64((int64(batch) + o.Batches - o.Start) * o.Inverse % o.Batches)
 }
 
-// ReadRuns is Open and Runs, in a time that does not grow with the size of the runs.
-func ReadRuns(path string) ([]Run, error) {
-	s := &Store{path}
-	if err := s.admit((*pageWalk).records); err != nil {
-		return nil, err
-	}
-	return s.Runs()
-}
-
 // Runs returns every run, oldest first.
-func (s *Store) Runs() (runs []Run, err error) {
+func (s *Store) Runs() (runs History, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
 		return tx.Bucket(recordsBucket).ForEach(func(_, packed []byte) error {
 			var run Run
@@ -115,10 +106,8 @@ func (s *Store) Run(id uint64) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := len(runs) - 1; i >= 0; i-- {
-		if id == 0 || runs[i].ID == id {
-			return &runs[i], nil
-		}
+	if run := runs.Where(func(r *Run) bool { return id == 0 || r.ID == id }).Latest(); run != nil {
+		return run, nil
 	}
 	if id == 0 {
 		return nil, fmt.Errorf("%s holds no run: start one with 'ardprobe run'", s.path)

@@ -5,11 +5,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"iter"
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -134,14 +137,29 @@ func TestOrderVisitsEveryBatchOnce(t *testing.T) {
 	}
 }
 
-func TestSecondWriterIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "s.db")
-	first := must(store.OpenWriter(path))
-	if _, err := store.OpenWriter(path); err == nil || !strings.Contains(err.Error(), "another ardprobe") {
-		t.Errorf("second writer: %v", err)
+func TestSecondWriterWaitsOnlyForADyingOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "s.db")
+		first := must(store.OpenWriter(path))
+		if _, err := store.OpenWriter(path); err == nil || !strings.Contains(err.Error(), "another ardprobe") {
+			t.Errorf("second writer: %v", err)
+		}
+		time.AfterFunc(time.Second, func() { check(first.Close()) })
+		check(must(store.OpenWriter(path)).Close())
+	})
+}
+
+func TestOurOwnPanicIsNoDamage(t *testing.T) {
+	s := must(store.Open(storetest.FixtureFile(t, "released.db")))
+	defer func() {
+		if cause := recover(); cause == nil {
+			t.Error("the panic was swallowed")
+		}
+		must(s.Runs())
+	}()
+	for _, err := range store.WithBodies(s, []int{0}, func(int) iter.Seq[evidence.Digest] { return nil }) {
+		t.Errorf("got the error %v", err)
 	}
-	check(first.Close())
-	check(must(store.OpenWriter(path)).Close())
 }
 
 func TestOtherFilesAreRefusedUntouched(t *testing.T) {
@@ -232,5 +250,33 @@ func TestPruneGivesSpaceBackAndKeepsSharedBodies(t *testing.T) {
 	}
 	if next := storetest.Write(t, path, results.Run{}, 1, site); next.ID != 3 {
 		t.Errorf("the next run got ID %d", next.ID)
+	}
+}
+
+func TestAPanicOfBoltIsDamage(t *testing.T) {
+	path := storetest.FixtureFile(t, "released.db")
+	whole, noticed := must(os.ReadFile(path)), 0
+	const pageSize = 4096
+	for at := 2 * pageSize; at < len(bytes.TrimRight(whole, "\x00")); at += pageSize {
+		damaged := bytes.Clone(whole)
+		clear(damaged[at : at+pageSize])
+		check(os.WriteFile(path, damaged, 0o600))
+		s, err := store.Open(path)
+		var run *store.Run
+		if err == nil {
+			run, err = s.Run(1)
+		}
+		if err == nil {
+			_, err = s.Record(run, 0)
+		}
+		if err != nil && !errors.Is(err, store.ErrDamaged) {
+			t.Errorf("damage at %d: %v", at, err)
+		}
+		if err != nil && strings.Contains(err.Error(), "assertion failed") {
+			noticed++
+		}
+	}
+	if noticed == 0 {
+		t.Error("bbolt never panicked")
 	}
 }

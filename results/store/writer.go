@@ -1,14 +1,19 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
+
+// claimPatience outlasts a process that was just killed, and has yet to give up its lock.
+const claimPatience = 2 * time.Second
 
 // Writer is the one process that may change a store. It is not safe for concurrent use.
 type Writer struct {
@@ -18,8 +23,8 @@ type Writer struct {
 	exists bool
 }
 
-// OpenWriter claims the store at path, which need not exist yet. It fails at once if another
-// process has claimed it, and leaves untouched a file that is damaged or no store of this format.
+// OpenWriter claims the store at path, which need not exist yet. It fails if another process
+// keeps its claim, and leaves untouched a file that is no store that this version can read.
 func OpenWriter(path string) (*Writer, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -30,21 +35,19 @@ func OpenWriter(path string) (*Writer, error) {
 			return nil, err
 		}
 	}
-	locked, err := w.lock.TryLock()
+	ctx, cancel := context.WithTimeout(context.Background(), claimPatience)
+	defer cancel()
+	_, err := w.lock.TryLockContext(ctx, claimPatience/40)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another ardprobe is writing to %s: wait for it, or name another store with --db", path)
+	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot keep a store in %s: %w", filepath.Dir(path), err)
 	}
-	if !locked {
-		return nil, fmt.Errorf("another ardprobe is writing to %s: wait for it, or name another store with --db", path)
-	}
-	if w.exists = present(path); w.exists {
-		if err := w.survey(); err != nil {
-			return nil, errors.Join(err, w.Close())
-		}
-	}
+	w.exists = present(path)
 	return w, nil
 }
 
@@ -58,7 +61,7 @@ func present(path string) bool {
 func (w *Writer) Close() error { return w.lock.Unlock() }
 
 // Runs returns every run, oldest first.
-func (w *Writer) Runs() ([]Run, error) {
+func (w *Writer) Runs() (History, error) {
 	if !w.exists {
 		return nil, nil
 	}

@@ -15,13 +15,14 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 const storeFile = "ardprobe.db"
 
-var record = results.Run{List: results.List{Name: "made up"}, Rules: results.Rules, Settings: results.Settings{Timeout: 12 * time.Second}}
+var record = results.Run{List: results.List{Name: "made up"}, Rules: results.Rules, Grades: quality.Version, KnownRoutes: evidence.RoutesToday, Settings: results.Settings{Timeout: 12 * time.Second}}
 
 // makeStore writes two runs whose lists have half of their domains in common, and a refresh of the
 // second one's publishers.

@@ -3,6 +3,7 @@
 package storetest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -20,6 +22,8 @@ type Site struct {
 	evidence.Observation
 	Rank   uint32
 	Bodies evidence.Bodies
+	// JudgedAs, if set, gives the row that is stored, as if other rules had judged the visit.
+	JudgedAs *Site
 }
 
 // Plain returns a site that answers everything and publishes nothing.
@@ -95,33 +99,35 @@ const commitEvery = 50_000
 // A site with no tries is listed and gets no row, which leaves the run partial.
 func Write(tb testing.TB, path string, record results.Run, size int, site func(ordinal int) *Site) *store.Run {
 	tb.Helper()
-	check := func(err error) {
-		if err != nil {
-			tb.Helper()
-			tb.Fatal(err)
-		}
-	}
 	writer, err := store.OpenWriter(path)
-	check(err)
-	defer func() { check(writer.Close()) }()
+	Check(tb, err)
+	defer func() { Check(tb, writer.Close()) }()
 	draft := writer.Draft()
 	for i := range size {
 		s := site(i)
-		check(draft.Add(s.Domain, s.Rank))
+		Check(tb, draft.Add(s.Domain, s.Rank))
 	}
-	record.Rules, record.KnownRoutes = results.Rules, evidence.RoutesToday
+	if record.KnownRoutes = cmp.Or(record.KnownRoutes, evidence.RoutesToday); record.Rules == 0 {
+		record.Rules, record.Grades = results.Rules, quality.Version
+	}
 	run, err := draft.Begin(record)
-	check(err)
+	Check(tb, err)
 	journal, err := writer.Journal(run)
-	check(err)
+	Check(tb, err)
 	for i := range size {
 		if s := site(i); len(s.Tries) > 0 {
 			result, err := store.NewResult(uint32(i), &s.Observation, record.Settings.Method, s.Bodies)
-			check(err)
-			check(journal.Add(result))
+			Check(tb, err)
+			if as := s.JudgedAs; as != nil {
+				as.Tries[0].At = s.Tries[0].At
+				other, err := store.NewResult(uint32(i), &as.Observation, record.Settings.Method, as.Bodies)
+				Check(tb, err)
+				result.Status, result.Row = other.Status, other.Row
+			}
+			Check(tb, journal.Add(result))
 		}
 		if (i+1)%commitEvery == 0 || i == size-1 {
-			check(journal.Commit())
+			Check(tb, journal.Commit())
 		}
 	}
 	return run

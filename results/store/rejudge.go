@@ -1,17 +1,31 @@
-package report
+package store
 
 import (
+	"context"
 	"iter"
 	"slices"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
-// recount replaces each record's row with the verdict on its evidence under method.
-func recount(s *store.Store, records []store.Record, method results.Method) error {
+// Rejudge is ScanBatches with each row replaced by today's verdict on its evidence, under method.
+func (s *Store) Rejudge(ctx context.Context, run *Run, method results.Method) iter.Seq2[[]Record, error] {
+	return ordered.Map(s.ScanBatches(ctx, run), func(records []Record) ([]Record, error) { return records, s.rejudge(records, method) })
+}
+
+// ScanCurrent is Scan under today's rules. It judges again a run that was judged under others, so
+// that a comparison does not take a change of the rules for a change of the web.
+func (s *Store) ScanCurrent(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
+	if run.Rules == results.Rules {
+		return s.Scan(ctx, run)
+	}
+	return ordered.Each(s.Rejudge(ctx, run, run.Settings.Method))
+}
+
+func (s *Store) rejudge(records []Record, method results.Method) error {
 	var needBodies []observed
 	for i := range records {
 		observation, err := records[i].Observation()
@@ -24,7 +38,7 @@ func recount(s *store.Store, records []store.Record, method results.Method) erro
 			return err
 		}
 	}
-	for loaded, err := range store.WithBodies(s, needBodies, observed.digests) {
+	for loaded, err := range WithBodies(s, needBodies, observed.digests) {
 		if err == nil {
 			err = loaded.Item.judge(method, loaded.Bodies)
 		}
@@ -36,7 +50,7 @@ func recount(s *store.Store, records []store.Record, method results.Method) erro
 }
 
 type observed struct {
-	record      *store.Record
+	record      *Record
 	observation *evidence.Observation
 }
 
