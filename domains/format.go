@@ -98,7 +98,7 @@ func peek(r io.Reader, size int) (io.Reader, []byte, error) {
 	return buffered, head, err
 }
 
-// cancelable stops a read that emits nothing for a long time.
+// cancelable checks the context at each read, since a list may go on for long without giving a name.
 type cancelable struct {
 	ctx context.Context
 	io.Reader

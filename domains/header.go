@@ -56,9 +56,9 @@ func (r row) hasDottedHeading(column string) bool {
 	})
 }
 
-// headsNames reports whether a heading that we know stands over a name in below. Then r is
-// a header even if another of its cells looks like a name, as "S.No" does, unless that one
-// stands over names too.
+// headsNames reports whether r has a known heading with a domain in the row below it. Such a row
+// is a header even if another of its cells looks like a domain, as "S.No" does, unless that
+// cell's column holds domains too.
 func (r row) headsNames(below []row) (heads bool) {
 	if len(below) == 0 || slices.ContainsFunc(r.cells, isNumber) {
 		return false
@@ -99,7 +99,7 @@ func findHeader(head []row, column string) int {
 			}
 			continue
 		}
-		// Headings that we do not know show as a row of words that an empty line sets off from the details.
+		// A header with unknown headings is recognised as a row of words that follows an empty line.
 		setOff := mentions > 0 && next.line > head[i-1].line+1 && len(next.cells) > 1 && !slices.ContainsFunc(next.cells, isNumber)
 		if count >= most && (count > 0 || setOff) {
 			header, most = i, count

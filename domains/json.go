@@ -79,15 +79,11 @@ func (r *reader) readJSONArray(text io.Reader) error {
 // takeRecord counts a JSON string, or an object with "domain" and perhaps "rank".
 func (r *reader) takeRecord(line int, record []byte) error {
 	name, rank, reason := r.records.decode(record, cmp.Or(r.options.Column, "domain"))
-	switch {
-	case reason != nil:
+	if reason != nil {
 		r.skip(line, string(record), reason)
-	case rank != nil:
-		return r.takeRanked(line, name, strings.Trim(string(rank), `"`))
-	default:
-		return r.takeCell(line, name)
+		return nil
 	}
-	return nil
+	return r.takeCell(line, name, strings.Trim(string(rank), `"`), rank != nil)
 }
 
 // recordDecoder picks two members from each record, and keeps its buffers from one to the next.

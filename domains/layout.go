@@ -61,9 +61,7 @@ func findLayout(head []row, column string) (layout, error) {
 	return table, nil
 }
 
-func (l layout) heading(column int) string {
-	return headingKey(l.header.cell(column))
-}
+func (l layout) heading(column int) string { return headingKey(l.header.cell(column)) }
 
 // columns gives the columns for which fits is true.
 func (l layout) columns(fits func(column int) bool) []int {

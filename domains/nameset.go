@@ -30,7 +30,7 @@ func newNameSet() *nameSet {
 func (s *nameSet) add(name string) bool {
 	key := nameKey{maphash.String(s.seeds[0], name), maphash.String(s.seeds[1], name)}
 	table := &s.tables[key.low%uint64(len(s.tables))]
-	key.low |= 1 // The choice of table has recorded this bit.
+	key.low |= 1 // Keeps the key from being zero. The bit is not lost, since it chose the table.
 	if table.used >= len(table.slots)*7/8 {
 		table.grow()
 	}

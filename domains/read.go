@@ -139,23 +139,16 @@ func (r *reader) requireNames(name string, read func() (format string, err error
 	return "", errors.New("no usable domain name: the list is empty, apart from any header and comments")
 }
 
-// takeCell counts a line by the text in its name cell.
-func (r *reader) takeCell(line int, cell string) error {
+// takeCell counts a line by the text of its name cell and, if the list has ranks, of its rank cell. A
+// domain with a bad rank is kept, unless Top needs the rank to choose.
+func (r *reader) takeCell(line int, cell, rankCell string, hasRanks bool) error {
 	name, err := nameIn(cell)
 	if err != nil {
 		r.skip(line, cell, err)
 		return nil
 	}
-	return r.take(Entry{Name: name})
-}
-
-// takeRanked is takeCell for a line that also has a rank cell. A bad rank does not cost
-// the domain its place, but Top cannot choose without knowing it.
-func (r *reader) takeRanked(line int, cell, rankCell string) error {
-	name, err := nameIn(cell)
-	if err != nil {
-		r.skip(line, cell, err)
-		return nil
+	if !hasRanks {
+		return r.take(Entry{Name: name})
 	}
 	rank, ok := rankIn(rankCell)
 	if !ok && r.options.Top > 0 && strings.ContainsFunc(rankCell, unicode.IsDigit) {

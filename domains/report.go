@@ -45,7 +45,7 @@ func (r *reader) readReport(text io.Reader) error {
 			*doc.Totals.Domains, len(names))
 	}
 	for i, name := range names {
-		if err := r.takeCell(i+1, name); err != nil {
+		if err := r.takeCell(i+1, name, "", false); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,7 @@ type row struct {
 type rowSource func(yield func(row) bool) error
 
 func (r row) cell(column int) string {
-	if column >= len(r.cells) {
+	if column == noColumn || column >= len(r.cells) {
 		return ""
 	}
 	return strings.TrimSpace(r.cells[column])
@@ -135,14 +135,11 @@ func (r *reader) takeRow(table *layout, next row) error {
 	if table.reversed {
 		name = reverseLabels(name)
 	}
-	if table.rank == noColumn {
-		return r.takeCell(next.line, name)
-	}
-	return r.takeRanked(next.line, name, next.cell(table.rank))
+	return r.takeCell(next.line, name, next.cell(table.rank), table.rank != noColumn)
 }
 
-// isSourceNote reports whether a row is like "Source:,example.com". It takes a colon or a
-// rank's place to tell, since a company may be called Source.
+// isSourceNote reports whether a row is like "Source:,example.com". The label must end in a
+// colon or stand in the rank column, since a company may be called Source.
 func (l layout) isSourceNote(r row) bool {
 	label := r.cell(0)
 	if l.name == 0 || l.rank != 0 && !strings.HasSuffix(label, ":") || label == "" || label[0] <= '9' {

@@ -19,15 +19,12 @@ const (
 var ErrNoBlob = jetstream.ErrObjectNotFound
 
 func (q *Queue) withBlobs(ctx context.Context, use func(context.Context, jetstream.ObjectStore) error) error {
-	short, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	blobs, err := q.conn.js.ObjectStore(short, q.bucket())
-	if err != nil {
-		return err
+	blobs, err := q.conn.js.ObjectStore(ctx, q.bucket())
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, blobTimeout)
+		defer cancel()
+		err = use(ctx, blobs)
 	}
-	long, cancel := context.WithTimeout(ctx, blobTimeout)
-	defer cancel()
-	err = use(long, blobs)
 	q.conn.noteIfPermanent(err)
 	return err
 }

@@ -23,7 +23,8 @@ import (
 
 const (
 	subjectPrefix = "ardprobe."
-	// apiTimeout is short, so that a request lost with a node is soon made again.
+	// apiTimeout is short, so that a request lost with a node is soon made again. It is the default
+	// for a request whose context has no deadline.
 	apiTimeout = 4 * time.Second
 )
 

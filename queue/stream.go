@@ -73,12 +73,6 @@ func (m *Message) Done(ctx context.Context) {
 	}
 }
 
-func (s *Stream) lookUp(ctx context.Context) (jetstream.Consumer, error) {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	return s.queue.conn.js.Consumer(ctx, s.name(), consumerName)
-}
-
 // Take gives take each message as it arrives, until it has had count of them, wait has passed, or it
 // returns false. An unreachable stream gives nothing, as an empty one does; Conn.Err gives a permanent error.
 func (s *Stream) Take(ctx context.Context, count int, wait time.Duration, take func(*Message) bool) {
@@ -100,7 +94,7 @@ func (s *Stream) fetch(ctx context.Context, count int, wait time.Duration, take 
 	consumer := s.consumer.Load()
 	if consumer == nil {
 		consumer = new(jetstream.Consumer)
-		if *consumer, err = s.lookUp(ctx); err != nil {
+		if *consumer, err = s.queue.conn.js.Consumer(ctx, s.name(), consumerName); err != nil {
 			return 0, err
 		}
 		s.consumer.Store(consumer)
@@ -135,7 +129,7 @@ func (s *Stream) fetch(ctx context.Context, count int, wait time.Duration, take 
 type Backlog struct{ Waiting, Leased int }
 
 func (s *Stream) backlog(ctx context.Context) (Backlog, error) {
-	consumer, err := s.lookUp(ctx)
+	consumer, err := s.queue.conn.js.Consumer(ctx, s.name(), consumerName)
 	if err != nil {
 		return Backlog{}, err
 	}
@@ -145,8 +139,6 @@ func (s *Stream) backlog(ctx context.Context) (Backlog, error) {
 
 // Purge drops every message.
 func (s *Stream) Purge(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
 	stream, err := s.queue.conn.js.Stream(ctx, s.name())
 	if err != nil {
 		return err

@@ -151,22 +151,20 @@ func unexpected(what string) error { return errors.New("the answer has an unexpe
 // eachPage calls page with each token that it returned, until it returns none. A listing that does
 // not end is an error, since a part of it would pass for the whole.
 func eachPage(limit int, page func(token string) (next string, err error)) error {
-	seen := map[[32]byte]bool{}
+	// Hashes keep long tokens from filling memory.
+	seen := map[[sha256.Size]byte]bool{}
 	for token := ""; len(seen) < limit; {
-		seen[hashOf(token)] = true
+		seen[sha256.Sum256([]byte(token))] = true
 		next, err := page(token)
 		if err != nil || next == "" {
 			return err
 		}
-		if token = next; seen[hashOf(token)] {
+		if token = next; seen[sha256.Sum256([]byte(token))] {
 			return errors.New("the pages go round in a circle")
 		}
 	}
 	return fmt.Errorf("there are more pages than the limit of %d", limit)
 }
-
-// hashOf keeps long tokens from filling memory.
-func hashOf(token string) [32]byte { return sha256.Sum256([]byte(token)) }
 
 // withQuery adds parameters, and leaves those that the user gave as they were typed.
 func withQuery(u *url.URL, parameters url.Values) *url.URL {

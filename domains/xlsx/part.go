@@ -23,7 +23,7 @@ const (
 // part is one XML file of a workbook, being read.
 type part struct {
 	*xml.Decoder
-	room   io.LimitedReader
+	limit  io.LimitedReader
 	buffer []byte
 }
 
@@ -50,16 +50,16 @@ func (b *Book) walk(ctx context.Context, name string, visit func(*part, xml.Star
 		return damaged(name, err)
 	}
 	defer func() { _ = data.Close() }()
-	p := &part{room: io.LimitedReader{R: data}}
-	p.Decoder = xml.NewDecoder(&p.room)
+	p := &part{limit: io.LimitedReader{R: data}}
+	p.Decoder = xml.NewDecoder(&p.limit)
 	for ctx.Err() == nil {
-		p.room.N = maxCell
+		p.limit.N = maxCell
 		token, err := p.Token()
 		if element, ok := token.(xml.StartElement); ok {
 			err = visit(p, element)
 		}
 		switch {
-		case p.room.N == 0:
+		case p.limit.N == 0:
 			return fmt.Errorf("a cell of the workbook is longer than the limit of %d MiB", maxCell>>20)
 		case errors.Is(err, io.EOF):
 			return nil

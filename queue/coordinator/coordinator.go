@@ -88,7 +88,7 @@ func (c *coordinator) work(ctx context.Context) error {
 	probing, stopProbing := context.WithCancelCause(ctx)
 	defer stopProbing(nil)
 	group, probing := errgroup.WithContext(probing)
-	group.Go(func() error { return newFeeder(c).run(probing) })
+	group.Go(func() error { return c.runFeeder(probing) })
 	if c.Worker != nil {
 		group.Go(func() error { return c.Worker.Serve(probing, c.Queue, c.ledger.run.Queue) })
 	}

@@ -37,9 +37,8 @@ type feeder struct {
 	emptyPolls int
 }
 
-func newFeeder(c *coordinator) *feeder { return &feeder{coordinator: c, window: firstWindow / 2} }
-
-func (f *feeder) run(ctx context.Context) error {
+func (c *coordinator) runFeeder(ctx context.Context) error {
+	f := &feeder{coordinator: c, window: firstWindow / 2}
 	var awaySince time.Time
 	for {
 		switch err := f.feed(ctx); {
@@ -123,8 +122,13 @@ func (f *feeder) feedReturned(ctx context.Context, messages int) error {
 	perAddress := int(f.tokens)
 	f.tokens, f.refilledAt = f.tokens-float64(perAddress), time.Now()
 	ordinals := f.ledger.takeReturned(max(0, messages)*store.BatchSize, perAddress)
+	slices.Sort(ordinals)
+	batches := make([]int, len(ordinals))
+	for i, ordinal := range ordinals {
+		batches[i] = int(ordinal / store.BatchSize)
+	}
 	var entries []store.Entry
-	for batches := range slices.Chunk(batchesOf(ordinals), largestWindow) {
+	for batches := range slices.Chunk(slices.Compact(batches), largestWindow) {
 		lists, err := f.store.List(&f.ledger.run, batches)
 		if err != nil {
 			return err

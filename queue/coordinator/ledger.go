@@ -63,18 +63,6 @@ func (l *ledger) accept(delivery wire.Delivery) (complete bool, err error) {
 	return l.journal.Missing() == 0, err
 }
 
-// batchesOf sorts the ordinals, and returns the batches that they are in.
-func batchesOf(ordinals []uint32) []int {
-	slices.Sort(ordinals)
-	var batches []int
-	for _, ordinal := range ordinals {
-		if batch := int(ordinal / store.BatchSize); len(batches) == 0 || batches[len(batches)-1] != batch {
-			batches = append(batches, batch)
-		}
-	}
-	return batches
-}
-
 func (l *ledger) fail(ordinal uint32, cause string) {
 	if !l.open(ordinal) {
 		return

@@ -22,16 +22,16 @@ import (
 func TestWhatIsResumedRefusedOrBegun(t *testing.T) {
 	type change = func(*store.Run)
 	var (
-		same      change = func(*store.Run) {}
-		contact   change = func(r *store.Run) { r.Settings.UserAgent = "ardprobe/1 (+mailto:old@a.test)" }
-		timeout   change = func(r *store.Run) { r.Settings.Timeout = time.Second }
-		method    change = func(r *store.Run) { r.Settings.Method = results.WellKnown }
-		rules     change = func(r *store.Run) { r.Rules-- }
-		routes    change = func(r *store.Run) { r.KnownRoutes = 0 }
-		product   change = func(r *store.Run) { r.Settings.UserAgent = "ardprobe/0 (+mailto:me@a.test)" }
-		idle      change = func(r *store.Run) { r.Updated = r.Updated.AddDate(0, 0, -4) }
-		finished  change = func(r *store.Run) { r.Finished = time.Now() }
-		reportDue change = func(r *store.Run) { r.ReportDue = true }
+		same      = func(*store.Run) {}
+		contact   = func(r *store.Run) { r.Settings.UserAgent = "ardprobe/1 (+mailto:old@a.test)" }
+		timeout   = func(r *store.Run) { r.Settings.Timeout = time.Second }
+		method    = func(r *store.Run) { r.Settings.Method = results.WellKnown }
+		rules     = func(r *store.Run) { r.Rules-- }
+		routes    = func(r *store.Run) { r.KnownRoutes = 0 }
+		product   = func(r *store.Run) { r.Settings.UserAgent = "ardprobe/0 (+mailto:me@a.test)" }
+		idle      = func(r *store.Run) { r.Updated = r.Updated.AddDate(0, 0, -4) }
+		finished  = func(r *store.Run) { r.Finished = time.Now() }
+		reportDue = func(r *store.Run) { r.ReportDue = true }
 	)
 	for _, c := range []struct {
 		name string
