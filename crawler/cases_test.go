@@ -7,11 +7,11 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -133,8 +133,9 @@ func TestExclusionsHoldEverywhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := newCrawler(t, web, unhurried)
-	c.Policy.SetPoliteness(fetch.Politeness{Excluded: excluded})
-	if row := probe(t, c, "www.out.test"); row.Status != results.StatusOptedOut || web.Traffic().DNSQueries > 0 {
+	c.SetPoliteness(fetch.Politeness{Excluded: excluded})
+	atStart := web.Traffic().DNSQueries
+	if row := probe(t, c, "www.out.test"); row.Status != results.StatusOptedOut || web.Traffic().DNSQueries > atStart {
 		t.Errorf("an excluded name is %s after %d queries", row.Status, web.Traffic().DNSQueries)
 	}
 	if row := probe(t, c, "by-address.test"); row.Status != results.StatusOptedOut {
@@ -146,7 +147,8 @@ func TestExclusionsHoldEverywhere(t *testing.T) {
 			t.Errorf("%s is %s for %s", route, row.Outcomes[route], row.Reasons[route])
 		}
 	}
-	if seen := web.Traffic(); seen.Connections != 1 {
+	// The second connection is the check that the network was up.
+	if seen := web.Traffic(); seen.Connections > 2 || len(seen.RequestsByHost) != 1 {
 		t.Errorf("%d connections, for %v", seen.Connections, seen.RequestsByHost)
 	}
 }
@@ -158,15 +160,13 @@ func TestPanicCostsOneRow(t *testing.T) {
 - {domain: two.test, dns: ["{d}. A 127.21.0.1", "{d}. A 127.21.0.2"]}
 - {domain: next.test}
 `)})
-	c := newCrawler(t, web, unhurried)
-	c.Web, _ = fetch.NewClient(fetch.Options{
-		AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(),
-		Dial: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+	c := newCrawler(t, web, unhurried, func(options *fetch.Options) {
+		options.Dial = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 			if netip.MustParsePrefix("127.21.0.0/16").Contains(to.Addr()) {
 				panic("a bug")
 			}
 			return web.Dial(ctx, to)
-		},
+		}
 	})
 	for _, domain := range []string{"one.test", "two.test"} {
 		if row := probe(t, c, domain); row.Status != results.StatusUnknown || row.Reason() != evidence.Panic {
@@ -186,12 +186,33 @@ func TestPauseBeforeSecondTry(t *testing.T) {
 	} {
 		busy := &simweb.Reply{Status: 429, Headers: map[string]string{"Retry-After": header, "Date": "Sat, 01 Jan 2000 00:00:00 GMT"}}
 		web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{{Domain: "a.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/": busy}}}}})
-		visit := crawler.NewRoom().Visit("a.test")
-		if err := newCrawler(t, web, unhurried).Try(t.Context(), visit); err != nil {
-			t.Fatal(err)
+		ctx, stop := context.WithCancel(t.Context())
+		c, pause := newCrawler(t, web, unhurried), time.Duration(0)
+		c.Pausing = func(d time.Duration) { pause = d; stop() }
+		if _, err := c.Probe(ctx, "a.test"); pause != want || (err == nil) != (want == 0) {
+			t.Errorf("Retry-After %q gave %v, %v", header, pause, err)
 		}
-		if pause, again := visit.SecondTry(); again != (want > 0) || again && pause != want {
-			t.Errorf("Retry-After %q gave %v, %v", header, pause, again)
-		}
+		stop()
+	}
+}
+
+func TestTheZeroSettingsObeyRobotsAndTryEveryRoute(t *testing.T) {
+	t.Parallel()
+	score(t, parseCases(t, `
+- {domain: keep-out.test, http: {/robots.txt: {body: "User-agent: ardprobe\nDisallow: /"}, "*": {never: true}}, want: {status: unknown, reasons: {ard_json: robots_disallow}}}
+- {domain: mapped.test, http: {/robots.txt: {body: "Agentmap: /m"}, /m: {body: "{manifest 1}"}}, want: {status: serving, found: [agentmap], routes: {dns_sd: absent}}}
+`), results.Settings{})
+}
+
+func TestACatchAllBehindARedirectIsNoSibling(t *testing.T) {
+	t.Parallel()
+	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `
+- domain: a.test
+  http: {/.well-known/x402: {redirect: "https://api.a.test/x402"}}
+  hosts: {api.a.test: {http: {/robots.txt: {status: 404}, "*": {body: '{"version":1,"resources":["https://api.a.test/pay"]}'}}}}
+`)})
+	row := probe(t, newCrawler(t, web, results.Settings{Siblings: true}), "a.test")
+	if !slices.Contains(row.Siblings, results.SiblingResult{Kind: "x402", Outcome: results.Absent, Reason: evidence.CatchAll}) {
+		t.Errorf("got %+v", row.Siblings)
 	}
 }

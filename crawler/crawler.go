@@ -1,99 +1,93 @@
-// Package crawler tries every publishing route of one domain, and records what it saw.
+// Package crawler probes a domain by every publishing route, and gives the verdict with its evidence.
 package crawler
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// Crawler probes domains for one run. It is safe for concurrent use.
-type Crawler struct {
-	Web      *fetch.Client
-	Policy   *fetch.Policy
-	Settings results.Settings
+// What the zero Config stands for.
+const (
+	// Product names the crawler to sites. It leaves out the build, so that a run resumes after an upgrade.
+	Product           = fetch.Token + "/0.1"
+	DefaultUserAgent  = Product + " (Agentic Resource Discovery survey)"
+	DefaultTimeout    = 12 * time.Second
+	DefaultPerAddress = 25
+)
+
+// Config says how to probe. The zero value tries every route over the system's network, obeys
+// robots.txt, and dials no private address.
+type Config struct {
+	Settings   results.Settings
+	Politeness fetch.Politeness
+	// Network should be shared by all crawlers of a process. If it is nil, the crawler makes its own.
+	Network *health.Monitor
 	// Headers also tries each sibling document with HEAD and from another origin. No row shows that.
 	Headers bool
+	// GiveWay ends a probe that has not begun with a fetch.CrowdedError, where it would wait for an
+	// address. It is for a caller that has other work, and can come back.
+	GiveWay bool
+	// Pausing, if set, is told of the pause before a second try.
+	Pausing func(time.Duration)
+	// TryWith, if set, stands in for Crawler.Try, so that a test or benchmark can do without the web.
+	TryWith func(*Crawler, context.Context, *Visit) error
 }
 
-// probe is one try under way.
-type probe struct {
-	*Crawler
-	visit   *Visit
-	session *fetch.Session
-	try     evidence.Try
-	// manifests remembers each URL that was asked for one, since routes often point at the same.
-	manifests map[string]evidence.Fetch
+// Crawler probes domains under one set of settings. It is safe for concurrent use.
+type Crawler struct {
+	Config
+	Policy *fetch.Policy
+
+	stopNetwork context.CancelFunc
+	// parked is the size of the evidence that waits without a slot.
+	parked      atomic.Int64
+	faultNotice rate.Sometimes
 }
 
-// Try visits the domain and adds a try to the visit. A second try repeats only the routes that met a
-// failure which may pass. An error is a fault on our side: the visit gets no try, and should be made
-// again later.
-func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
-	p := &probe{Crawler: c, visit: visit, session: c.Web.Session(ctx, c.Policy), try: evidence.Try{At: evidence.Now()}}
-	defer p.session.Close()
-	p.run()
-	p.beyond()
-	if err := p.session.Err(); err != nil {
-		return err
-	}
-	visit.Tries = append(visit.Tries, p.try)
-	return nil
-}
-
-func (p *probe) run() {
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.try = Panicked(p.try.At, fmt.Sprint(cause))
-		}
-	}()
-	domain := p.visit.Domain
-	if p.try.OptedOut = p.Policy.ExcludesName(domain); p.try.OptedOut {
-		return
-	}
-	wanted := p.wantedRoutes()
-
-	// All first questions go out together, so that they cost one round trip.
-	questions := p.session.AddressQuestions(domain)
-	addressQuestions, needsSite := len(questions), false
-	for route := range wanted.All() {
-		needsSite = needsSite || !route.InDNS()
-		for _, label := range route.Labels() {
-			questions = append(questions, resolver.Question{Name: route.Owner(label, domain), Type: probers[route].recordType})
+// New returns a crawler, which the caller must close. It fails if it has to check the system's network,
+// and that is down.
+func New(config Config) (*Crawler, error) {
+	c := &Crawler{Config: config, faultNotice: rate.Sometimes{Interval: time.Minute}}
+	var life context.Context
+	if life, c.stopNetwork = context.WithCancel(context.Background()); c.Network == nil {
+		var err error
+		if c.Network, err = health.New(life, health.Config{}); err != nil {
+			c.stopNetwork()
+			return nil, err
 		}
 	}
-	answers := p.session.Ask(questions...)
-	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
-		return
+	if c.TryWith == nil {
+		c.TryWith = (*Crawler).Try
 	}
-	if p.Policy.ObeyRobots && needsSite {
-		p.try.Robots = &p.robots().Fetch
-		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
-		wanted = wanted.With(evidence.Agentmap)
+	settings := &c.Settings
+	settings.Timeout, settings.UserAgent = cmp.Or(settings.Timeout, DefaultTimeout), cmp.Or(settings.UserAgent, DefaultUserAgent)
+	c.Policy = &fetch.Policy{
+		Resolver: c.Network.Resolver.WithTimeout(settings.Timeout), UserAgent: settings.UserAgent, Timeout: settings.Timeout,
+		ObeyRobots: settings.Method.ObeysRobots(), Verified: c.Network.Controls.Verified,
 	}
-	answers = answers[addressQuestions:]
-	for route := range (wanted & p.Settings.Method.Routes()).All() {
-		own := len(route.Labels())
-		probers[route].look(p, route, answers[:own])
-		answers = answers[own:]
-	}
+	c.SetPoliteness(config.Politeness)
+	return c, nil
 }
 
-// Panicked returns the try that stands for one in which our own code failed.
-func Panicked(at evidence.Time, cause string) evidence.Try {
-	return evidence.Try{At: at, Panic: fetch.Clip(cause)}
+// SetPoliteness takes effect from the next request on.
+func (c *Crawler) SetPoliteness(politeness fetch.Politeness) {
+	politeness.PerAddress = cmp.Or(politeness.PerAddress, DefaultPerAddress)
+	// Domains that wait for a crowded address get a quarter of the slots, and the rest stay free.
+	politeness.MostWaiting = (c.Network.Slots.Ceiling + 3) / 4
+	c.Policy.SetPoliteness(politeness)
+	c.Network.Controls.Obey(c.Policy, politeness)
 }
 
-func (p *probe) wantedRoutes() evidence.RouteSet {
-	if len(p.visit.Tries) == 0 {
-		return p.Settings.Method.Routes()
-	}
-	again := planSecondTry(&p.visit.Tries[0])
-	p.session.Second, p.session.Avoid = true, again.avoid
-	return again.routes
+// Close frees what the crawler holds.
+func (c *Crawler) Close() {
+	c.Network.Controls.Obey(c.Policy, fetch.Politeness{})
+	c.stopNetwork()
 }

@@ -3,46 +3,34 @@ package crawler_test
 import (
 	"bytes"
 	"encoding/json"
-	"net/netip"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
-	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/quality"
 )
 
-func newCrawler(t *testing.T, web *simweb.Web, settings results.Settings) *crawler.Crawler {
-	t.Helper()
-	client, err := fetch.NewClient(fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial})
-	if err != nil {
-		t.Fatal(err)
-	}
-	names := resolver.New([]netip.AddrPort{web.Resolver()}, settings.Timeout)
-	t.Cleanup(names.Close)
-	policy := &fetch.Policy{Resolver: names, UserAgent: "ardprobe/test", Timeout: settings.Timeout, ObeyRobots: settings.Method.ObeysRobots()}
-	return &crawler.Crawler{Web: client, Policy: policy, Settings: settings}
+func newCrawler(tb testing.TB, web *simweb.Web, settings results.Settings, changes ...func(*fetch.Options)) *crawler.Crawler {
+	tb.Helper()
+	c, err := crawler.New(crawler.Config{Settings: settings, Network: fleettest.Network(tb, web, changes...), Politeness: fetch.Politeness{PerAddress: 1e6}})
+	fleettest.Check(tb, err)
+	tb.Cleanup(c.Close)
+	return c
 }
 
-// probe makes a second try at once, without the pause.
 func probe(t *testing.T, c *crawler.Crawler, domain string) results.Row {
-	visit := crawler.NewRoom().Visit(domain)
-	for again := true; again; _, again = visit.SecondTry() {
-		if err := c.Try(t.Context(), visit); err != nil {
-			t.Errorf("%s: %v", domain, err)
-		}
-	}
-	row, err := quality.GradedRow(&visit.Observation, c.Settings.Method, visit.Bodies)
+	result, err := c.Probe(t.Context(), domain)
 	if err != nil {
-		t.Error(err)
+		t.Errorf("%s: %v", domain, err)
+		return results.Row{}
 	}
-	return row
+	return result.Row
 }
 
 // score probes every case, and fails the test for each wrong row.

@@ -42,11 +42,9 @@ func startSites(t *testing.T, sites map[string]replies) *simweb.Web {
 // inspected judges the evidence as it comes back from its binary form, with only the bodies that it names.
 func inspected(t *testing.T, c *crawler.Crawler, domain string) results.Row {
 	t.Helper()
-	visit := crawler.NewRoom().Visit(domain)
-	for again := true; again; _, again = visit.SecondTry() {
-		if err := c.Try(t.Context(), visit); err != nil {
-			t.Fatalf("%s: %v", domain, err)
-		}
+	visit, err := c.Probe(t.Context(), domain)
+	if err != nil {
+		t.Fatalf("%s: %v", domain, err)
 	}
 	var stored evidence.Observation
 	data, err := results.Encode(&visit.Observation)

@@ -1,15 +1,10 @@
 package crawler_test
 
 import (
-	"net/netip"
 	"testing"
-	"time"
 
-	"github.com/ardprobe/ardprobe/crawler"
-	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
-	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
@@ -22,15 +17,10 @@ func BenchmarkJudge(b *testing.B) {
 		{Domain: "8.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 8}"}}}},
 		{Domain: "18000.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 18000}"}}}},
 	}})
-	client, err := fetch.NewClient(fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial})
-	if err != nil {
-		b.Fatal(err)
-	}
-	policy := &fetch.Policy{Resolver: resolver.New([]netip.AddrPort{web.Resolver()}, time.Minute), UserAgent: "ardprobe/test", Timeout: time.Minute}
-	defer policy.Resolver.Close()
+	c := newCrawler(b, web, unhurried)
 	for _, domain := range web.Domains() {
-		visit := crawler.NewRoom().Visit(domain)
-		if err := (&crawler.Crawler{Web: client, Policy: policy}).Try(b.Context(), visit); err != nil {
+		visit, err := c.Probe(b.Context(), domain)
+		if err != nil {
 			b.Fatal(err)
 		}
 		b.Run(domain, func(b *testing.B) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -21,9 +20,7 @@ func (p *probe) manifest(url string, invited bool) evidence.Fetch {
 	}
 	f := p.document(fetch.Request{URL: url, Invited: invited}, evidence.Classify)
 	if f.Body.Kind == evidence.KindUnmarked && p.Settings.Method != results.Published {
-		madeUp := evidence.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")
-		control := p.document(fetch.Request{URL: madeUp}, evidence.Classify)
-		f.Control = &control
+		fetch.AddControl(&f, func(url string) evidence.Fetch { return p.document(fetch.Request{URL: url}, evidence.Classify) })
 	}
 	if p.manifests == nil {
 		p.manifests = map[string]evidence.Fetch{}

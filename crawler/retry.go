@@ -16,19 +16,19 @@ const (
 
 type secondTry struct {
 	routes evidence.RouteSet
-	// beyond says that some request beyond the routes is worth repeating.
-	beyond bool
+	// extras says that some request that bears on no route is worth repeating.
+	extras bool
 	avoid  []string
 	pause  time.Duration
 }
 
-// SecondTry reports whether the visit should get another try, and after what pause.
-func (v *Visit) SecondTry() (pause time.Duration, wanted bool) {
+// secondTry reports whether the visit should get another try, and after what pause.
+func (v *Visit) secondTry() (pause time.Duration, wanted bool) {
 	if len(v.Tries) != 1 {
 		return 0, false
 	}
 	again := planSecondTry(&v.Tries[0])
-	return again.pause, again.beyond || again.routes != 0
+	return again.pause, again.extras || again.routes != 0
 }
 
 func planSecondTry(first *evidence.Try) secondTry {
@@ -46,7 +46,7 @@ func planSecondTry(first *evidence.Try) secondTry {
 		switch {
 		case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
 		case route == evidence.NoRoute:
-			again.beyond = true
+			again.extras = true
 		default:
 			again.routes = again.routes.With(route)
 		}

@@ -7,50 +7,35 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-const (
-	// MaxKept bounds the bodies of one domain: three manifests of the largest size.
-	MaxKept = 48 << 20
-	// keptFreely is what each domain may keep without asking, and keptInAll bounds the rest.
-	keptFreely = 64 << 10
-	keptInAll  = 2 * MaxKept
-)
+// keptFreely is what each domain may keep of its bodies without drawing on the budget of all.
+const keptFreely = 64 << 10
 
-// ErrNoRoom says that other domains' manifests fill the memory set aside for them just now.
-var ErrNoRoom = errors.New("no room for more manifests")
-
-// Room is the memory for the bodies that visits hold until they are stored, all visits together.
-type Room struct{ free *semaphore.Weighted }
-
-// NewRoom returns an empty room.
-func NewRoom() *Room { return &Room{semaphore.NewWeighted(keptInAll)} }
+// errBodyBudget says that other domains' manifests fill the memory set aside for them just now.
+var errBodyBudget = errors.New("no memory is free for more manifests")
 
 // Visit is the evidence about one domain, as it grows.
 type Visit struct {
 	evidence.Observation
 	Bodies evidence.Bodies
 
-	room *Room
-	kept int
+	budget *semaphore.Weighted
+	kept   int
 }
 
-// Visit starts a visit, which the caller must release.
-func (r *Room) Visit(domain string) *Visit {
-	return &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, room: r}
-}
-
-// Release drops the visit's bodies, and gives their room back.
+// Release drops the visit's bodies, and gives their memory back.
 func (v *Visit) Release() {
 	if v.kept > keptFreely {
-		v.room.free.Release(int64(v.kept - keptFreely))
+		v.budget.Release(int64(v.kept - keptFreely))
 	}
 	v.Bodies, v.kept = nil, 0
 }
 
 // Keep classifies a body, and keeps a copy if its kind is stored. One that would take the domain past
-// MaxKept is recorded as unread. It never waits for room, since two waiting visits could block each other.
+// fetch.MaxKept is recorded as unread. It never waits for memory, since two waiting visits could block each other.
 func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, error) {
 	record := evidence.Body{Size: len(body)}
 	if record.Kind, _ = classify(body); !record.Kind.Stored() {
@@ -60,15 +45,30 @@ func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, 
 	if _, kept := v.Bodies[record.SHA256]; kept {
 		return record, nil
 	}
-	if v.kept+len(body) > MaxKept {
+	if v.kept+len(body) > fetch.MaxKept {
 		return evidence.Body{Size: len(body)}, nil
 	}
-	if need := v.kept + len(body) - max(v.kept, keptFreely); need > 0 && !v.room.free.TryAcquire(int64(need)) {
-		return evidence.Body{}, ErrNoRoom
+	if need := v.kept + len(body) - max(v.kept, keptFreely); need > 0 && !v.budget.TryAcquire(int64(need)) {
+		return evidence.Body{}, errBodyBudget
 	}
 	if v.Bodies == nil {
 		v.Bodies = evidence.Bodies{}
 	}
 	v.Bodies[record.SHA256], v.kept = bytes.Clone(body), v.kept+len(body)
 	return record, nil
+}
+
+// size counts the parts of the evidence that a site can make large.
+func (v *Visit) size() (bytes int64) {
+	for _, body := range v.Bodies {
+		bytes += int64(len(body))
+	}
+	for i := range v.Tries {
+		for _, f := range v.Tries[i].Fetches() {
+			for _, hop := range f.Hops {
+				bytes += int64(len(hop.URL) + len(hop.ContentType))
+			}
+		}
+	}
+	return bytes
 }

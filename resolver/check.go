@@ -34,7 +34,7 @@ func Working(ctx context.Context, servers []netip.AddrPort) ([]netip.AddrPort, e
 	if len(working) > 0 {
 		return working, nil
 	}
-	return nil, errors.Join(faults...)
+	return nil, fmt.Errorf("%w: %w", ErrNoServer, errors.Join(faults...))
 }
 
 func check(ctx context.Context, server netip.AddrPort) error {

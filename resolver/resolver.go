@@ -33,6 +33,11 @@ func New(servers []netip.AddrPort, timeout time.Duration) *Resolver {
 	return r
 }
 
+// WithTimeout returns a resolver that shares this one's sockets and rate limit, and needs no closing.
+func (r *Resolver) WithTimeout(timeout time.Duration) *Resolver {
+	return &Resolver{servers: r.servers, timeout: timeout, governor: r.governor}
+}
+
 // SetRate caps the queries sent a second. 0 lifts the cap.
 func (r *Resolver) SetRate(perSecond float64) { r.governor.setCap(perSecond) }
 
@@ -58,6 +63,9 @@ func ParseServer(text string) (netip.AddrPort, error) {
 	return server, nil
 }
 
+// ErrNoServer is wrapped by every error that says there is no DNS server to use.
+var ErrNoServer = errors.New("no DNS server works")
+
 // SystemServers returns the servers that /etc/resolv.conf names.
 func SystemServers() ([]netip.AddrPort, error) {
 	var servers []netip.AddrPort
@@ -69,7 +77,7 @@ func SystemServers() ([]netip.AddrPort, error) {
 		}
 	}
 	if len(servers) == 0 {
-		return nil, errors.New("this system has no /etc/resolv.conf that names a DNS server: name one with --resolver IP")
+		return nil, fmt.Errorf("%w: this system has no /etc/resolv.conf that names one", ErrNoServer)
 	}
 	return servers, nil
 }

@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ardprobe/ardprobe/crawler/check"
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/domains/remote"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/resolver"
 )
 
 // advice names the flags that cure a library's errors, since libraries know no flags.
@@ -23,6 +27,11 @@ var advice = []struct {
 	{domains.ErrSheet, "Choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'"},
 	{remote.ErrPrivateAddress, "If you mean it, name its range with --allow-net"},
 	{remote.ErrTimeout, "A longer --timeout may help"},
+	{resolver.ErrNoServer, "Check the network, or name a DNS server with --resolver. 'ardprobe demo' (make demo) needs no network"},
+	{check.ErrFiltered, "Name another with --resolver"},
+	{fetch.ErrProxy, "Check --proxy"},
+	{health.ErrPrivateAddresses, "If the sites really are private, name their range with --allow-net"},
+	{health.ErrFirewall, "--proxy goes through a firewall's proxy"},
 }
 
 func withAdvice(err error) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/check"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -56,26 +57,34 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	checker, err := o.checker(cmd, target)
+	settings, err := o.requests.settings()
 	if err != nil {
 		return err
 	}
-	defer checker.Policy.Resolver.Close()
-	if o.registry == "" {
-		report, err := checker.Domain(cmd.Context(), target)
-		if err != nil {
-			return unfinished(err)
-		}
-		return o.print(cmd, report, report.Errors)
-	}
-	report, err := checker.Registry(cmd.Context(), target)
-	if errors.As(err, new(check.PrivateError)) {
+	network, err := o.machine.open()
+	if err != nil {
 		return err
-	} else if err != nil {
+	}
+	config := crawler.Config{Settings: settings, Politeness: fetch.Politeness{PerAddress: o.requests.perAddress}}
+	if o.registry != "" {
+		return o.checkRegistry(cmd, config, network, target)
+	}
+	network.Patience = checkPatience
+	if config.Network, err = health.New(cmd.Context(), network); err != nil {
+		return unfinished(err)
+	}
+	config.Pausing = func(pause time.Duration) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Some requests failed; trying them again in %s.\n", pause)
+	}
+	report, err := check.Domain(cmd.Context(), config, target)
+	if err != nil {
 		return unfinished(err)
 	}
 	return o.print(cmd, report, report.Errors)
 }
+
+// checkPatience is how long check waits for a network that has failed. Someone is waiting for the answer.
+const checkPatience = 5 * time.Second
 
 // target returns the domain, or the registry's base URL.
 func (o *checkOptions) target(args []string) (string, error) {
@@ -92,32 +101,23 @@ func (o *checkOptions) target(args []string) (string, error) {
 	return base, nil
 }
 
-func (o *checkOptions) checker(cmd *cobra.Command, target string) (*check.Checker, error) {
-	settings, err := o.requests.settings()
-	if err != nil {
-		return nil, err
-	}
-	web, servers, err := o.machine.open()
-	if err != nil {
-		return nil, err
-	}
-	if _, fixed := check.FixedAddress(evidence.Host(target)); !fixed {
-		if servers, err = resolver.Working(cmd.Context(), servers); err != nil {
-			return nil, unfinished(fmt.Errorf("%w; check the network, or name another with --resolver", err))
+func (o *checkOptions) checkRegistry(cmd *cobra.Command, config crawler.Config, network health.Config, base string) (err error) {
+	if _, fixed := check.FixedAddress(evidence.Host(base)); !fixed {
+		if network.Resolvers, err = resolver.Working(cmd.Context(), network.Resolvers); err != nil {
+			return unfinished(err)
 		}
 	}
-	policy := &fetch.Policy{Resolver: resolver.New(servers, settings.Timeout), UserAgent: settings.UserAgent, Timeout: settings.Timeout, ObeyRobots: true}
-	policy.SetPoliteness(fetch.Politeness{PerAddress: o.requests.perAddress})
-	return &check.Checker{
-		Web: web, Policy: policy,
-		ResolverWorks: func(ctx context.Context) error {
-			_, err := resolver.Working(ctx, servers)
-			return err
-		},
-		Waiting: func(pause time.Duration) {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Some requests failed; trying them again in %s.\n", pause)
-		},
-	}, nil
+	settings := config.Settings
+	policy := &fetch.Policy{Resolver: resolver.New(network.Resolvers, settings.Timeout), UserAgent: settings.UserAgent, Timeout: settings.Timeout, ObeyRobots: true}
+	defer policy.Resolver.Close()
+	policy.SetPoliteness(config.Politeness)
+	report, err := check.Registry(cmd.Context(), network.Web, policy, base)
+	if errors.As(err, new(check.PrivateError)) {
+		return err
+	} else if err != nil {
+		return unfinished(err)
+	}
+	return o.print(cmd, report, report.Errors)
 }
 
 func (o *checkOptions) print(cmd *cobra.Command, report interface{ WriteText(io.Writer) error }, errorCount int) error {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -53,8 +55,8 @@ and report. The figures are simulated, and say nothing about the real web.`,
 			p := probing{coordinator.Request{
 				StorePath: db, Simulated: true, Start: coordinator.StartNew,
 				Sources:     []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
-				Settings:    results.Settings{Timeout: defaultTimeout, UserAgent: product + " (demo)"},
-				LocalWorker: &worker.Config{Name: "local", Web: client, Resolvers: []netip.AddrPort{web.Resolver()}},
+				Settings:    results.Settings{Timeout: crawler.DefaultTimeout, UserAgent: crawler.Product + " (demo)"},
+				LocalWorker: &worker.Config{Name: "local", Config: health.Config{Web: client, Resolvers: []netip.AddrPort{web.Resolver()}}},
 			}, console.New(cmd.ErrOrStderr())}
 			return p.probeAndReport(cmd)
 		},

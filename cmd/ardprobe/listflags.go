@@ -47,7 +47,8 @@ func (w listWay) open() (*remote.Web, error) {
 	if w.exclusions != nil {
 		web.Politeness.Excluded = w.exclusions.Parsed()
 	}
-	web.Client, web.Resolvers, err = w.machine.open()
+	network, err := w.machine.open()
+	web.Client, web.Resolvers = network.Web, network.Resolvers
 	return web, err
 }
 

@@ -14,7 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 )
@@ -33,27 +35,26 @@ func (f *machineFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.proxy, "proxy", "", "tunnel through the http, https or socks5 proxy at `URL`")
 }
 
-// open returns the way to the web, and the DNS servers, which have not been tried yet.
-func (f *machineFlags) open() (*fetch.Client, []netip.AddrPort, error) {
+// open returns the way to the web. Its DNS servers have not been tried yet.
+func (f *machineFlags) open() (network health.Config, err error) {
 	options, err := f.fetchOptions()
 	if err != nil {
-		return nil, nil, err
+		return network, err
 	}
-	web, err := fetch.NewClient(options)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--proxy: %w", err)
+	if network.Web, err = fetch.NewClient(options); err != nil {
+		return network, fmt.Errorf("--proxy: %w", err)
+	}
+	for _, text := range f.resolvers {
+		server, err := resolver.ParseServer(strings.TrimSpace(text))
+		if err != nil {
+			return network, fmt.Errorf("--resolver: %w", err)
+		}
+		network.Resolvers = append(network.Resolvers, server)
 	}
 	if len(f.resolvers) == 0 {
-		servers, err := resolver.SystemServers()
-		return web, servers, unfinished(err)
+		network.Resolvers, err = resolver.SystemServers()
 	}
-	servers := make([]netip.AddrPort, len(f.resolvers))
-	for i, text := range f.resolvers {
-		if servers[i], err = resolver.ParseServer(strings.TrimSpace(text)); err != nil {
-			return nil, nil, fmt.Errorf("--resolver: %w", err)
-		}
-	}
-	return web, servers, nil
+	return network, unfinished(err)
 }
 
 func (f *machineFlags) fetchOptions() (options fetch.Options, err error) {
@@ -91,13 +92,7 @@ func trustedRoots() (*x509.CertPool, error) {
 	return roots, nil
 }
 
-const (
-	// product names the crawler to sites. It leaves out the build, so that a run resumes after an upgrade.
-	product           = fetch.Token + "/0.1"
-	defaultTimeout    = 12 * time.Second
-	defaultPerAddress = 25
-	longestTimeout    = 10 * time.Minute
-)
+const longestTimeout = 10 * time.Minute
 
 // requestFlags say how sites are asked.
 type requestFlags struct {
@@ -109,10 +104,10 @@ type requestFlags struct {
 
 func (f *requestFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.DurationVar(&f.timeout, "timeout", defaultTimeout, "give up on a request after this `DURATION`")
+	flags.DurationVar(&f.timeout, "timeout", crawler.DefaultTimeout, "give up on a request after this `DURATION`")
 	flags.StringVar(&f.contact, "contact", "", "tell sites the `URL` or e-mail address at which to reach you")
 	flags.StringVar(&f.userAgent, "user-agent", "", "send this `TEXT` as the User-Agent instead of ardprobe's")
-	flags.Float64Var(&f.perAddress, "per-address", defaultPerAddress, "open at most `N` connections a second to one address")
+	flags.Float64Var(&f.perAddress, "per-address", crawler.DefaultPerAddress, "open at most `N` connections a second to one address")
 }
 
 // settings returns the timeout and the User-Agent.
@@ -126,9 +121,9 @@ func (f *requestFlags) settings() (results.Settings, error) {
 	case f.contact != "" && !isContact(f.contact):
 		return settings, fmt.Errorf("--contact: %q is neither an http(s) URL nor an e-mail address", f.contact)
 	case settings.UserAgent == "" && f.contact == "":
-		settings.UserAgent = product + " (Agentic Resource Discovery survey)"
+		settings.UserAgent = crawler.DefaultUserAgent
 	case settings.UserAgent == "":
-		settings.UserAgent = product
+		settings.UserAgent = crawler.Product
 	}
 	if !strings.Contains(settings.UserAgent, f.contact) {
 		settings.UserAgent += " (+" + f.contact + ")"

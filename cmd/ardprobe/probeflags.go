@@ -27,8 +27,9 @@ func (f *workerFlags) config(name string) (*worker.Config, error) {
 	if f.concurrency < 0 {
 		return nil, errors.New("--concurrency may not be negative")
 	}
-	web, servers, err := f.machine.open()
-	return &worker.Config{Name: name, Web: web, Resolvers: servers, Concurrency: f.concurrency}, err
+	network, err := f.machine.open()
+	network.Concurrency = f.concurrency
+	return &worker.Config{Name: name, Config: network}, err
 }
 
 // probeFlags are the flags of every command that makes a run on the real web.

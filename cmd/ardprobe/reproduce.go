@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
@@ -49,7 +50,7 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 				return err
 			}
 			if run := published.Run(); run != nil && !cmd.Flags().Changed("timeout") {
-				flags.request.timeout = cmp.Or(run.Settings.Timeout, defaultTimeout)
+				flags.request.timeout = cmp.Or(run.Settings.Timeout, crawler.DefaultTimeout)
 			}
 			p, done, err := flags.open(cmd)
 			if err != nil {

@@ -7,141 +7,108 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ardprobe/ardprobe/crawler"
-	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
-	"github.com/ardprobe/ardprobe/internal/pace"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/quality"
 )
 
-const (
-	// hostsAtOnce bounds the other hosts that are probed together.
-	hostsAtOnce = 4
-	// A try that met a fault on our side is made again, this often and this far apart.
-	faultTries = 5
-	faultPause = time.Second
-)
+// hostsAtOnce bounds the other hosts that are probed together.
+const hostsAtOnce = 4
 
 var usualSubdomains = []string{"www", "api", "docs", "developer", "developers", "mcp", "agents", "ai"}
 
-// Checker holds the way to the web.
-type Checker struct {
-	Web    *fetch.Client
-	Policy *fetch.Policy
-	// ResolverWorks is asked when a name does not resolve, to tell our fault from the domain's.
-	ResolverWorks func(context.Context) error
-	// Waiting, if set, is told of the pause before a second try.
-	Waiting func(time.Duration)
-}
-
 // Domain checks a domain with the code of a run, deep and with sibling documents. An error is a
 // fault on our side.
-func (c *Checker) Domain(ctx context.Context, domain string) (*Report, error) {
-	room := crawler.NewRoom()
-	visit := room.Visit(domain)
-	defer visit.Release()
-	thorough := &crawler.Crawler{Web: c.Web, Policy: c.Policy, Settings: results.Settings{Deep: true, Siblings: true}, Headers: true}
-	for {
-		if err := try(ctx, thorough, visit); err != nil {
-			return nil, err
-		}
-		last := &visit.Tries[len(visit.Tries)-1]
-		if last.Panic != "" {
-			return nil, fmt.Errorf("a fault in ardprobe ended the check: %s", last.Panic)
-		}
-		pause, again := visit.SecondTry()
-		if !again {
-			break
-		}
-		if c.Waiting != nil {
-			c.Waiting(pause)
-		}
-		if err := pace.Sleep(ctx, pause); err != nil {
-			return nil, err
-		}
-	}
-	in, err := quality.Inspect(&visit.Observation, results.Full, visit.Bodies)
+func Domain(ctx context.Context, config crawler.Config, domain string) (*Report, error) {
+	thorough := config
+	thorough.Settings.Deep, thorough.Settings.Siblings, thorough.Headers = true, true, true
+	c, err := crawler.New(thorough)
 	if err != nil {
 		return nil, err
 	}
-	if in.Row.Status == results.StatusUnknown {
-		if err := c.ownFault(ctx, latest(&visit.Observation, evidence.ARDJSON).Document); err != nil {
-			return nil, err
-		}
+	defer c.Close()
+	result, err := c.Probe(ctx, domain)
+	if err != nil {
+		return nil, err
+	}
+	if err := ownFault(result); err != nil {
+		return nil, err
 	}
 	r := &Report{Asked: Asked{}}
-	r.Asked.observation(&visit.Observation)
-	if in.Row.Status != results.StatusServing {
-		if r.Elsewhere, err = c.elsewhere(ctx, room, domain, r.Asked); err != nil {
+	r.Asked.observation(&result.Observation)
+	if result.Row.Status != results.StatusServing {
+		config.Network, config.Pausing = c.Network, nil
+		if r.Elsewhere, err = elsewhere(ctx, config, domain, r.Asked); err != nil {
 			return nil, err
 		}
 	}
-	r.fill(&visit.Observation, &in, visit.Bodies)
+	r.fill(&result.Observation, &result.Inspection, result.Bodies)
 	return r, nil
 }
 
-func try(ctx context.Context, c *crawler.Crawler, visit *crawler.Visit) (err error) {
-	for range faultTries {
-		if err = c.Try(ctx, visit); err == nil || pace.Sleep(ctx, faultPause) != nil {
-			break
+// ErrFiltered is wrapped by the error for a resolver that will not tell a domain's address.
+var ErrFiltered = errors.New("the resolver withholds the address")
+
+// ownFault returns an error for a failure that a run would record, but that says nothing to the site's owner.
+func ownFault(result *crawler.Result) error {
+	for _, try := range result.Observation.Tries {
+		if try.Panic != "" {
+			return fmt.Errorf("a fault in ardprobe ended the check: %s", try.Panic)
 		}
 	}
-	return err
-}
-
-// ownFault returns an error if the first request of a check failed on our side.
-func (c *Checker) ownFault(ctx context.Context, f *evidence.Fetch) error {
-	if f == nil || f.Answered() {
+	if result.Row.Status != results.StatusUnknown {
 		return nil
 	}
-	switch f.Failure {
-	case evidence.DNSServfail, evidence.DNSTimeout, evidence.DNSRefused:
-		return c.ResolverWorks(ctx)
-	case evidence.DNSFiltered:
-		return errors.New("the resolver withholds the address of " + evidence.Host(f.URL()) + "; name another with --resolver")
-	case evidence.Unreachable:
-		return fmt.Errorf("this machine has no route to %s (%s); check its network, and any --proxy", evidence.Host(f.URL()), f.Last().Address)
+	return unsentByOurFault(latest(&result.Observation, evidence.ARDJSON).Document)
+}
+
+func unsentByOurFault(f *evidence.Fetch) error {
+	switch {
+	case f == nil || f.Answered():
+		return nil
+	case f.Failure == evidence.DNSFiltered:
+		return fmt.Errorf("%w of %s", ErrFiltered, evidence.Host(f.URL()))
+	case f.Failure == evidence.Unreachable:
+		return fmt.Errorf("this machine has no route to %s (%s); check its network, and any proxy", evidence.Host(f.URL()), f.Last().Address)
 	default:
 		return nil
 	}
 }
 
 // elsewhere tries the routes of the usual subdomains, and of the known publishers under the domain.
-func (c *Checker) elsewhere(ctx context.Context, room *crawler.Room, domain string, asked Asked) ([]Neighbour, error) {
+func elsewhere(ctx context.Context, config crawler.Config, domain string, asked Asked) ([]Neighbour, error) {
 	hosts, err := neighboursOf(ctx, domain)
 	if err != nil {
 		return nil, err
 	}
-	neighbours, seen := make([]Neighbour, len(hosts)), make([]evidence.Observation, len(hosts))
-	quick := &crawler.Crawler{Web: c.Web, Policy: c.Policy}
+	c, err := crawler.New(config)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	probed := make([]*crawler.Result, len(hosts))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(hostsAtOnce)
 	for i, host := range hosts {
-		group.Go(func() error {
-			visit := room.Visit(host)
-			defer visit.Release()
-			if err := try(ctx, quick, visit); err != nil {
-				return err
-			}
-			row, err := quality.GradedRow(&visit.Observation, results.Full, visit.Bodies)
-			neighbours[i], seen[i] = Neighbour{Domain: host, Status: row.Status, Reason: row.Reason(), Entries: row.Entries}, visit.Observation
-			if len(row.Sources) > 0 {
-				neighbours[i].URL = row.Sources[0].URL
-			}
+		group.Go(func() (err error) {
+			probed[i], err = c.Probe(ctx, host)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for i := range seen {
-		asked.observation(&seen[i])
+	neighbours := make([]Neighbour, len(hosts))
+	for i, result := range probed {
+		row := &result.Row
+		if neighbours[i] = (Neighbour{Domain: row.Domain, Status: row.Status, Reason: row.Reason(), Entries: row.Entries}); len(row.Sources) > 0 {
+			neighbours[i].URL = row.Sources[0].URL
+		}
+		asked.observation(&result.Observation)
 	}
 	return neighbours, nil
 }

@@ -14,26 +14,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/check"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
+	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
-	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type replies = map[string]*simweb.Reply
 
-func start(t *testing.T, cases ...simweb.Case) (*simweb.Web, *check.Checker) {
+func start(t *testing.T, cases ...simweb.Case) (*simweb.Web, crawler.Config) {
 	t.Helper()
 	web := simtest.StartTest(t, simweb.Options{Cases: cases})
-	client, err := fetch.NewClient(fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial})
-	if err != nil {
-		t.Fatal(err)
-	}
-	policy := &fetch.Policy{Resolver: resolver.New([]netip.AddrPort{web.Resolver()}, 5*time.Second), UserAgent: "ardprobe/test", Timeout: 5 * time.Second, ObeyRobots: true}
-	t.Cleanup(policy.Resolver.Close)
-	return web, &check.Checker{Web: client, Policy: policy, ResolverWorks: func(context.Context) error { return nil }}
+	return web, crawler.Config{Settings: results.Settings{Timeout: 5 * time.Second}, Politeness: fetch.Politeness{PerAddress: 1e6}, Network: fleettest.Network(t, web)}
 }
 
 func codes(p check.Problems) string {
@@ -134,10 +131,10 @@ func TestEachCheck(t *testing.T) {
 	for name, site := range sites {
 		cases = append(cases, simweb.Case{Domain: name + ".test", Site: simweb.Host{HTTP: with(sound(), site.change)}})
 	}
-	web, checker := start(t, cases...)
+	web, config := start(t, cases...)
 	var rows strings.Builder
 	for name, site := range sites {
-		report, err := checker.Domain(t.Context(), name+".test")
+		report, err := check.Domain(t.Context(), config, name+".test")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -156,7 +153,7 @@ func TestEachCheck(t *testing.T) {
 func TestText(t *testing.T) {
 	t.Parallel()
 	hostile := with(sound(), manifestWith(`"type":"a/b","url":"https://{d}/x","trustManifest":{"identity":"\u001b[2J\nErrors"}`))
-	_, checker := start(t,
+	_, config := start(t,
 		simweb.Case{Domain: "sound.test", Site: simweb.Host{HTTP: sound()}},
 		simweb.Case{Domain: "hostile.test", Site: simweb.Host{HTTP: hostile}},
 		simweb.Case{Domain: "flood.test", Site: simweb.Host{HTTP: replies{evidence.ARDPath: {Body: `{"entries":[{entry a}` + strings.Repeat(",7", 300) + `]}`}}}},
@@ -176,7 +173,7 @@ func TestText(t *testing.T) {
 		"flood.test":   {"301 errors", "entry-object: 295 more"},
 		"github.com":   {"is not serving", "But api.mcp.github.com is serving 3 entries", "But docs.github.com is serving 1 entry", "docs.github.com: /robots.txt"},
 	} {
-		report, err := checker.Domain(t.Context(), domain)
+		report, err := check.Domain(t.Context(), config, domain)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -193,21 +190,20 @@ func TestOurOwnFaults(t *testing.T) {
 	t.Parallel()
 	t.Run("network", func(t *testing.T) {
 		t.Parallel()
-		_, checker := start(t, simweb.Case{Domain: "a.test"})
-		checker.Web, _ = fetch.NewClient(fetch.Options{
-			AllowNet: []netip.Prefix{simweb.Network},
-			Dial:     func(context.Context, netip.AddrPort) (net.Conn, error) { return nil, errors.New("no network") },
+		web, config := start(t, simweb.Case{Domain: "a.test"})
+		config.Network = fleettest.Network(t, web, func(options *fetch.Options) {
+			options.Dial = func(context.Context, netip.AddrPort) (net.Conn, error) { return nil, errors.New("no network") }
 		})
-		if _, err := checker.Domain(t.Context(), "a.test"); err == nil || !strings.Contains(err.Error(), "no route") {
+		if _, err := check.Domain(t.Context(), config, "a.test"); err == nil || !strings.Contains(err.Error(), "no route") {
 			t.Errorf("got %v", err)
 		}
 	})
 	t.Run("resolver", func(t *testing.T) {
 		t.Parallel()
-		_, checker := start(t, simweb.Case{Domain: "a.test", Site: simweb.Host{Addr: simweb.AddrServFail}})
-		down := errors.New("down")
-		checker.ResolverWorks = func(context.Context) error { return down }
-		if _, err := checker.Domain(t.Context(), "a.test"); !errors.Is(err, down) {
+		web, config := start(t, simweb.Case{Domain: "a.test"})
+		config.Network.Patience = time.Second
+		web.SetDNSDown(true)
+		if _, err := check.Domain(t.Context(), config, "a.test"); !errors.Is(err, health.ErrNetwork) {
 			t.Errorf("got %v", err)
 		}
 	})

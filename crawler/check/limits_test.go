@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/ard/finding"
+	"github.com/ardprobe/ardprobe/crawler/check"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -31,9 +32,9 @@ func TestSignaturesAndProblemsAreBounded(t *testing.T) {
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public().(ed25519.PublicKey)
 	did := replies{"/.well-known/did.json": {Body: `{"id":"did:web:{d}","verificationMethod":[{"id":"#k","publicKeyJwk":{"kty":"OKP","crv":"Ed25519","x":"` + encode(key) + `"}}]}`}}
 	forged := `"data":{},"trustManifest":{"identity":"did:web:{d}","signature":"` + encode([]byte(`{"alg":"EdDSA"}`)) + `..AAAA"}`
-	_, checker := start(t, manyEntries("at.test", verified, forged, did), manyEntries("past.test", verified+1, forged, did))
+	_, config := start(t, manyEntries("at.test", verified, forged, did), manyEntries("past.test", verified+1, forged, did))
 	for domain, pastLimit := range map[string]bool{"at.test": false, "past.test": true} {
-		report, err := checker.Domain(t.Context(), domain)
+		report, err := check.Domain(t.Context(), config, domain)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,8 +49,8 @@ func TestArtifactBytesAreBounded(t *testing.T) {
 	t.Parallel()
 	const artifactSize, fetched = 8 << 20, 8
 	archive := replies{"/a.zip": {Type: "application/zip", Body: "PK\x03\x04" + strings.Repeat("x", artifactSize-4)}}
-	_, checker := start(t, manyEntries("large.test", fetched+1, `"url":"https://{d}/a.zip?%[1]d"`, archive))
-	report, err := checker.Domain(t.Context(), "large.test")
+	_, config := start(t, manyEntries("large.test", fetched+1, `"url":"https://{d}/a.zip?%[1]d"`, archive))
+	report, err := check.Domain(t.Context(), config, "large.test")
 	if err != nil {
 		t.Fatal(err)
 	}

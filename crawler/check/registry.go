@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
@@ -65,8 +66,8 @@ func RegistryBase(text string) (string, error) {
 }
 
 // Registry tests the API at a base URL. An error is a PrivateError, or a fault on our side.
-func (c *Checker) Registry(ctx context.Context, base string) (*RegistryReport, error) {
-	session := c.Web.Session(ctx, c.Policy)
+func Registry(ctx context.Context, web *fetch.Client, policy *fetch.Policy, base string) (*RegistryReport, error) {
+	session := web.Session(ctx, policy)
 	defer session.Close()
 	if address, ok := FixedAddress(evidence.Host(base)); ok && address.Is4() {
 		record, _ := resolver.ParseRecord("host. A " + address.String())
@@ -81,7 +82,7 @@ func (c *Checker) Registry(ctx context.Context, base string) (*RegistryReport, e
 	if first.Failure == evidence.ForbiddenAddress && !first.Answered() {
 		return nil, PrivateError{evidence.Host(base)}
 	}
-	if err := c.ownFault(ctx, first); err != nil {
+	if err := unsentByOurFault(first); err != nil {
 		return nil, err
 	}
 	for i := range t.api.Fetches {

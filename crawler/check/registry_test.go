@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/crawler"
+	"github.com/ardprobe/ardprobe/crawler/check"
+	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 )
 
@@ -113,9 +116,12 @@ func TestRegistry(t *testing.T) {
 	for flaw := range wants {
 		cases = append(cases, simweb.Case{Domain: flaw + ".test", Site: simweb.Host{Handler: standIn(flaw)}})
 	}
-	_, checker := start(t, cases...)
+	_, config := start(t, cases...)
+	c, err := crawler.New(config)
+	fleettest.Check(t, err)
+	defer c.Close()
 	for flaw, want := range wants {
-		report, err := checker.Registry(t.Context(), "https://"+flaw+".test/api")
+		report, err := check.Registry(t.Context(), c.Network.Web, c.Policy, "https://"+flaw+".test/api")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,12 +9,9 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"code.dny.dev/ssrf"
-
-	"github.com/ardprobe/ardprobe/resolver"
+	"golang.org/x/sync/semaphore"
 )
 
 // DialFunc opens a TCP connection.
@@ -40,13 +37,15 @@ type Client struct {
 	verifier  *verifier
 	addresses addressPacer
 	memory    memory
+	// Kept is the memory for the bodies that are kept as evidence until they are stored.
+	Kept *semaphore.Weighted
 }
 
 // NewClient returns a client, or an error if the proxy's URL is of no use.
 func NewClient(options Options) (*Client, error) {
 	c := &Client{
 		allowed: options.AllowNet, guardian: ssrf.New(), dial: options.Dial,
-		verifier: newVerifier(options.Roots), memory: newMemory(),
+		verifier: newVerifier(options.Roots), memory: newMemory(), Kept: semaphore.NewWeighted(keptInAll),
 	}
 	var err error
 	switch {
@@ -75,61 +74,4 @@ func (c *Client) mayDial(address netip.Addr) bool {
 	}
 	return slices.ContainsFunc(c.allowed, func(p netip.Prefix) bool { return p.Contains(address) }) ||
 		c.guardian.SafeAddr(address) == nil
-}
-
-// Policy is how one run uses the web. It must not be copied once in use.
-type Policy struct {
-	Resolver  *resolver.Resolver
-	UserAgent string
-	// Timeout bounds one request, from dialling to the end of its body.
-	Timeout    time.Duration
-	ObeyRobots bool
-	// Verified, if set, hears of each TLS connection to port 443 whose certificate was verified.
-	Verified func(host string, took time.Duration)
-
-	politeness atomic.Pointer[Politeness]
-	waiting    atomic.Int32
-}
-
-// Politeness are the parts of a policy that change during a run.
-type Politeness struct {
-	// PerAddress is the number of new connections a second to one address; 0 sets no limit.
-	PerAddress float64
-	// MostWaiting is how many sessions may wait for an address before those that have not begun give
-	// way at once; 0 sets no limit.
-	MostWaiting int
-	Excluded    Exclusions
-}
-
-// Exclusions names the hosts and addresses to which nothing may be sent.
-type Exclusions interface {
-	HasName(host string) bool
-	HasAddr(address netip.Addr) bool
-}
-
-// SetPoliteness takes effect from the next request on.
-func (p *Policy) SetPoliteness(politeness Politeness) { p.politeness.Store(&politeness) }
-
-// ExcludesName reports whether the host has opted out.
-func (p *Policy) ExcludesName(host string) bool {
-	m := p.politeness.Load()
-	return m != nil && m.Excluded != nil && m.Excluded.HasName(host)
-}
-
-// ExcludesAddress reports whether the address has opted out.
-func (p *Policy) ExcludesAddress(address netip.Addr) bool {
-	m := p.politeness.Load()
-	return m != nil && m.Excluded != nil && m.Excluded.HasAddr(address)
-}
-
-func (p *Policy) enoughWaiting() bool {
-	m := p.politeness.Load()
-	return m != nil && m.MostWaiting > 0 && int(p.waiting.Load()) >= m.MostWaiting
-}
-
-func (p *Policy) addressInterval() time.Duration {
-	if m := p.politeness.Load(); m != nil && m.PerAddress > 0 {
-		return time.Duration(float64(time.Second) / m.PerAddress)
-	}
-	return 0
 }

@@ -5,8 +5,13 @@ import (
 	"sync"
 )
 
-// MaxBody is the largest limit that a request may have.
-const MaxBody = 16 << 20
+const (
+	// MaxBody is the largest limit that a request may have.
+	MaxBody = 16 << 20
+	// MaxKept bounds the bodies that are kept of one domain, and keptInAll those of all domains.
+	MaxKept   = 3 * MaxBody
+	keptInAll = 2 * MaxKept
+)
 
 // memory bounds the bodies in flight, all sessions together. A body climbs through four sizes of
 // buffer as it grows. The first is free, so a site that drips bytes holds up nobody. The others are

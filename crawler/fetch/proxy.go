@@ -20,7 +20,7 @@ import (
 
 // ErrProxy is wrapped by the fault of a proxy that cannot be reached, or does not let us in. No site
 // has been asked then.
-var ErrProxy = errors.New("the proxy that --proxy names cannot be used")
+var ErrProxy = errors.New("the proxy cannot be used")
 
 // errNoTunnel hides the proxy's reason, so that its refusal is never taken for the site's.
 var errNoTunnel = errors.New("the proxy made no tunnel")

@@ -173,6 +173,12 @@ func (s *Session) Do(request Request) evidence.Fetch {
 	}
 }
 
+// AddControl asks for a made-up path beside the URL at which a fetch ended, to learn whether the site
+// gives the same answer for any path.
+func AddControl(f *evidence.Fetch, get func(url string) evidence.Fetch) {
+	f.Control = new(get(evidence.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")))
+}
+
 func sameResource(a, b *url.URL) bool {
 	return a.Hostname() == b.Hostname() && a.RequestURI() == b.RequestURI()
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
@@ -48,9 +47,10 @@ func (in *Inspector) Siblings(targets []quality.Target) {
 		}
 		l := in.lookup(target, true)
 		if l.Fetch.Body.Kind.NeedsControl() {
-			target.URL = evidence.Resolve(target.URL, resolver.MadeUpLabel()+".json")
-			control := in.lookup(target, true)
-			l.Fetch.Control = &control.Fetch
+			fetch.AddControl(&l.Fetch, func(url string) evidence.Fetch {
+				target.URL = url
+				return in.lookup(target, true).Fetch
+			})
 		}
 		in.Lookups = append(in.Lookups, l)
 	}

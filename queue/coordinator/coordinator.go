@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/queue"
 	"github.com/ardprobe/ardprobe/queue/wire"
 	"github.com/ardprobe/ardprobe/queue/worker"
@@ -56,6 +58,7 @@ func Complete(ctx context.Context, writer *store.Writer, record *store.Run, opti
 		}
 		defer options.Queue.Close()
 	}
+	options.Limits.PerAddress = cmp.Or(options.Limits.PerAddress, crawler.DefaultPerAddress)
 	c := &coordinator{
 		Options: options, store: writer.Store, queue: options.Queue.Queue(record.Queue),
 		ledger: newLedger(journal), metrics: newMetrics(options.Metrics),

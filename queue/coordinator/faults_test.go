@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -16,11 +18,12 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/queue/wire"
-	"github.com/ardprobe/ardprobe/queue/worker"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -86,8 +89,9 @@ func TestALongOutageStopsTheRunResumably(t *testing.T) {
 	s := newScene(t, halfHeld)
 	running := s.start(coordinator.Options{Worker: s.worker("local", func(m *machine) { m.Patience = time.Second })})
 	s.web.AwaitHeld(t, 8)
+	s.awaitRows(20)
 	s.web.SetNetworkDown(true)
-	if err := running.wait(); !errors.Is(err, worker.ErrNetwork) || s.done() != 20 {
+	if err := running.wait(); !errors.Is(err, health.ErrNetwork) || s.done() != 20 {
 		t.Fatalf("%d rows and %v, want the 20 from before the outage and a network error", s.done(), err)
 	}
 	s.web.SetNetworkDown(false)
@@ -115,8 +119,8 @@ func TestAPortalLeavesNoRows(t *testing.T) {
 		cause  string
 	}{
 		"opens TLS":         {fleettest.Sites{Size: 20}, trustingNobody, "SSL_CERT_FILE"},
-		"blocks port 443":   {fleettest.Sites{Size: 110}, refusing(&always, syscall.ECONNREFUSED), "--proxy"},
-		"private addresses": {fleettest.Sites{Size: 20}, func(m *machine) { m.AllowNet = nil }, "--allow-net"},
+		"blocks port 443":   {fleettest.Sites{Size: 110}, refusing(&always, syscall.ECONNREFUSED), "port 443"},
+		"private addresses": {fleettest.Sites{Size: 20}, func(m *machine) { m.AllowNet = nil }, "private addresses"},
 		// Most domains are deferred at first, which must not pass for the end of a short list.
 		"one address for all": {fleettest.Sites{Size: 20, Crowded: fleettest.From(0)}, trustingNobody, "portal"},
 	} {
@@ -203,4 +207,20 @@ func TestDomainsThatKeepFailingAreNamedAndCostNoOthers(t *testing.T) {
 		t.Errorf("%d rows, want all 36 others", s.done())
 	}
 	s.finishes(s.start(coordinator.Options{Worker: s.worker("local")}))
+}
+
+func TestARunOfDeadHostsDoesNotEndAWorkerThatHasSeenTheWeb(t *testing.T) {
+	t.Parallel()
+	web := fleettest.StartWeb(t, fleettest.Sites{Size: 5, More: deadSites(25, simweb.AddrRefused, "no_site")})
+	names := strings.Fields(web.List())
+	dead := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(name, "dead") })
+	first := beginOn(t, web, strings.NewReader(web.List()), patient)
+	second := beginOn(t, web, strings.NewReader(strings.Join(dead, "\n")), patient)
+	url := fleettest.StartNATS(t).ClientURL()
+	first.join(url, first.worker("shared"))
+	first.finishes(first.start(coordinator.Options{Queue: first.connect(url)}))
+	second.check(second.start(coordinator.Options{Queue: second.connect(url)}).wait())
+	if got := second.record().Statuses; got != (results.Tally{results.StatusNoSite: 25}) {
+		t.Errorf("the second run counts %v", got)
+	}
 }

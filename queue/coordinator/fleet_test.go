@@ -97,6 +97,7 @@ func TestAWorkerThatLeavesHandsItsWorkOn(t *testing.T) {
 	running := s.start(coordinator.Options{Queue: s.connect(url)})
 	early := s.join(url, s.worker("early"))
 	s.web.AwaitHeld(t, 8)
+	s.awaitRows(20)
 	early.stop()
 	s.check(early.wait())
 	s.web.Release()
@@ -176,7 +177,7 @@ func TestARunCannotWidenAWorkersGuard(t *testing.T) {
 	s := newScene(t, fleettest.Sites{Size: 30})
 	url := fleettest.StartNATS(t).ClientURL()
 	s.start(coordinator.Options{Queue: s.connect(url)})
-	s.join(url, s.worker("guarded", func(m *machine) { m.AllowNet = nil })).fails("--allow-net")
+	s.join(url, s.worker("guarded", func(m *machine) { m.AllowNet = nil })).fails("private addresses")
 	if connections := s.web.Traffic().Connections; connections > 0 || s.done() > 0 {
 		t.Errorf("%d connections and %d rows", connections, s.done())
 	}

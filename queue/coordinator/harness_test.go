@@ -17,6 +17,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -96,7 +97,7 @@ type machine struct {
 
 func (s *scene) worker(name string, changes ...func(*machine)) *worker.Worker {
 	m := machine{
-		worker.Config{Name: name, Resolvers: []netip.AddrPort{s.web.Resolver()}, Concurrency: 8, Log: zerolog.New(s.log).With().Str("who", name).Logger()},
+		worker.Config{Name: name, Config: health.Config{Resolvers: []netip.AddrPort{s.web.Resolver()}, Concurrency: 8, Log: zerolog.New(s.log).With().Str("who", name).Logger()}},
 		fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: s.web.Roots(), Dial: s.web.Dial},
 	}
 	for _, change := range changes {

@@ -54,7 +54,7 @@ type Plan struct {
 	Ended       bool     `json:"ended,omitempty"`
 }
 
-// Limits are rates a second for a run as a whole; 0 sets none.
+// Limits are rates a second for a run as a whole; 0 sets no limit on domains or DNS.
 type Limits struct {
 	Domains    float64 `json:"domains"`
 	DNS        float64 `json:"dns"`

@@ -41,13 +41,18 @@ func NewResult(ordinal uint32, o *evidence.Observation, method results.Method, b
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Ordinal: ordinal, Status: row.Status}
+	return EncodeResult(ordinal, &row, o, bodies)
+}
+
+// EncodeResult is NewResult for an observation that is already judged.
+func EncodeResult(ordinal uint32, row *results.Row, o *evidence.Observation, bodies evidence.Bodies) (result Result, err error) {
+	result = Result{Ordinal: ordinal, Status: row.Status}
 	for digest := range o.Digests() {
 		if !slices.ContainsFunc(result.Bodies, func(b PackedBody) bool { return b.SHA256 == digest }) {
 			result.Bodies = append(result.Bodies, PackedBody{SHA256: digest, Packed: Pack(bodies[digest])})
 		}
 	}
-	if result.Row, err = results.Encode(&row); err != nil {
+	if result.Row, err = results.Encode(row); err != nil {
 		return Result{}, err
 	}
 	result.Evidence, err = results.Encode(o)

@@ -11,9 +11,9 @@ import (
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
-// beyond makes the requests that bear on no route. They wait until the routes have had their last
+// fetchExtras makes the requests that bear on no route. They wait until the routes have had their last
 // try, so that they can take no time, memory or patience of the site's from them.
-func (p *probe) beyond() {
+func (p *probe) fetchExtras() {
 	p.try.Siblings = p.Settings.Siblings
 	mayPublish := len(p.visit.Bodies) > 0
 	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut {

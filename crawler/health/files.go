@@ -1,4 +1,4 @@
-package worker
+package health
 
 import (
 	"cmp"
@@ -15,15 +15,15 @@ const (
 	filesPerResolver = 8
 )
 
-func (w *Worker) fitToOpenFiles() (int, error) {
-	wanted := cmp.Or(w.Concurrency, defaultCeiling)
-	limit, reserved := openFileLimit(), reservedFiles+filesPerResolver*len(w.Resolvers)
+func (m *Monitor) fitToOpenFiles() (int, error) {
+	wanted := cmp.Or(m.Concurrency, defaultCeiling)
+	limit, reserved := openFileLimit(), reservedFiles+filesPerResolver*len(m.Resolvers)
 	fits := (limit - reserved) / fetch.Descriptors
 	if fits < 1 {
 		return 0, fmt.Errorf("the limit of %d open files is too low: raise it with 'ulimit -n %d'", limit, reserved+wanted*fetch.Descriptors)
 	}
 	if fits < wanted {
-		w.Log.Warn().Int("open_files", limit).Int("concurrency", fits).Msg("the limit on open files caps concurrency; 'ulimit -n' raises it")
+		m.Log.Warn().Int("open_files", limit).Int("concurrency", fits).Msg("the limit on open files caps concurrency; 'ulimit -n' raises it")
 	}
 	return min(fits, wanted), nil
 }

@@ -1,0 +1,210 @@
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+const (
+	maxCanaries = 8
+	// quorum is how many canaries are asked at once. Fewer could all be down by themselves.
+	quorum = 3
+	// checkTimeout is shorter than any outage that the second try of a domain would not outlast.
+	checkTimeout = 4 * time.Second
+	maxTimings   = 512
+)
+
+// Controls are requests that must succeed if this machine can see the web, and that no cache can answer:
+// for a made-up name, and for a new TLS connection to a canary, which is a host that answered before.
+type Controls struct {
+	web       *fetch.Client
+	resolvers []netip.AddrPort
+	names     *resolver.Resolver
+	// auditing keeps the audits of two epochs apart.
+	auditing sync.Mutex
+
+	mu sync.Mutex
+	// own are the canaries that this process has reached, and shared those that any worker has.
+	own, shared []string
+	lastAdded   time.Time
+	// runs holds the politeness of each run under way. Controls obey them all.
+	runs map[*fetch.Policy]fetch.Politeness
+	// optedOut are the canaries whose address has turned out to be excluded.
+	optedOut map[string]bool
+	// inFleet says that other workers are at work too.
+	inFleet bool
+	// timings are those of the latest handshakes, and typical their last median.
+	timings []time.Duration
+	typical time.Duration
+}
+
+func newControls(web *fetch.Client, resolvers []netip.AddrPort, names *resolver.Resolver) *Controls {
+	return &Controls{web: web, resolvers: resolvers, names: names, runs: map[*fetch.Policy]fetch.Politeness{}, optedOut: map[string]bool{}}
+}
+
+// Obey holds the controls, and the resolver that all runs share, to a run's politeness. The zero
+// politeness ends that.
+func (c *Controls) Obey(run *fetch.Policy, politeness fetch.Politeness) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.runs[run] = politeness; politeness == (fetch.Politeness{}) {
+		delete(c.runs, run)
+	}
+	c.names.SetRate(fetch.Strictest(maps.Values(c.runs)).DNSRate)
+}
+
+// ShareCanaries takes the canaries that a run's workers have found.
+func (c *Controls) ShareCanaries(hosts []string, inFleet bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shared, c.inFleet = hosts, inFleet
+}
+
+// Verified takes note of a TLS connection.
+func (c *Controls) Verified(host string, took time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.timings) < maxTimings {
+		c.timings = append(c.timings, took)
+	}
+	if len(c.own) == maxCanaries && time.Since(c.lastAdded) < time.Second {
+		return
+	}
+	site := evidence.Site(host)
+	if !slices.ContainsFunc(c.own, func(known string) bool { return evidence.Site(known) == site }) {
+		c.own, c.lastAdded = append(c.own[max(0, len(c.own)-maxCanaries+1):], host), time.Now()
+	}
+}
+
+// handshakeTime returns the median since it was last asked, or 0 if there are too few to tell.
+func (c *Controls) handshakeTime() time.Duration {
+	const enough = 8
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.timings) < enough {
+		return 0
+	}
+	slices.Sort(c.timings)
+	c.typical, c.timings = c.timings[len(c.timings)/2], c.timings[:0]
+	return c.typical
+}
+
+// OwnCanaries returns a few hosts that this process has reached of late.
+func (c *Controls) OwnCanaries() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.own)
+}
+
+// Proven reports whether this process has ever verified a connection.
+func (c *Controls) Proven() bool { return len(c.OwnCanaries()) > 0 }
+
+func (c *Controls) canaries() []string {
+	c.mu.Lock()
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.own, c.shared))))
+	c.mu.Unlock()
+	all = slices.DeleteFunc(all, c.excluded)
+	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all
+}
+
+// audit returns why the resolver's denials since the last audit cannot be believed.
+func (c *Controls) audit(ctx context.Context) error {
+	c.auditing.Lock()
+	defer c.auditing.Unlock()
+	return c.names.Audit(ctx, resolver.Sites{Recent: slices.DeleteFunc(c.OwnCanaries(), c.excluded), Excluded: c.excluded})
+}
+
+func (c *Controls) excluded(host string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.optedOut[host] || fetch.Strictest(maps.Values(c.runs)).Excluded.HasName(host)
+}
+
+// Check returns what is down. With too few canaries it goes by the resolver alone, unless their
+// failure is of a kind that only our side explains.
+func (c *Controls) Check(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var reaching sync.WaitGroup
+	c.mu.Lock()
+	timeout := max(checkTimeout, 8*c.typical)
+	policy := &fetch.Policy{Resolver: resolver.New(c.resolvers, timeout), Timeout: timeout, Verified: c.Verified}
+	policy.SetPoliteness(fetch.Strictest(maps.Values(c.runs)))
+	inFleet := c.inFleet
+	c.mu.Unlock()
+	defer policy.Resolver.Close()
+	defer reaching.Wait()
+	defer cancel()
+
+	if err := checkResolver(ctx, policy.Resolver); err != nil {
+		return err
+	}
+	canaries := c.canaries()
+	canaries = canaries[:min(len(canaries), quorum)]
+	failures := make(chan evidence.Reason, len(canaries))
+	failure := evidence.NoReason
+	for _, host := range canaries {
+		reaching.Go(func() { failures <- c.reach(ctx, policy, host) })
+		// One answer is enough, so the next is troubled only if this one is slow or fails.
+		select {
+		case failure = <-failures:
+			if failure == evidence.NoReason {
+				return nil
+			}
+		case <-time.After(timeout / 4):
+		}
+	}
+	go func() { reaching.Wait(); close(failures) }()
+	for failure = range failures {
+		if failure == evidence.NoReason {
+			return nil
+		}
+	}
+	ours := failure == evidence.Unreachable || failure == evidence.CertUntrusted || failure == evidence.CertName
+	// A worker that has never reached a site gets no benefit of the doubt while others do reach them.
+	if proven := c.Proven(); len(canaries) == quorum || ours && proven || len(canaries) > 0 && inFleet && !proven {
+		return fmt.Errorf("sites that answered before do not (%s)", failure)
+	}
+	return context.Cause(ctx)
+}
+
+func (c *Controls) reach(ctx context.Context, policy *fetch.Policy, host string) evidence.Reason {
+	session := c.web.Session(ctx, policy)
+	defer session.Close()
+	// As on a second try, a crowded address is waited for.
+	session.Second = true
+	failure := session.Reach(host)
+	if failure == evidence.Excluded {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.optedOut[host] = true
+	}
+	return failure
+}
+
+func checkResolver(ctx context.Context, names *resolver.Resolver) error {
+	// An overloaded resolver fails some questions, and is not down for that.
+	for range quorum {
+		answers, err := names.Ask(ctx, resolver.Uncached())
+		switch {
+		case err != nil:
+			return fmt.Errorf("the resolver cannot be asked: %w", err)
+		case answers[0].Failure.Conclusive():
+			return nil
+		case answers[0].Failure == resolver.Timeout:
+			return errors.New("the resolver does not answer")
+		}
+	}
+	return errors.New("the resolver answers with errors")
+}

@@ -1,0 +1,170 @@
+// Package health tells a fault on this machine's side from a site's, and finds how much the machine
+// can do at once. A process has one Monitor, whatever runs it works for.
+package health
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/resolver"
+)
+
+const defaultPatience = 5 * time.Minute
+
+// ErrNetwork is wrapped by every error that says this machine cannot see the web.
+var ErrNetwork = errors.New("this machine cannot reach the web")
+
+// Config describes this machine's way to the web. The zero value is the system's.
+type Config struct {
+	Web       *fetch.Client
+	Resolvers []netip.AddrPort
+	// Concurrency caps the domains in flight; 0 leaves that to the monitor.
+	Concurrency int
+	// Patience is how long the network may be down before work is given up; 0 means five minutes.
+	Patience time.Duration
+	Log      zerolog.Logger
+}
+
+// Monitor watches the network. It is safe for concurrent use.
+type Monitor struct {
+	Config
+	Resolver *resolver.Resolver
+	Slots    *Slots
+	Controls *Controls
+	// Counts are of the tries that ended, those dropped for a fault on our side, and those put off for a
+	// crowded address.
+	Counts struct{ Tries, Faults, Deferred atomic.Int64 }
+
+	life  context.Context
+	epoch atomic.Pointer[Epoch]
+	// recovering is held by the one caller of Epoch that checks whether the network is back.
+	recovering chan struct{}
+	paused     atomic.Bool
+	// moreDue is the time until which more tries are expected, in nanoseconds since 1970.
+	moreDue atomic.Int64
+}
+
+// Epoch is a stretch of time in which the network is trusted. Its context ends, with the cause, when
+// that trust does, and what was seen in it and not yet confirmed must be seen again.
+type Epoch struct {
+	context.Context
+	End context.CancelCauseFunc
+	*quarantine
+}
+
+// New checks the resolvers and the limit on open files. The monitor works until ctx ends.
+func New(ctx context.Context, config Config) (*Monitor, error) {
+	m := &Monitor{Config: config, life: ctx, recovering: make(chan struct{}, 1)}
+	m.Patience = cmp.Or(m.Patience, defaultPatience)
+	if m.Web == nil {
+		m.Web, _ = fetch.NewClient(fetch.Options{}) // Only a proxy's URL can be wrong.
+	}
+	if err := m.chooseResolvers(ctx); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrNetwork, err))
+	}
+	ceiling, err := m.fitToOpenFiles()
+	if err != nil {
+		return nil, err
+	}
+	m.Resolver = resolver.New(m.Resolvers, checkTimeout)
+	context.AfterFunc(ctx, m.Resolver.Close)
+	m.Controls = newControls(m.Web, m.Resolvers, m.Resolver)
+	m.Slots = newSlots(ceiling)
+	go m.Slots.adapt(ctx, m.Controls.handshakeTime, m.Resolver.Waiting)
+	m.beginEpoch()
+	return m, nil
+}
+
+func (m *Monitor) chooseResolvers(ctx context.Context) (err error) {
+	named := m.Resolvers
+	if len(named) == 0 {
+		if named, err = resolver.SystemServers(); err != nil {
+			return err
+		}
+	}
+	if m.Resolvers, err = resolver.Working(ctx, named); err == nil && len(m.Resolvers) < len(named) {
+		m.Log.Warn().Strs("using", m.ResolverNames()).Msg("some resolvers do not work")
+	}
+	return err
+}
+
+// ResolverNames returns the addresses of the resolvers in use.
+func (m *Monitor) ResolverNames() (names []string) {
+	for _, server := range m.Resolvers {
+		names = append(names, server.String())
+	}
+	return names
+}
+
+func (m *Monitor) beginEpoch() {
+	e := new(Epoch)
+	e.Context, e.End = context.WithCancelCause(m.life)
+	e.quarantine = newQuarantine(e.Context, e.End, m.Controls, m.activity)
+	m.epoch.Store(e)
+}
+
+func (m *Monitor) activity() activity {
+	busy := m.Slots.Busy() > 0
+	return activity{busy: busy, listEnded: !busy && time.Now().UnixNano() > m.moreDue.Load()}
+}
+
+// ExpectMore says that more domains may come within that time, so that a lull is not taken for the end
+// of a short list.
+func (m *Monitor) ExpectMore(within time.Duration) {
+	m.moreDue.Store(time.Now().Add(within).UnixNano())
+}
+
+// Paused reports whether work is waiting for the network.
+func (m *Monitor) Paused() bool { return m.paused.Load() }
+
+// Epoch returns the present epoch. While the network is down, it waits for as long as its patience lasts.
+func (m *Monitor) Epoch(ctx context.Context) (*Epoch, error) {
+	if e := m.epoch.Load(); e.Err() == nil {
+		return e, nil
+	}
+	since := time.Now()
+	select {
+	case m.recovering <- struct{}{}:
+		defer func() { <-m.recovering }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if e := m.epoch.Load(); e.Err() != nil {
+		if err := m.awaitNetwork(ctx, context.Cause(e), since); err != nil {
+			return nil, err
+		}
+		m.beginEpoch()
+	}
+	return m.epoch.Load(), nil
+}
+
+func (m *Monitor) awaitNetwork(ctx context.Context, trouble error, since time.Time) error {
+	if err := cmp.Or(context.Cause(ctx), context.Cause(m.life)); err != nil {
+		return err
+	}
+	m.Log.Warn().AnErr("cause", trouble).Msg("paused; what was in flight will be done again")
+	m.paused.Store(true)
+	defer m.paused.Store(false)
+	for trouble != nil {
+		if time.Since(since) > m.Patience {
+			return fmt.Errorf("%w: for %s, %w", ErrNetwork, m.Patience, trouble)
+		}
+		if err := pace.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+		if trouble = m.Controls.Check(ctx); trouble == nil {
+			trouble = m.Controls.audit(ctx)
+		}
+	}
+	m.Log.Info().Msg("the network is up; going on")
+	return nil
+}

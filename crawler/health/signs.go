@@ -1,0 +1,43 @@
+package health
+
+import "github.com/ardprobe/ardprobe/results/evidence"
+
+// signs are what a try says about our own side.
+type signs struct {
+	// failed says that the try met a failure which a fault on our side could explain.
+	answered, failed, dnsFailed bool
+	// dialFailure is why the domain's own host, which has an address, gave no answer.
+	dialFailure evidence.Reason
+}
+
+func signsOf(try *evidence.Try) (s signs) {
+	for _, f := range try.Fetches() {
+		s.note(f.Failure)
+	}
+	for _, name := range try.DNS {
+		for _, query := range name.Queries {
+			if query.Failure != evidence.NXDomain {
+				s.note(query.Failure)
+			}
+		}
+	}
+	for _, f := range []*evidence.Fetch{try.Robots, try.ARDJSON} {
+		// A portal's resolver gives every name a private address.
+		if f != nil && !f.Answered() && (f.Last().Address.IsValid() || f.Failure == evidence.ForbiddenAddress) {
+			s.dialFailure = f.Failure
+		}
+		s.answered = s.answered || f != nil && f.Answered()
+	}
+	return s
+}
+
+func (s *signs) note(failure evidence.Reason) {
+	switch failure {
+	case evidence.NoReason, evidence.BadURL, evidence.Excluded, evidence.RobotsDisallow, evidence.RetryAfter,
+		evidence.TooLarge, evidence.TooManyRedirects, evidence.TooManyPointers, evidence.BadEncoding:
+	case evidence.DNSServfail, evidence.DNSTimeout, evidence.DNSRefused, evidence.DNSFiltered:
+		s.failed, s.dnsFailed = true, true
+	default:
+		s.failed = true
+	}
+}

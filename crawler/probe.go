@@ -1,0 +1,188 @@
+package crawler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/pace"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
+)
+
+const (
+	// No new domain is begun while those that wait without a slot hold this many bytes of evidence.
+	maxParked = 64 << 20
+	// A domain that meets maxFaults faults on our side is given up.
+	maxFaults    = 10
+	faultPause   = 2 * time.Second
+	crowdedPause = 5 * faultPause
+)
+
+// Result is the verdict on a domain, with the details and the evidence behind it.
+type Result struct {
+	quality.Inspection
+	Observation evidence.Observation
+	Bodies      evidence.Bodies
+}
+
+// Probe does the whole of one domain: it makes the tries, pauses between them, and waits out faults on
+// our own side. An error is never about the site: one that cannot be seen has the status unknown.
+func (c *Crawler) Probe(ctx context.Context, domain string) (result *Result, err error) {
+	if domain, err = domains.Normalize(domain); err != nil {
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	if err := c.StartProbe(ctx, domain, func(r *Result, err error) { result = r; ended <- err }); err != nil {
+		return nil, err
+	}
+	err = <-ended
+	return result, err
+}
+
+// StartProbe is Probe for a caller with many domains, whose names are already normal. It returns once
+// the machine has room for one more and, unless it fails, calls done from another goroutine. The
+// result counts against the crawler's memory until done returns.
+func (c *Crawler) StartProbe(ctx context.Context, domain string, done func(*Result, error)) error {
+	for c.parked.Load() > maxParked {
+		if err := pace.Sleep(ctx, faultPause/10); err != nil {
+			return err
+		}
+	}
+	if err := c.Network.Slots.Acquire(ctx, health.Fresh); err != nil {
+		return err
+	}
+	go func() {
+		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: c.Network.Web.Kept}
+		defer visit.Release()
+		if err := c.makeTries(ctx, visit); err != nil {
+			done(nil, err)
+			return
+		}
+		done(c.judge(visit))
+	}()
+	return nil
+}
+
+// makeTries is called with a slot for the first try. It holds none during a pause.
+func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
+	for faults := 0; ; {
+		pause, again := time.Duration(0), true
+		err := c.confirmedTry(ctx, visit)
+		switch crowded := errors.As(err, new(fetch.CrowdedError)); {
+		case err == nil:
+			if pause, again = visit.secondTry(); again && c.Pausing != nil {
+				c.Pausing(pause)
+			}
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case errors.Is(err, health.ErrNetwork), crowded && c.GiveWay && len(visit.Tries) == 0:
+			return err
+		case errors.Is(err, errDistrusted):
+		case crowded:
+			pause = crowdedPause
+		// Memory comes free as other domains finish, unless this one's own first try holds it.
+		case errors.Is(err, errBodyBudget) && len(visit.Tries) == 0:
+			pause = faultPause
+		default:
+			if faults++; faults == maxFaults {
+				return err
+			}
+			// One that has worked is waited for, as the network is. One that never has is set wrong.
+			if errors.Is(err, fetch.ErrProxy) && faults > 1 && !c.Network.Controls.Proven() {
+				return fmt.Errorf("%w: %w", health.ErrNetwork, err)
+			}
+		}
+		if !again {
+			return nil
+		}
+		if err := c.parking(visit, func() error { return c.awaitSlot(ctx, pause) }); err != nil {
+			return err
+		}
+	}
+}
+
+var errDistrusted = errors.New("the network failed during the try")
+
+// confirmedTry adds a try to the visit only if our own side is shown to have worked. It gives up its slot.
+func (c *Crawler) confirmedTry(ctx context.Context, visit *Visit) error {
+	epoch, err := c.Network.Epoch(ctx)
+	if err != nil {
+		c.Network.Slots.Release()
+		return err
+	}
+	start, before := time.Now(), len(visit.Tries)
+	if err = c.tryInSlot(ctx, epoch, visit); err == nil {
+		err = c.parking(visit, func() error { return epoch.Confirm(ctx, &visit.Observation, start) })
+	}
+	if err == nil {
+		return nil
+	}
+	if visit.Tries = visit.Tries[:before]; before == 0 {
+		visit.Release()
+	}
+	if cause := context.Cause(epoch); errors.Is(cause, health.ErrNetwork) {
+		return cause
+	} else if cause != nil {
+		return errDistrusted
+	}
+	return err
+}
+
+func (c *Crawler) tryInSlot(ctx context.Context, epoch *health.Epoch, visit *Visit) error {
+	defer c.Network.Slots.Release()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(epoch, cancel)()
+	err := c.TryWith(c, ctx, visit)
+	switch {
+	case err == nil:
+		c.Network.Counts.Tries.Add(1)
+		c.Network.Slots.NoteTry(&visit.Tries[len(visit.Tries)-1])
+	case ctx.Err() != nil, errors.Is(err, errBodyBudget):
+	case errors.As(err, new(fetch.CrowdedError)):
+		c.Network.Counts.Deferred.Add(1)
+	default:
+		c.Network.Counts.Faults.Add(1)
+		c.Network.Slots.NoteFault()
+		c.faultNotice.Do(func() {
+			c.Network.Log.Warn().Err(err).Msg("a fault on this machine's side; slowing down, and trying again")
+		})
+		// The slot is kept for a while, or a machine that is out of files or ports would take the most work.
+		_ = pace.Sleep(ctx, faultPause)
+	}
+	return err
+}
+
+// parking counts the visit's evidence against maxParked while it waits.
+func (c *Crawler) parking(visit *Visit, wait func() error) error {
+	size := visit.size()
+	c.parked.Add(size)
+	defer c.parked.Add(-size)
+	return wait()
+}
+
+func (c *Crawler) awaitSlot(ctx context.Context, pause time.Duration) error {
+	if err := pace.Sleep(ctx, pause); err != nil {
+		return err
+	}
+	return c.Network.Slots.Acquire(ctx, health.Begun)
+}
+
+func (c *Crawler) judge(visit *Visit) (result *Result, err error) {
+	inspect := func() (*Result, error) {
+		in, err := quality.Inspect(&visit.Observation, c.Settings.Method, visit.Bodies)
+		return &Result{in, visit.Observation, visit.Bodies}, err
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			visit.Tries = []evidence.Try{panicked(visit.Tries[0].At, fmt.Sprint(cause))}
+			result, err = inspect()
+		}
+	}()
+	return inspect()
+}

@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/ardprobe/ardprobe/queue/wire"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+func TestTheOutboxSendsWhenFullOrDue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, sizes, sent := make(outbox), make(chan int, 8), 0
+		go box.deliver(func(d wire.Delivery) error { sizes <- len(d.Results); return nil }) //nolint:errcheck // It cannot fail.
+		put := func(bytes int) {
+			box <- outgoing{result: &store.Result{Row: make([]byte, bytes)}, sent: func() { sent++ }}
+		}
+		put(1)
+		put(1)
+		if synctest.Wait(); len(sizes) > 0 || sent > 0 {
+			t.Fatal("results left before they were due")
+		}
+		time.Sleep(flushAfter + 1)
+		put(1)
+		put(1)
+		put(flushBytes)
+		synctest.Wait()
+		if close(box); len(sizes) != 2 || !slices.Equal([]int{<-sizes, <-sizes}, []int{2, 3}) || sent != 5 {
+			t.Errorf("%d results were settled", sent)
+		}
+	})
+}
+
+func TestTheOutboxSettlesNothingThatWasNotSent(t *testing.T) {
+	box, refused := make(outbox, 1), errors.New("refused")
+	box <- outgoing{handedBack: &wire.Return{Ordinals: []uint32{7}}, sent: func() { t.Error("settled") }}
+	close(box)
+	if err := box.deliver(func(wire.Delivery) error { return refused }); !errors.Is(err, refused) {
+		t.Errorf("got %v", err)
+	}
+}
