@@ -26,7 +26,7 @@ func takeSteps(t *testing.T, steps []step) {
 		root.SetArgs(strings.Fields(s.args))
 		root.SetOut(&out)
 		root.SetErr(&out)
-		err := withAdvice(root.ExecuteContext(t.Context()))
+		err := root.ExecuteContext(t.Context())
 		for _, want := range s.want {
 			if got := fmt.Sprint(out.String(), err); exitStatus(err) != s.status || !strings.Contains(got, want) {
 				t.Errorf("%s: status %d, want %d and %q in:\n%.3000s", s.args, exitStatus(err), s.status, want, got)

@@ -34,7 +34,7 @@ func execute() int {
 	// net/http prints a site's stray bytes through this logger.
 	log.SetOutput(io.Discard)
 
-	err := withAdvice(newRoot().ExecuteContext(ctx))
+	err := newRoot().ExecuteContext(ctx)
 	if err != nil && !errors.Is(err, errFindings) {
 		// cobra indents its suggestions with a tab, which would be escaped.
 		fmt.Fprintln(os.Stderr, "ardprobe:", plain.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")))
@@ -55,14 +55,17 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	for _, newCommand := range commands {
-		root.AddCommand(withUsageInErrors(newCommand()))
+		root.AddCommand(withHelpInErrors(newCommand()))
 	}
 	addBuiltInCommands(root)
 	return root
 }
 
-// withUsageInErrors shows what a command takes, where cobra would only count its arguments.
-func withUsageInErrors(cmd *cobra.Command) *cobra.Command {
+// withHelpInErrors adds advice to errors, and shows what a command takes where cobra would only count
+// its arguments.
+func withHelpInErrors(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return withAdvice(run(cmd, args)) }
 	if count := cmd.Args; count != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			if count(cmd, args) != nil {
