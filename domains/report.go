@@ -1,11 +1,12 @@
 package domains
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // report is the part of a probe-DATE.json that names its domains.

@@ -2,12 +2,12 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/quality"

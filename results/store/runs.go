@@ -2,7 +2,6 @@ package store
 
 import (
 	cryptorand "crypto/rand"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ardprobe/ardprobe/results"

@@ -91,7 +91,7 @@ func (x *Index) add(entry *entries.Entry) *document.Document {
 	doc := document.NewDocument(strconv.Itoa(len(x.entries)))
 	x.entries = append(x.entries, Entry{
 		Identifier: entry.Identifier, Publisher: entry.Publisher, DisplayName: fields.DisplayName, Type: fields.Type,
-		Domain: entry.Domain, Updated: updated, JSON: json.RawMessage(entry.Normal),
+		Domain: entry.Domain, Updated: updated, JSON: entry.Normal,
 	})
 	text := searchText(entry, &fields)
 	x.words += strings.Count(text, " ")
