@@ -24,7 +24,7 @@ type Run struct {
 	// Grades is the version of its grades, or 0 from the time when Rules covered them too.
 	Grades int `json:"grades,omitzero"`
 	// KnownRoutes leaves out the routes that were added after the run began.
-	KnownRoutes evidence.KnownRoutes `json:"known_routes,omitempty"`
+	KnownRoutes evidence.KnownRoutes `json:"known_routes,omitzero"`
 	// Resolvers are the DNS servers that the run's workers used.
 	Resolvers []string `json:"resolvers"`
 	// Simulated says that the run probed the built-in simulated web.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results/diff"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -41,7 +40,6 @@ the last finished run before NEW.`,
 			if err := refuseOverwrite(out, append([]string{reader.db}, args...)...); err != nil {
 				return err
 			}
-			defer gctune.ForReading()()
 			old, now, err := openSides(reader, args)
 			if err != nil {
 				return err

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -95,6 +94,5 @@ func (e *exporter) export() error {
 	if e.run.Simulated {
 		e.cmd.PrintErrf("Run %d is simulated: it says nothing of the real web.\n", e.run.ID)
 	}
-	defer gctune.ForReading()()
 	return format.write(e)
 }

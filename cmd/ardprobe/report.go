@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/report"
 )
@@ -51,7 +50,6 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 			if err != nil {
 				return err
 			}
-			defer gctune.ForReading()()
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results/bundle"
 )
 
@@ -35,7 +34,6 @@ judged it, or an earlier one that gave some row another status, outcome or count
 			if err != nil {
 				return err
 			}
-			defer gctune.ForReading()()
 			r, err := bundle.Verify(cmd.Context(), file, info.Size())
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)

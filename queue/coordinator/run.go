@@ -89,7 +89,6 @@ func Run(ctx context.Context, r Request) (out Outcome, err error) {
 	if restore(); err != nil || r.SkipReport {
 		return out, err
 	}
-	defer gctune.ForReading()()
 	if out.Report, err = report.Build(ctx, writer.Store, record, report.Options{Evidence: true}); err != nil {
 		return out, err
 	}
