@@ -6,17 +6,14 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -26,12 +23,6 @@ import (
 // makeEnv has a child process make the inputs, because the peak memory that the system reports
 // for a command is never below that of the process which started it.
 const makeEnv = "ARDPROBE_BENCH_MAKE"
-
-type settings struct {
-	ardprobe, dir string
-	only          *regexp.Regexp
-	sizes         []size
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -44,90 +35,58 @@ func main() {
 
 func run(ctx context.Context) error {
 	if name := os.Getenv(makeEnv); name != "" {
-		return makeInputs(ctx, sizes[name], os.Args[1:])
+		return makeInputs(ctx, sizes[name])
 	}
-	s, err := parseFlags()
-	if err != nil {
-		return err
+	ardprobe := flag.String("ardprobe", "", "`path` of the ardprobe binary (default: build it from this repository)")
+	small := flag.Bool("small", false, "time only the smaller size, which is a tenth of the larger")
+	if flag.Parse(); flag.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; -help lists the flags", flag.Arg(0))
 	}
 	scratch, err := os.MkdirTemp("", "ardprobe-commands")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if s.ardprobe == "" {
-		s.ardprobe = filepath.Join(scratch, "ardprobe")
-		if output, err := exec.CommandContext(ctx, "go", "build", "-o", s.ardprobe, "./cmd/ardprobe").CombinedOutput(); err != nil {
+	if *ardprobe == "" {
+		*ardprobe = filepath.Join(scratch, "ardprobe")
+		if output, err := exec.CommandContext(ctx, "go", "build", "-o", *ardprobe, "./cmd/ardprobe").CombinedOutput(); err != nil {
 			return fmt.Errorf("build ardprobe: %w: %s", err, output)
 		}
 	}
-	if s.ardprobe, err = filepath.Abs(s.ardprobe); err != nil {
+	if *ardprobe, err = filepath.Abs(*ardprobe); err != nil {
 		return err
 	}
 	fmt.Printf("Made-up inputs; %s/%s, %d cores. Rates are by wall time.\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Println("| Command | Input | CPU s | Wall s | Rate | Peak MiB |\n|---|---|--:|--:|--:|--:|")
-	for _, size := range s.sizes {
-		if err := s.timeAll(ctx, size, filepath.Join(cmp.Or(s.dir, scratch), size.name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func parseFlags() (s settings, err error) {
-	flag.StringVar(&s.ardprobe, "ardprobe", "", "`path` of the ardprobe binary (default: build it from this repository)")
-	flag.StringVar(&s.dir, "dir", "", "keep the inputs in this `folder`, and use those that are there")
-	only := flag.String("only", "", "time only the commands that match this `regexp`")
-	names := flag.String("sizes", "small,large", "the `sizes` to time: small is a tenth of large")
-	if flag.Parse(); flag.NArg() > 0 {
-		return s, fmt.Errorf("unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	for name := range strings.SplitSeq(*names, ",") {
-		size, known := sizes[name]
-		if !known {
-			return s, fmt.Errorf("no size is called %q: use small or large", name)
-		}
-		s.sizes = append(s.sizes, size)
-	}
-	s.only, err = regexp.Compile(*only)
-	return s, err
-}
-
-func (s settings) timeAll(ctx context.Context, size size, dir string) error {
-	self, err := os.Executable()
-	if err := errors.Join(err, os.MkdirAll(dir, 0o777)); err != nil {
+	if err := timeAll(ctx, *ardprobe, "small", scratch); err != nil || *small {
 		return err
 	}
-	chosen := choose(jobs(size), s.only)
-	maker := exec.CommandContext(ctx, self)
-	maker.Dir, maker.Env, maker.Stderr = dir, append(os.Environ(), makeEnv+"="+size.name), os.Stderr
-	for _, j := range chosen {
-		maker.Args = append(maker.Args, strings.Fields(j.command)...)
+	return timeAll(ctx, *ardprobe, "large", scratch)
+}
+
+func timeAll(ctx context.Context, ardprobe, size, scratch string) error {
+	dir := filepath.Join(scratch, size)
+	self, err := os.Executable()
+	if err := errors.Join(err, os.Mkdir(dir, 0o777)); err != nil {
+		return err
 	}
+	maker := exec.CommandContext(ctx, self)
+	maker.Dir, maker.Env, maker.Stderr = dir, append(os.Environ(), makeEnv+"="+size), os.Stderr
 	if err := maker.Run(); err != nil {
 		return fmt.Errorf("make the inputs: %w", err)
 	}
-	defer func() { _ = os.RemoveAll(filepath.Join(dir, outFolder)) }()
-	if err := os.MkdirAll(filepath.Join(dir, outFolder), 0o777); err != nil {
-		return err
-	}
-	for _, j := range chosen {
-		if err := s.time(ctx, j, dir); err != nil {
+	for _, j := range jobs(sizes[size]) {
+		if err := j.time(ctx, ardprobe, dir); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s settings) time(ctx context.Context, j job, dir string) error {
+func (j job) time(ctx context.Context, ardprobe, dir string) error {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, s.ardprobe, strings.Fields(j.command)...)
+	cmd := exec.CommandContext(ctx, ardprobe, strings.Fields(j.command)...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
-	if j.copies != "" {
-		if err := copyFile(filepath.Join(dir, j.copies), filepath.Join(dir, outFolder, j.copies)); err != nil {
-			return err
-		}
-	}
 	start := time.Now()
 	err := cmd.Run()
 	wall := time.Since(start).Seconds()
@@ -147,16 +106,65 @@ func (s settings) time(ctx context.Context, j job, dir string) error {
 	return nil
 }
 
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
+type size struct {
+	// domains is the length of each run's list, lines that of a list, and bytes that of a document.
+	domains, lines, bytes int
+}
+
+var sizes = map[string]size{
+	"small": {500_000, 1_000_000, 16 << 20 / 10},
+	"large": {5_000_000, 10_000_000, 16 << 20},
+}
+
+type load struct {
+	input  string
+	amount float64
+	unit   string
+}
+
+type job struct {
+	command string
+	load
+	status int
+}
+
+// jobs are in an order in which each finds what an earlier one wrote, and the store is pruned last.
+func jobs(s size) []job {
+	rows := func(format string, runs int) load {
+		return load{fmt.Sprintf(format, float64(s.domains)/1e6), float64(runs*s.domains) / 1e3, "thousand rows"}
 	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
+	var (
+		one      = rows("%g million rows", 1)
+		two      = rows("2 runs of %g million rows", 2)
+		whole    = load{input: two.input}
+		lines    = load{fmt.Sprintf("%g million lines", float64(s.lines)/1e6), float64(s.lines) / 1e3, "thousand lines"}
+		document = load{fmt.Sprintf("%.1f MiB", float64(s.bytes)/(1<<20)), float64(s.bytes) / 1e6, "MB"}
+	)
+	return []job{
+		{command: "--version"},
+		{command: "status", load: whole},
+		{command: "list list.txt", load: lines},
+		{command: "list list.csv", load: lines},
+		{command: "list list.csv.gz", load: lines},
+		{command: "list list.jsonl", load: lines},
+		{command: "list list.zone", load: lines},
+		{command: "validate manifest.json", load: document},
+		{command: "validate --json faulty.json", load: document, status: 1},
+		{command: "validate --kind mcp token.json", load: document, status: 1},
+		{command: "report --run 1", load: one},
+		{command: "report --run 2 --format json --out report.json", load: two},
+		{command: "report --run 2 --format html", load: two},
+		{command: "report --run 1 --method published-2026-09-04", load: one},
+		{command: "diff 1 2", load: two},
+		{command: "diff --json 1 report.json", load: one},
+		{command: "export --format jsonl", load: one},
+		{command: "export --format csv", load: one},
+		{command: "export --format parquet", load: one},
+		{command: "export --format entries", load: two},
+		{command: "export --format entries --since 2", load: two},
+		{command: "export --format catalogs --out catalogs", load: two},
+		{command: "export --run 2 --out bundle.zip", load: one},
+		{command: "verify bundle.zip", load: one},
+		{command: "prune 1", load: whole},
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close())
 }
