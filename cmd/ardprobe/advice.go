@@ -11,6 +11,11 @@ import (
 	"github.com/ardprobe/ardprobe/domains/remote"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results/bundle"
+	"github.com/ardprobe/ardprobe/results/diff"
+	"github.com/ardprobe/ardprobe/results/entries"
+	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // advice names the flags that cure a library's errors, since libraries know no flags.
@@ -32,7 +37,16 @@ var advice = []struct {
 	{fetch.ErrProxy, "Check --proxy"},
 	{health.ErrPrivateAddresses, "If the sites really are private, name their range with --allow-net"},
 	{health.ErrFirewall, "--proxy goes through a firewall's proxy"},
+	{store.ErrNoStore, "Name one with --db, or start with 'ardprobe run'"},
+	{store.ErrBusy, "Wait for it, or name another store with --db"},
+	{bundle.ErrUnfinished, finishOrChooseRun},
+	{entries.ErrUnfinished, finishOrChooseRun},
+	{bundle.ErrNotBundle, "'ardprobe export --format bundle' writes one"},
+	{diff.ErrNotReport, "'ardprobe report --format json' writes one"},
+	{report.ErrRecount, "Probe again, and give that --method to 'ardprobe run'"},
 }
+
+const finishOrChooseRun = "Finish it with 'ardprobe run', or name an earlier run with --run"
 
 func withAdvice(err error) error {
 	for _, a := range advice {

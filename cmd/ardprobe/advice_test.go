@@ -15,5 +15,8 @@ func TestALibrarysErrorGetsItsFlag(t *testing.T) {
 	takeSteps(t, []step{
 		{"list two.csv", exitBadInput, []string{`column 2 has "b.test"`, "--column chooses"}},
 		{"list hosts.jsonl", exitBadInput, []string{"--column names another member"}},
+		{"status", exitBadInput, []string{"there is no store at ardprobe.db", "Name one with --db"}},
+		{"verify two.csv", exitBadInput, []string{"this is no bundle", "export --format bundle"}},
+		{"diff two.csv two.csv", exitBadInput, []string{"two.csv is not a JSON report", "report --format json"}},
 	})
 }

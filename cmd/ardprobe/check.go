@@ -17,8 +17,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-func init() { commands = append(commands, newCheckCommand) }
-
 type checkOptions struct {
 	machine  machineFlags
 	requests requestFlags

@@ -20,8 +20,6 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 )
 
-func init() { commands = append(commands, newDemoCommand) }
-
 func newDemoCommand() *cobra.Command {
 	var db string
 	sites := simweb.Bulk{Varied: true}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 
@@ -12,8 +11,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/diff"
 	"github.com/ardprobe/ardprobe/results/store"
 )
-
-func init() { commands = append(commands, newDiffCommand) }
 
 func newDiffCommand() *cobra.Command {
 	var (
@@ -48,12 +45,7 @@ the last finished run before NEW.`,
 			if err != nil {
 				return err
 			}
-			return writeOutput(cmd, out, func(w io.Writer) error {
-				if asJSON {
-					return unfinished(writeIndented(w, d))
-				}
-				return unfinished(d.WriteText(w))
-			})
+			return writeResult(cmd, out, asJSON, d)
 		},
 	}
 	reader.add(cmd)

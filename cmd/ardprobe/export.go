@@ -18,8 +18,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-func init() { commands = append(commands, newExportCommand) }
-
 type exporter struct {
 	reader               readerFlags
 	format, out, leftOut string

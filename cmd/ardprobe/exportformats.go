@@ -126,5 +126,8 @@ func (e *exporter) list(export func(*entries.Listing, func(entries.Omission) err
 	if err == nil {
 		e.cmd.PrintErr(omissions)
 	}
+	if err == nil && len(omissions) > 0 && e.leftOut == "" {
+		e.cmd.PrintErrln("--left-out FILE lists them all.")
+	}
 	return err
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/internal/gctune"
 )
 
-func init() { commands = append(commands, newListCommand) }
-
 func newListCommand() *cobra.Command {
 	var (
 		lists   listFlags

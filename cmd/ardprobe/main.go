@@ -18,8 +18,10 @@ import (
 	"github.com/ardprobe/ardprobe/internal/version"
 )
 
-// commands holds a constructor from each command's file.
-var commands []func() *cobra.Command
+var commands = []func() *cobra.Command{
+	newCheckCommand, newDemoCommand, newDiffCommand, newExportCommand, newListCommand, newPruneCommand, newReportCommand,
+	newReproduceCommand, newRunCommand, newServeCommand, newStatusCommand, newValidateCommand, newVerifyCommand, newWorkerCommand,
+}
 
 func main() {
 	os.Exit(execute())

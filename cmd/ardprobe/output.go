@@ -49,6 +49,16 @@ func refuseOverwrite(out string, inputs ...string) error {
 	return nil
 }
 
+// writeResult writes a comparison to --out, for a terminal or as JSON.
+func writeResult(cmd *cobra.Command, path string, asJSON bool, result interface{ WriteText(io.Writer) error }) error {
+	return writeOutput(cmd, path, func(w io.Writer) error {
+		if asJSON {
+			return unfinished(writeIndented(w, result))
+		}
+		return unfinished(result.WriteText(w))
+	})
+}
+
 func writeIndented[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

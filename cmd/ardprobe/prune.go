@@ -10,8 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-func init() { commands = append(commands, newPruneCommand) }
-
 func newPruneCommand() *cobra.Command {
 	var db string
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 func newReportCommand() *cobra.Command {
 	var (
 		reader              readerFlags

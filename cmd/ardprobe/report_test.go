@@ -27,7 +27,7 @@ func TestReportCommand(t *testing.T) {
 		{"--format html", `"observations":["H4sI`, exitDone},
 		{"--format pdf", "use one of text, json, html", exitBadInput},
 		{"--method strict", `no method is called "strict"`, exitBadInput},
-		{"--run 1 --method full", "too little for a recount", exitBadInput},
+		{"--run 1 --method full", "too little for a recount as full\nProbe again, and give that --method", exitBadInput},
 		{"--run 9", "holds no run 9", exitBadInput},
 	} {
 		var out strings.Builder

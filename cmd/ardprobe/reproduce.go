@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -18,8 +17,6 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/diff"
 )
-
-func init() { commands = append(commands, newReproduceCommand) }
 
 func newReproduceCommand() *cobra.Command {
 	var (
@@ -69,12 +66,7 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 			if repeat == nil {
 				return err
 			}
-			return cmp.Or(writeOutput(cmd, out, func(w io.Writer) error {
-				if asJSON {
-					return unfinished(writeIndented(w, repeat))
-				}
-				return unfinished(repeat.WriteText(w))
-			}), err)
+			return cmp.Or(writeResult(cmd, out, asJSON, repeat), err)
 		},
 	}
 	flags.add(cmd)

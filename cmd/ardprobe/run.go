@@ -10,8 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	var (
 		flags                           probeFlags

@@ -13,8 +13,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-func init() { commands = append(commands, newServeCommand) }
-
 func newServeCommand() *cobra.Command {
 	var db, listen, public string
 	cmd := &cobra.Command{

@@ -15,8 +15,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-func init() { commands = append(commands, newStatusCommand) }
-
 func newStatusCommand() *cobra.Command {
 	var db string
 	var asJSON bool

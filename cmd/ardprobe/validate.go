@@ -17,8 +17,6 @@ import (
 	"github.com/ardprobe/ardprobe/internal/validation"
 )
 
-func init() { commands = append(commands, newValidateCommand) }
-
 type validateOptions struct {
 	origin ard.Origin
 	kind   string

@@ -10,8 +10,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/bundle"
 )
 
-func init() { commands = append(commands, newVerifyCommand) }
-
 func newVerifyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"github.com/ardprobe/ardprobe/queue/worker"
 )
 
-func init() { commands = append(commands, newWorkerCommand) }
-
 var workerName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
 func newWorkerCommand() *cobra.Command {

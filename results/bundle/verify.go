@@ -60,7 +60,7 @@ func (r *Result) problem(format string, args ...any) {
 }
 
 // ErrNotBundle says that a file is not a bundle, changed or otherwise.
-var ErrNotBundle = errors.New("this is no bundle: 'ardprobe export --format bundle' writes one")
+var ErrNotBundle = errors.New("this is no bundle")
 
 // Verify checks every byte of a bundle, judges its evidence again, and compares the rows and the
 // figures with the bundle's own. What is wrong with a bundle is in the result, and is no error.

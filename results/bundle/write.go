@@ -66,7 +66,7 @@ type evidenceLine struct {
 var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true))
 
 // ErrUnfinished refuses a run whose rows may still change.
-var ErrUnfinished = errors.New("an unfinished run cannot be bundled: finish it with 'ardprobe run', or name an earlier run with --run")
+var ErrUnfinished = errors.New("an unfinished run cannot be bundled")
 
 // Write writes a finished run as a zip archive, and returns the archive's SHA-256.
 func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (evidence.Digest, error) {

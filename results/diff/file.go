@@ -24,6 +24,9 @@ type Report struct {
 	documents map[evidence.Digest]*report.Document
 }
 
+// ErrNotReport is wrapped by every error of ReadReport.
+var ErrNotReport = errors.New("is not a JSON report")
+
 // ReadReport reads a report, and refuses one whose lists do not add up to its totals.
 func ReadReport(name string, r io.Reader) (*Report, error) {
 	f := &Report{name: name, documents: map[evidence.Digest]*report.Document{}}
@@ -34,7 +37,7 @@ func ReadReport(name string, r io.Reader) (*Report, error) {
 		err = f.check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a JSON report such as 'ardprobe report --format json' writes: %w", name, err)
+		return nil, fmt.Errorf("%s %w: %w", name, ErrNotReport, err)
 	}
 	for i := range f.report.Documents {
 		f.documents[f.report.Documents[i].SHA256] = &f.report.Documents[i]

@@ -4,6 +4,7 @@ package entries
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -39,12 +40,14 @@ type copyRef struct {
 	authority results.Authority
 }
 
+// ErrUnfinished refuses a run whose rows may still change.
+var ErrUnfinished = errors.New("is unfinished")
+
 // Open reads the store's runs up to and including run, which must be finished. Simulated runs and
 // real ones are never mixed.
 func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) (*Listing, error) {
 	if run.Partial() {
-		return nil, fmt.Errorf("run %d is unfinished, with rows for %d of its %d domains: finish it with 'ardprobe run', or name an earlier run with --run",
-			run.ID, run.Statuses.Total(), run.List.Size)
+		return nil, fmt.Errorf("run %d %w, with rows for %d of its %d domains", run.ID, ErrUnfinished, run.Statuses.Total(), run.List.Size)
 	}
 	documents, err := lastSeen(ctx, s, run)
 	if err != nil {

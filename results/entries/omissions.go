@@ -41,7 +41,7 @@ func (all Omissions) String() string {
 			fmt.Fprintf(&out, "  %.200q from %.200q\n", o.Identifier, o.URL)
 		}
 		if more := sum.count - len(sum.first); more > 0 {
-			fmt.Fprintf(&out, "  and %d more; --left-out FILE lists them all\n", more)
+			fmt.Fprintf(&out, "  and %d more\n", more)
 		}
 	}
 	return out.String()

@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,9 @@ type Options struct {
 	Evidence bool
 }
 
+// ErrRecount refuses a method that needs more evidence than the run has.
+var ErrRecount = errors.New("collects too little for a recount")
+
 // Build makes the report of a stored run, with the trend over the finished runs before it.
 func Build(ctx context.Context, s *store.Store, run *store.Run, options Options) (*Report, error) {
 	method := run.Settings.Method
@@ -29,8 +33,7 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 		method = *options.Method
 	}
 	if !run.Settings.Method.Supports(method) {
-		return nil, fmt.Errorf("run %d used the method %s, which collects too little for a recount as %s: probe again with 'ardprobe run --method %[3]s'",
-			run.ID, run.Settings.Method, method)
+		return nil, fmt.Errorf("run %d used the method %s, which %w as %s", run.ID, run.Settings.Method, ErrRecount, method)
 	}
 	earlier, err := earlierRuns(s, run)
 	if err != nil {

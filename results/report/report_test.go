@@ -186,7 +186,7 @@ func TestRecount(t *testing.T) {
 
 	s, run = stored(t, tempStore(t), record(results.WellKnown), mixed()...)
 	_, err := Build(t.Context(), s, run, Options{Method: new(results.Full)})
-	contains(t, fmt.Sprint(err), "used the method well-known", "--method full")
+	contains(t, fmt.Sprint(err), "used the method well-known", "too little for a recount as full")
 }
 
 func TestPartialAndSimulatedAreSaidInEveryFormat(t *testing.T) {

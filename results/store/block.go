@@ -70,17 +70,8 @@ func (b *block) drop(slots *Mask) {
 	}
 }
 
-// unpack fills the slots that the packed blocks hold.
-func (b *block) unpack(pieces ...[]byte) error {
-	for _, piece := range pieces {
-		if err := b.unpackPiece(piece); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *block) unpackPiece(packed []byte) error {
+// unpack fills the slots that a packed block holds.
+func (b *block) unpack(packed []byte) error {
 	mask, err := maskOf(packed)
 	if err != nil {
 		return err
@@ -114,7 +105,11 @@ func maskOf(packed []byte) (mask Mask, err error) {
 	return mask, nil
 }
 
-func unpackAll(pieces [][]byte) (*block, error) {
-	b := new(block)
-	return b, b.unpack(pieces...)
+func (b *block) unpackAll(pieces [][]byte) error {
+	for _, piece := range pieces {
+		if err := b.unpack(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -41,8 +41,16 @@ var (
 	choicesBucket  = []byte("choices")
 )
 
-// ErrDamaged is wrapped by every error that says the file's contents cannot be read.
-var ErrDamaged = errors.New("the store is damaged")
+var (
+	// ErrDamaged is wrapped by every error that says the file's contents cannot be read.
+	ErrDamaged = errors.New("the store is damaged")
+	// ErrWrite is wrapped by every error that says the store could not be written.
+	ErrWrite = errors.New("cannot write to the store")
+	// ErrNoStore says that the file does not exist.
+	ErrNoStore = errors.New("there is no store")
+	// ErrBusy says that another process has the store's Writer.
+	ErrBusy = errors.New("another ardprobe is writing")
+)
 
 // Store reads a store. It holds nothing open, and is safe for concurrent use.
 type Store struct {
@@ -73,14 +81,14 @@ func (s *Store) view(read func(*bolt.Tx) error) error {
 }
 
 func (s *Store) update(write func(*bolt.Tx) error) error {
-	return s.use(false, func(db *bolt.DB) error {
+	return s.cannotWrite(s.use(false, func(db *bolt.DB) error {
 		return db.Update(func(tx *bolt.Tx) error {
 			if err := s.migrate(tx); err != nil {
 				return err
 			}
 			return write(tx)
 		})
-	})
+	}))
 }
 
 // use opens the file for one operation. bbolt meets a damaged page with a panic or a fault in its
@@ -129,7 +137,7 @@ func (s *Store) explain(openErr error) error {
 	info, statErr := os.Stat(s.path)
 	switch {
 	case errors.Is(statErr, fs.ErrNotExist):
-		return fmt.Errorf("there is no store at %s: name one with --db, or start with 'ardprobe run'", s.path)
+		return fmt.Errorf("%w at %s", ErrNoStore, s.path)
 	case errors.Is(openErr, bolterrors.ErrTimeout):
 		return fmt.Errorf("another program has kept %s locked for %s", s.path, lockPatience)
 	case errors.Is(openErr, bolterrors.ErrChecksum):
@@ -147,6 +155,14 @@ func (s *Store) foreign() error { return fmt.Errorf("%s is not an ardprobe store
 
 func (s *Store) damaged(cause error) error {
 	return fmt.Errorf("%s: %w (%w); restore it from a copy", s.path, ErrDamaged, cause)
+}
+
+// cannotWrite keeps nil as nil.
+func (s *Store) cannotWrite(cause error) error {
+	if cause == nil || errors.Is(cause, ErrDamaged) {
+		return cause
+	}
+	return fmt.Errorf("%w %s: %w", ErrWrite, s.path, cause)
 }
 
 func (s *Store) checkSize(tx *bolt.Tx) error {
@@ -187,9 +203,8 @@ func (s *Store) replace(fill func(*bolt.DB) error) error {
 	}
 	if err != nil {
 		_ = os.Remove(draft)
-		return s.cannotWrite(err)
 	}
-	return nil
+	return s.cannotWrite(err)
 }
 
 func key(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

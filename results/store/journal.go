@@ -186,21 +186,11 @@ func (j *Journal) Commit() error {
 	}
 	if err := j.writer.update(j.write); err != nil {
 		j.Run.Finished = time.Time{}
-		return j.writer.cannotWrite(err)
+		return err
 	}
 	clear(j.pending)
 	clear(j.bodies)
 	return nil
-}
-
-// ErrWrite is wrapped by every error that says the store could not be written.
-var ErrWrite = errors.New("cannot write to the store")
-
-func (s *Store) cannotWrite(cause error) error {
-	if errors.Is(cause, ErrDamaged) {
-		return cause
-	}
-	return fmt.Errorf("%w %s: %w", ErrWrite, s.path, cause)
 }
 
 func (j *Journal) write(tx *bolt.Tx) error {

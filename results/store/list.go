@@ -103,7 +103,7 @@ func (d *Draft) flush(then func(tx *bolt.Tx, id uint64) error) error {
 		return then(tx, id)
 	})
 	if err != nil {
-		return d.writer.cannotWrite(err)
+		return err
 	}
 	d.flushed, d.packed = d.flushed+len(d.packed), nil
 	return nil

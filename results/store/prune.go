@@ -25,7 +25,7 @@ func (w *Writer) Prune(ids []uint64) error {
 		return err
 	}
 	if err := w.update(func(tx *bolt.Tx) error { return deleteRuns(tx, ids) }); err != nil {
-		return w.cannotWrite(err)
+		return err
 	}
 	return w.replace(func(compact *bolt.DB) error {
 		return w.use(true, func(db *bolt.DB) error { return bolt.Compact(compact, db, compactTransaction) })

@@ -125,7 +125,7 @@ func (r *Refresh) Begin(record results.Run) (*Run, error) {
 			return errors.Join(r.keepBodies(own, parent), runs.SetSequence(run.ID), putRun(tx, run))
 		})
 		if err != nil {
-			return nil, r.writer.cannotWrite(err)
+			return nil, err
 		}
 	}
 	return run, nil
@@ -156,8 +156,8 @@ func carry(to *bolt.Bucket, packed [][]byte, shuffled uint64, chosen *Mask) erro
 	if len(packed) == 0 {
 		return nil
 	}
-	kept, err := unpackAll(packed)
-	if err != nil {
+	kept := new(block)
+	if err := kept.unpackAll(packed); err != nil {
 		return err
 	}
 	if kept.drop(chosen); kept.empty() {
@@ -211,12 +211,12 @@ func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error)
 
 // unpack leaves out the base's records of the chosen domains, which have no row until they are probed.
 func (l layers) unpack(chosen *Mask) (*block, error) {
-	b, err := unpackAll(l.base)
-	if err != nil {
+	b := new(block)
+	if err := b.unpackAll(l.base); err != nil {
 		return nil, err
 	}
 	b.drop(chosen)
-	return b, b.unpack(l.own...)
+	return b, b.unpackAll(l.own)
 }
 
 // checkBases refuses to prune a run from under a refresh that stays.

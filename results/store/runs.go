@@ -117,10 +117,7 @@ func (s *Store) Run(id uint64) (*Run, error) {
 
 // Save stores a change to the run's record.
 func (w *Writer) Save(run *Run) error {
-	if err := w.update(func(tx *bolt.Tx) error { return putRun(tx, run) }); err != nil {
-		return w.cannotWrite(err)
-	}
-	return nil
+	return w.update(func(tx *bolt.Tx) error { return putRun(tx, run) })
 }
 
 func putRun(tx *bolt.Tx, run *Run) error {

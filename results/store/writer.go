@@ -39,7 +39,7 @@ func OpenWriter(path string) (*Writer, error) {
 	defer cancel()
 	_, err := w.lock.TryLockContext(ctx, claimPatience/40)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another ardprobe is writing to %s: wait for it, or name another store with --db", path)
+		return nil, fmt.Errorf("%w to %s", ErrBusy, path)
 	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		err = pathErr.Err
