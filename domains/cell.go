@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -49,10 +48,8 @@ func isFileExtension(ending string) bool {
 
 var (
 	// A rank is whole, so the point in 1.500 can only group thousands.
-	groupedNumber = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([1-9]\d{0,2}(?:,\d\d)*(?:[,. '’]\d{3})+)(?:[,.]00?)?$`)
-	})
-	ungroup = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
+	groupedNumber = regexp.MustCompile(`^([1-9]\d{0,2}(?:,\d\d)*(?:[,. '’]\d{3})+)(?:[,.]00?)?$`)
+	ungroup       = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
 )
 
 // rankIn reads a whole number as spreadsheets write them: 1500, 1,500, 1 500, 1,50,000, 1500.0 or 1.5E+03.
@@ -61,7 +58,7 @@ func rankIn(cell string) (rank uint32, ok bool) {
 		return uint32(n), true
 	}
 	cell = strings.TrimSpace(norm.NFKC.String(cell))
-	if match := groupedNumber().FindStringSubmatch(cell); match != nil {
+	if match := groupedNumber.FindStringSubmatch(cell); match != nil {
 		cell = ungroup.Replace(match[1])
 	}
 	n, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	json "github.com/go-json-experiment/json/v1"
@@ -33,11 +32,11 @@ func isJSONArray(start []byte) bool {
 	return found && bytes.IndexAny(bytes.TrimSpace(rest), `"{]`) == 0
 }
 
-var jsonMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[\s\[{]*"\w+"\s*:`) })
+var jsonMember = regexp.MustCompile(`(?m)^[\s\[{]*"\w+"\s*:`)
 
 // hasJSONMember keeps broken JSON from being read as a table, which would give some of its names only.
 func hasJSONMember(head []byte) bool {
-	return jsonMember().Match(head[:min(len(head), 4<<10)])
+	return jsonMember.Match(head[:min(len(head), 4<<10)])
 }
 
 func (r *reader) readJSONLines(text io.Reader) error {

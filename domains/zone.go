@@ -8,7 +8,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/miekg/dns"
 )
@@ -19,9 +18,7 @@ var (
 )
 
 // zoneLine matches a directive, an SOA or NS record, or any record written in full.
-var zoneLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(\$(ORIGIN|TTL)\s|[^\s,#]*(\s+(\d\w*|IN)){0,2}\s+(SOA|NS)\s+\S*\.|[^\s,#]+\.\s+\d+\s+IN\s+\w+\s)`)
-})
+var zoneLine = regexp.MustCompile(`(?i)^(\$(ORIGIN|TTL)\s|[^\s,#]*(\s+(\d\w*|IN)){0,2}\s+(SOA|NS)\s+\S*\.|[^\s,#]+\.\s+\d+\s+IN\s+\w+\s)`)
 
 // isZoneFiller reports whether a line is blank or a comment.
 func isZoneFiller(line []byte) bool {
@@ -33,7 +30,7 @@ func isZone(head []byte) bool {
 	lines := newLineScanner(bytes.NewReader(head))
 	for left := 5; left > 0 && lines.Scan(); {
 		if !isZoneFiller(lines.Bytes()) {
-			if zoneLine().Match(lines.Bytes()) {
+			if zoneLine.Match(lines.Bytes()) {
 				return true
 			}
 			left--

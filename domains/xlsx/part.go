@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 const (
@@ -101,14 +100,14 @@ func (p *part) text() (string, error) {
 	return unescape(string(p.buffer)), nil
 }
 
-var escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[[:xdigit:]]{4}_`) })
+var escape = regexp.MustCompile(`_x[[:xdigit:]]{4}_`)
 
 // unescape undoes Excel's way to write what XML cannot hold, such as _x000D_ for a carriage return.
 func unescape(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escape().ReplaceAllStringFunc(text, func(code string) string {
+	return escape.ReplaceAllStringFunc(text, func(code string) string {
 		r, _ := strconv.ParseUint(strings.Trim(code, "_x"), 16, 16)
 		return string(rune(r))
 	})

@@ -114,7 +114,7 @@ func TestAStretchOfNamesThatDoNotExistIsNoOutage(t *testing.T) {
 	t.Parallel()
 	for _, soa := range []bool{false, true} {
 		t.Run(fmt.Sprint("SOA ", soa), func(t *testing.T) {
-			s := newScene(t, fleettest.Sites{More: append(wildcardSites(2), deadSites(200, simweb.AddrNXDomain, "no_site")...)})
+			s := newScene(t, fleettest.Sites{More: append(wildcardSites(2), deadSites(200, simweb.AddrNXDomain)...)})
 			cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: soa})
 			s.finishes(s.start(coordinator.Options{Worker: s.worker("local", asking(cache.Address))}))
 			if log := s.log.String(); strings.Contains(log, "paused") {

@@ -46,9 +46,9 @@ func refusing(broken *atomic.Bool, errno syscall.Errno) func(*machine) {
 
 func trustingNobody(m *machine) { m.Roots = x509.NewCertPool() }
 
-func deadSites(count int, how simweb.Addr, status string) (cases []simweb.Case) {
+func deadSites(count int, how simweb.Addr) (cases []simweb.Case) {
 	for i := range count {
-		cases = append(cases, simweb.Case{Domain: fmt.Sprintf("dead%d.test", i), Site: simweb.Host{Addr: how}, Want: simweb.Want{Status: status}})
+		cases = append(cases, simweb.Case{Domain: fmt.Sprintf("dead%d.test", i), Site: simweb.Host{Addr: how}, Want: simweb.Want{Status: "no_site"}})
 	}
 	return cases
 }
@@ -100,12 +100,12 @@ func TestALongOutageStopsTheRunResumably(t *testing.T) {
 }
 
 func TestAStretchOfDeadDomainsIsNoOutage(t *testing.T) {
-	s := newScene(t, fleettest.Sites{Size: 10, More: deadSites(120, simweb.AddrRefused, "no_site")})
+	s := newScene(t, fleettest.Sites{Size: 10, More: deadSites(120, simweb.AddrRefused)})
 	s.finishes(s.start(coordinator.Options{Worker: s.worker("local")}))
 }
 
 func TestAShortListOfDeadDomainsIsTakenAtItsWord(t *testing.T) {
-	s := newScene(t, fleettest.Sites{More: deadSites(19, simweb.AddrRefused, "no_site")})
+	s := newScene(t, fleettest.Sites{More: deadSites(19, simweb.AddrRefused)})
 	s.finishes(s.start(coordinator.Options{Worker: s.worker("local")}))
 }
 
@@ -211,7 +211,7 @@ func TestDomainsThatKeepFailingAreNamedAndCostNoOthers(t *testing.T) {
 
 func TestARunOfDeadHostsDoesNotEndAWorkerThatHasSeenTheWeb(t *testing.T) {
 	t.Parallel()
-	web := fleettest.StartWeb(t, fleettest.Sites{Size: 5, More: deadSites(25, simweb.AddrRefused, "no_site")})
+	web := fleettest.StartWeb(t, fleettest.Sites{Size: 5, More: deadSites(25, simweb.AddrRefused)})
 	names := strings.Fields(web.List())
 	dead := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(name, "dead") })
 	first := beginOn(t, web, strings.NewReader(web.List()), patient)

@@ -57,15 +57,10 @@ type Log struct {
 	// Nested, while it is set, is the rule that every error and warning is recorded under. Notes are dropped.
 	Nested *Rule
 
-	tallies          []tally // few enough that a scan beats a map
+	counts           map[finding.Code]int
 	listed           []placed
 	errors, warnings int
 	failed           Standards
-}
-
-type tally struct {
-	code  finding.Code
-	count int
 }
 
 type placed struct {
@@ -90,11 +85,10 @@ func (l *Log) Add(rule Rule, at jsonview.Value, format string, args ...any) {
 		l.warnings++
 	case finding.Note:
 	}
-	i := slices.IndexFunc(l.tallies, func(t tally) bool { return t.code == rule.Code })
-	if i < 0 {
-		i, l.tallies = len(l.tallies), append(l.tallies, tally{code: rule.Code})
+	if l.counts == nil {
+		l.counts = map[finding.Code]int{}
 	}
-	if l.tallies[i].count++; l.tallies[i].count <= finding.MaxPerCode {
+	if l.counts[rule.Code]++; l.counts[rule.Code] <= finding.MaxPerCode {
 		f := finding.Finding{Code: rule.Code, Severity: rule.Severity, Message: fmt.Sprintf(format, args...), Fails: rule.standards()}
 		if own != rule.Code {
 			f.Message = "in a nested catalog (" + string(own) + "): " + f.Message
@@ -119,12 +113,12 @@ func (l *Log) Report(body []byte) finding.Report {
 		Verdicts: finding.Verdicts{Spec: verdict(l.errors == 0)},
 		Errors:   l.errors,
 		Warnings: l.warnings,
-		Counts:   make(map[finding.Code]int, len(l.tallies)),
+		Counts:   make(map[finding.Code]int, len(l.counts)),
 		Findings: make([]finding.Finding, len(l.listed)),
 	}
-	for _, t := range l.tallies {
-		report.Counts[t.code] = t.count
-		report.Omitted += max(0, t.count-finding.MaxPerCode)
+	for code, count := range l.counts {
+		report.Counts[code] = count
+		report.Omitted += max(0, count-finding.MaxPerCode)
 	}
 	slices.SortStableFunc(l.listed, func(a, b placed) int { return cmp.Compare(a.offset, b.offset) })
 	locator := jsonview.NewLocator(body)
