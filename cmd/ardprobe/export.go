@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,7 +15,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/bundle"
 	"github.com/ardprobe/ardprobe/results/entries"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -93,4 +97,124 @@ func (e *exporter) export() error {
 		e.cmd.PrintErrf("Run %d is simulated: it says nothing of the real web.\n", e.run.ID)
 	}
 	return format.write(e)
+}
+
+type exportFormat struct {
+	write func(*exporter) error
+	// flags are those that go with this format, and not with all.
+	flags  []string
+	binary bool
+}
+
+func exportFormats() map[string]exportFormat {
+	return map[string]exportFormat{
+		"jsonl":    {write: (*exporter).rows, flags: []string{"status"}},
+		"csv":      {write: (*exporter).rows, flags: []string{"status"}},
+		"parquet":  {write: (*exporter).rows, flags: []string{"status"}, binary: true},
+		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
+		"catalogs": {write: (*exporter).catalogs, flags: []string{"unverified", "left-out"}},
+		"bundle":   {write: (*exporter).bundle, binary: true},
+	}
+}
+
+const exportFormatNames = "jsonl, csv, parquet, entries, catalogs or bundle"
+
+// write is writeOutput for a write that reads the store as it goes.
+func (e *exporter) write(write func(io.Writer) error) error {
+	return writeOutput(e.cmd, e.out, func(w io.Writer) error {
+		err := write(w)
+		if errors.Is(err, store.ErrDamaged) || errors.Is(err, bundle.ErrUnfinished) {
+			return err
+		}
+		return unfinished(err)
+	})
+}
+
+func (e *exporter) rows() error {
+	statuses, err := parseStatuses(e.statuses)
+	if err != nil {
+		return err
+	}
+	options := export.Options{Format: export.Format(e.format), Statuses: statuses}
+	if e.run.Partial() {
+		e.cmd.PrintErrf("Run %d is partial: %d of its %d domains have a row.\n", e.run.ID, e.run.Statuses.Total(), e.run.List.Size)
+	}
+	return e.write(func(w io.Writer) error {
+		_, err := export.Rows(e.cmd.Context(), w, e.store, e.run, options)
+		return err
+	})
+}
+
+func (e *exporter) bundle() error {
+	var sum evidence.Digest
+	err := e.write(func(w io.Writer) (err error) {
+		sum, err = bundle.Write(e.cmd.Context(), w, e.store, e.run)
+		return err
+	})
+	if err == nil {
+		e.cmd.PrintErrf("Bundled run %d. Publish its SHA-256 with it: %s\n", e.run.ID, sum)
+	}
+	return err
+}
+
+func (e *exporter) entries() (err error) {
+	var earlier *entries.Listing
+	if e.cmd.Flags().Changed("since") {
+		if earlier, err = entries.OpenEarlier(e.cmd.Context(), e.store, e.since, e.run, e.listing); err != nil {
+			return fmt.Errorf("--since: %w", err)
+		}
+	}
+	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+		var counts map[entries.Change]int
+		err := e.write(func(w io.Writer) (err error) {
+			counts, err = l.WriteEntries(e.cmd.Context(), w, earlier, leftOut)
+			return err
+		})
+		if err == nil && earlier == nil {
+			e.cmd.PrintErrf("Entries as of run %d: %d\n", e.run.ID, counts[""])
+		} else if err == nil {
+			e.cmd.PrintErrf("Entries from run %d to run %d: %d added, %d changed, %d removed\n",
+				e.since, e.run.ID, counts[entries.Added], counts[entries.Changed], counts[entries.Removed])
+		}
+		return err
+	})
+}
+
+func (e *exporter) catalogs() error {
+	if isStdout(e.out) {
+		return errors.New("--format catalogs writes a file for each publisher: name a folder with --out")
+	}
+	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+		folder, err := entries.OpenFolder(e.out)
+		if err != nil {
+			return err
+		}
+		files, entries, err := l.WriteCatalogs(e.cmd.Context(), folder, leftOut)
+		if err == nil {
+			e.cmd.PrintErrf("Entries as of run %d: %d; catalogs: %d\n", e.run.ID, entries, files)
+		}
+		return unfinished(err)
+	})
+}
+
+// list runs an export of the listing, and accounts for what it leaves out.
+func (e *exporter) list(export func(*entries.Listing, func(entries.Omission) error) error) error {
+	l, err := entries.Open(e.cmd.Context(), e.store, e.run, e.listing)
+	if err != nil {
+		return err
+	}
+	omissions := entries.Omissions{}
+	listTo := func(w io.Writer) error { return export(l, omissions.Recorder(w)) }
+	if e.leftOut == "" {
+		err = listTo(io.Discard)
+	} else {
+		err = writeOutput(e.cmd, e.leftOut, listTo)
+	}
+	if err == nil {
+		e.cmd.PrintErr(omissions)
+	}
+	if err == nil && len(omissions) > 0 && e.leftOut == "" {
+		e.cmd.PrintErrln("--left-out FILE lists them all.")
+	}
+	return err
 }

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -94,4 +97,18 @@ func (w *Web) CheckRows(tb testing.TB, rows io.Reader) {
 	if forbidden := w.Traffic().Forbidden; forbidden > 0 {
 		tb.Errorf("%d connections left the simulated network", forbidden)
 	}
+}
+
+// Network returns a monitor whose only way out is the simulated web, with any changes to that way.
+func Network(tb testing.TB, web *simweb.Web, changes ...func(*fetch.Options)) *health.Monitor {
+	tb.Helper()
+	options := fetch.Options{AllowNet: []netip.Prefix{simweb.Network}, Roots: web.Roots(), Dial: web.Dial}
+	for _, change := range changes {
+		change(&options)
+	}
+	client, err := fetch.NewClient(options)
+	Check(tb, err)
+	network, err := health.New(tb.Context(), health.Config{Web: client, Resolvers: []netip.AddrPort{web.Resolver()}})
+	Check(tb, err)
+	return network
 }

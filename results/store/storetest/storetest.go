@@ -4,10 +4,15 @@ package storetest
 
 import (
 	"cmp"
+	"compress/gzip"
 	"crypto/sha256"
+	"embed"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -137,4 +142,34 @@ func Write(tb testing.TB, path string, record results.Run, size int, site func(o
 func WriteSites(tb testing.TB, path string, record results.Run, sites ...*Site) *store.Run {
 	tb.Helper()
 	return Write(tb, path, record, len(sites), func(i int) *Site { return sites[i] })
+}
+
+//go:embed testdata/*.gz
+var fixtures embed.FS
+
+// Fixture returns a file that an earlier version wrote. testdata/README.md lists them.
+func Fixture(tb testing.TB, name string) []byte {
+	tb.Helper()
+	packed, err := fixtures.Open("testdata/" + name + ".gz")
+	Check(tb, err)
+	unpacked, err := gzip.NewReader(packed)
+	Check(tb, err)
+	content, err := io.ReadAll(unpacked)
+	Check(tb, err)
+	return content
+}
+
+// FixtureFile returns the path of a new copy of a fixture.
+func FixtureFile(tb testing.TB, name string) string {
+	path := filepath.Join(tb.TempDir(), name)
+	Check(tb, os.WriteFile(path, Fixture(tb, name), 0o600))
+	return path
+}
+
+// Check ends the test if there is an error.
+func Check(tb testing.TB, err error) {
+	if err != nil {
+		tb.Helper()
+		tb.Fatal(err)
+	}
 }
