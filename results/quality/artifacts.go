@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -186,4 +187,23 @@ func (a *Artifact) compareKind() {
 		message := fmt.Sprintf("the entry's type is %.80q, but its URL gives %s; correct the type or the URL", a.Entry.Type, got)
 		a.Disagreements = []siblings.Disagreement{{Code: siblings.CodeArtifactType, Message: message}}
 	}
+}
+
+// pointedAt judges the lookup of a URL that a manifest names: Found if it gave a body with status 200,
+// even one too large to read.
+func pointedAt(l *evidence.Lookup) results.Verdict {
+	if l == nil {
+		return results.Verdict{Outcome: results.Unknown, Reason: evidence.TooManyPointers}
+	}
+	trouble := l.Fetch.Trouble()
+	if trouble == evidence.NoReason || trouble == evidence.TooLarge && l.Fetch.Last().Status == http.StatusOK {
+		return results.Verdict{Outcome: results.Found}
+	}
+	return results.OfPointer(&evidence.Pointer{Fetch: l.Fetch}, results.Missed(trouble))
+}
+
+// Target is something to look up.
+type Target struct {
+	evidence.Request
+	Classify evidence.Classifier
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -134,4 +135,28 @@ func runBucket(tx *bolt.Tx, id uint64) (*bolt.Bucket, error) {
 		return nil, fmt.Errorf("run %d is no longer in the store", id)
 	}
 	return bucket, nil
+}
+
+// History is some of a store's runs, oldest first. Whatever needs an earlier run narrows it down.
+type History []Run
+
+// Where returns the runs that keep accepts.
+func (h History) Where(keep func(*Run) bool) History {
+	return slices.DeleteFunc(slices.Clone(h), func(run Run) bool { return !keep(&run) })
+}
+
+// Finished returns the runs in which every domain has a row.
+func (h History) Finished() History { return h.Where(func(r *Run) bool { return !r.Partial() }) }
+
+// Before returns the earlier runs of the same web as run: simulated and real ones are never mixed.
+func (h History) Before(run *Run) History {
+	return h.Where(func(r *Run) bool { return r.ID < run.ID && r.Simulated == run.Simulated })
+}
+
+// Latest returns the last run, or nil if there is none.
+func (h History) Latest() *Run {
+	if len(h) == 0 {
+		return nil
+	}
+	return &h[len(h)-1]
 }
