@@ -2,6 +2,7 @@ package crawler
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -10,7 +11,8 @@ import (
 func init() { register("agentmap", onWeb((*probe).agentmaps)) }
 
 func (p *probe) robots() *fetch.Robots {
-	return p.session.Robots(&url.URL{Scheme: "https", Host: p.visit.Domain})
+	scheme, host, _ := strings.Cut(p.url(""), "://")
+	return p.session.Robots(&url.URL{Scheme: scheme, Host: host})
 }
 
 // agentmaps follows the Agentmap lines of the domain's robots.txt.

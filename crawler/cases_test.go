@@ -35,7 +35,7 @@ func parseCases(t *testing.T, text string) []simweb.Case {
 func TestCaseFiles(t *testing.T) {
 	t.Parallel()
 	var cases []simweb.Case
-	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "tries.yaml"} {
+	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "sites.yaml", "detours.yaml", "tries.yaml"} {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {
 			t.Fatal(err)
@@ -181,7 +181,7 @@ func TestPanicCostsOneRow(t *testing.T) {
 func TestPauseBeforeSecondTry(t *testing.T) {
 	t.Parallel()
 	for header, want := range map[string]time.Duration{
-		"": 3 * time.Second, "soon": 3 * time.Second, "-5": 3 * time.Second, "20": 20 * time.Second, "99999999999999999999": 0,
+		"": 3 * time.Second, "soon": 3 * time.Second, "-5": 3 * time.Second, "60": time.Minute, "61": 0, "99999999999999999999": 0,
 		"Sat, 01 Jan 2000 00:00:30 GMT": 30 * time.Second, "Fri, 31 Dec 1999 00:00:00 GMT": 3 * time.Second, "Sat, 01 Jan 2000 00:02:00 GMT": 0,
 	} {
 		busy := &simweb.Reply{Status: 429, Headers: map[string]string{"Retry-After": header, "Date": "Sat, 01 Jan 2000 00:00:00 GMT"}}

@@ -58,9 +58,10 @@ func score(t *testing.T, cases []simweb.Case, settings results.Settings) {
 		_ = json.NewEncoder(&lines).Encode(struct {
 			Domain  string                   `json:"domain"`
 			Status  results.Status           `json:"status"`
+			Host    string                   `json:"host"`
 			Entries int                      `json:"entries"`
 			Routes  map[evidence.Route]route `json:"routes"`
-		}{row.Domain, row.Status, row.Entries, routes})
+		}{row.Domain, row.Status, row.Host, row.Entries, routes})
 	}
 	wrong, err := web.Score(&lines)
 	if err != nil {

@@ -92,7 +92,7 @@ func (r *dnsRoute) read(name *evidence.DNSName, recordType uint16, answer resolv
 	}
 	records = r.withoutWildcards(name, recordType, records)
 	if recordType != resolver.TypeTXT {
-		for _, e := range r.resolveAlias(name, records) {
+		for _, e := range r.resolveAlias(name, recordType, records) {
 			r.followEndpoint(name, question.TypeName(), e)
 		}
 		return
@@ -122,15 +122,15 @@ func (r *dnsRoute) withoutWildcards(name *evidence.DNSName, recordType uint16, r
 	}
 	wild := map[string]bool{}
 	for _, record := range control.Records {
-		wild[record.String()] = true
+		wild[record.Essence()] = true
 	}
-	own := slices.DeleteFunc(slices.Clone(records), func(record resolver.Record) bool { return wild[record.String()] })
+	own := slices.DeleteFunc(slices.Clone(records), func(record resolver.Record) bool { return wild[record.Essence()] })
 	name.Wildcard = name.Wildcard || len(own) < len(records)
 	return own
 }
 
 // resolveAlias follows one alias. With no record at its target, the target itself is the endpoint.
-func (r *dnsRoute) resolveAlias(name *evidence.DNSName, records []resolver.Record) []endpoint {
+func (r *dnsRoute) resolveAlias(name *evidence.DNSName, recordType uint16, records []resolver.Record) []endpoint {
 	found, alias := endpoints(records)
 	if alias == nil {
 		return found
@@ -141,7 +141,7 @@ func (r *dnsRoute) resolveAlias(name *evidence.DNSName, records []resolver.Recor
 	if r.Policy.ExcludesName(alias.Target) {
 		return found
 	}
-	question := resolver.Question{Name: alias.Target, Type: resolver.TypeSVCB}
+	question := resolver.Question{Name: alias.Target, Type: recordType}
 	answer := r.session.Ask(question)[0]
 	if note(name, question, answer); len(answer.Records) == 0 && answer.Failure.Conclusive() {
 		return found

@@ -21,7 +21,7 @@ var understoodKeys = []uint16{1, 2, 3, 4, 6, wellKnownKey}
 
 var (
 	cleanSegment = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9._~-]*$`)
-	// An underscore rules out a public certificate, and so does the owner name that "." stands for.
+	// An underscore rules out a public certificate.
 	usableTarget = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*$`)
 )
 

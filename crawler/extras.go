@@ -2,7 +2,6 @@ package crawler
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
@@ -14,17 +13,19 @@ import (
 // fetchExtras makes the requests that bear on no route. They wait until the routes have had their last
 // try, so that they can take no time, memory or patience of the site's from them.
 func (p *probe) fetchExtras() {
+	// They are kept with the round's first try.
+	o := &p.visit.Observation
+	p.try = &o.Tries[p.first]
 	p.try.Siblings = p.Settings.Siblings
 	mayPublish := len(p.visit.Bodies) > 0
 	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut {
 		return
 	}
-	if len(p.visit.Tries) == 0 && planSecondTry(&p.try).routes != 0 {
-		return
-	}
 	in := inspect.Inspector{Session: p.session, Keep: p.keep}
-	if len(p.visit.Tries) > 0 {
-		in.Earlier = p.visit.Tries[0].Lookups
+	if p.first > 0 {
+		in.Earlier = o.Tries[0].Lookups
+	} else if again := planSecondRound(o); again.hasRoutes() {
+		return
 	}
 	defer func() {
 		p.try.Lookups = in.Lookups
@@ -32,24 +33,23 @@ func (p *probe) fetchExtras() {
 			p.try.Panic = fetch.Clip(fmt.Sprint(cause))
 		}
 	}()
-	for _, f := range p.try.Fetches() {
-		if f.Last().RetryAfter > 0 {
-			inspect.BackOffIfThrottled(p.session, f)
+	for i := p.first; i < len(o.Tries); i++ {
+		for _, f := range o.Tries[i].Fetches() {
+			if f.Last().RetryAfter > 0 {
+				inspect.BackOffIfThrottled(p.session, f)
+			}
 		}
 	}
 
-	soFar := p.visit.Observation
-	soFar.Tries = append(slices.Clip(soFar.Tries), p.try)
 	var manifests []*results.Manifest
 	if mayPublish {
-		manifests = results.FollowNested(&soFar, p.Settings.Method, p.visit.Bodies, p.nested)
+		manifests = results.FollowNested(o, p.Settings.Method, p.visit.Bodies, p.nested)
 	}
 	if p.Settings.Siblings {
-		in.Siblings(quality.SiblingTargets(&soFar))
+		in.Siblings(quality.SiblingTargets(o, p.Settings.Method))
 	}
 	if p.try.Deep = p.Settings.Deep && len(manifests) > 0; p.try.Deep {
-		soFar.Tries[len(soFar.Tries)-1] = p.try
-		in.Deep(quality.DeepTargets(&soFar, manifests, p.visit.Bodies))
+		in.Deep(quality.DeepTargets(o, manifests, p.visit.Bodies))
 	}
 	if p.Headers {
 		in.Headers()
@@ -58,7 +58,7 @@ func (p *probe) fetchExtras() {
 
 // nested fetches a nested catalog, unless the first try settled it.
 func (p *probe) nested(url string) *evidence.Fetch {
-	for _, try := range p.visit.Tries {
+	for _, try := range p.visit.Tries[:p.first] {
 		for _, f := range try.Nested {
 			if f.URL() == url && inspect.Settled(&f) {
 				return &f

@@ -1,6 +1,8 @@
 package crawler
 
 import (
+	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -17,32 +19,88 @@ func init() {
 	register("json_ld", onWeb((*probe).home))
 }
 
+// homeReader gathers the signals of the answers on the way to a home page.
+type homeReader struct {
+	*probe
+	visited []string
+	body    evidence.Body
+	// earlier are the links of the answers that led on, and last those of the page itself.
+	earlier, last []lead
+}
+
 // home reads the home page, which carries two routes: link and json_ld.
 func (p *probe) home() {
 	if p.try.Home != nil {
 		return
 	}
-	var body evidence.Body
-	var signals page.Signals
-	var headerLinks []page.Link
-	home := p.session.Do(fetch.Request{
-		URL: "https://" + p.visit.Domain + "/", Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes,
-		Read: func(response *fetch.Response) {
-			headerLinks = page.HeaderLinks(response.Header["Link"])
-			contentType := response.Header.Get("Content-Type")
-			body.Size = len(response.Body)
-			if body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
-				body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
-				p.keepBlocks(signals.Blocks)
-				signals.Blocks = nil
-			}
-		},
-	})
-	home.Body = body
+	r := homeReader{probe: p}
+	home := p.session.Do(fetch.Request{URL: p.url("/"), Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
+	home.Body = r.body
 	p.try.Home = &home
-	if len(signals.Links)+len(headerLinks) > 0 {
-		p.followLinks(home.Last().URL, signals, headerLinks)
+	if len(r.earlier)+len(r.last) == 0 || !p.Settings.Method.Tries(evidence.Link) {
+		return
 	}
+	// A link that repeats another is dropped, so the domain's own must come before another site's.
+	if evidence.Site(evidence.Host(home.Last().URL)) != evidence.Site(p.visit.Domain) {
+		r.earlier, r.last = r.last, r.earlier
+	}
+	p.try.Links = p.follow(slices.Values(slices.Concat(r.last, r.earlier)))
+}
+
+func (r *homeReader) read(response *fetch.Response) {
+	var signals page.Signals
+	contentType := response.Header.Get("Content-Type")
+	r.body = evidence.Body{Size: len(response.Body)}
+	if r.body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
+		r.body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
+	}
+	base := response.URL
+	if signals.Base != "" {
+		if resolved := evidence.Resolve(base, signals.Base); evidence.Host(resolved) != "" {
+			base = resolved
+		}
+	}
+	r.last = leadsOf(signals.Links, evidence.ViaTag, base)
+	if r.Settings.Method.Tries(evidence.JSONLD) {
+		r.keepBlocks(signals.Blocks)
+	}
+	// A page that holds entries is the one to keep, wherever it sends its reader.
+	if target := r.refreshTarget(response, base, signals.Refresh); target != "" && len(r.try.Blocks) == 0 {
+		response.Redirect, r.body = target, evidence.Body{}
+		r.leadsOn(response)
+		return
+	}
+	r.last = append(r.last, leadsOf(page.HeaderLinks(response.Header["Link"]), evidence.ViaHeader, response.URL)...)
+}
+
+// refreshTarget returns the new URL to which a Refresh header or a meta refresh sends a browser at once.
+func (r *homeReader) refreshTarget(response *fetch.Response, base, meta string) string {
+	reference, prompt := page.RefreshTarget(cmp.Or(response.Header.Get("Refresh"), meta))
+	if !prompt || response.Status != http.StatusOK {
+		return ""
+	}
+	target := evidence.Resolve(base, reference)
+	if !strings.HasPrefix(target, "http") || target == response.URL || slices.Contains(r.visited, target) {
+		return ""
+	}
+	return target
+}
+
+// leadsOn notes the links of an answer that is not the last.
+func (r *homeReader) leadsOn(response *fetch.Response) {
+	r.visited = append(r.visited, response.URL)
+	for _, link := range append(r.last, leadsOf(page.HeaderLinks(response.Header["Link"]), evidence.ViaHeader, response.URL)...) {
+		link.Hop = len(r.visited)
+		r.earlier = append(r.earlier, link)
+	}
+	r.last = nil
+}
+
+func leadsOf(links []page.Link, via, base string) (leads []lead) {
+	for _, link := range links {
+		leads = append(leads, lead{Pointer: evidence.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: evidence.Resolve(base, link.Href)})
+	}
+	return leads
 }
 
 func (p *probe) keepBlocks(blocks [][]byte) {
@@ -55,21 +113,4 @@ func (p *probe) keepBlocks(blocks [][]byte) {
 			p.try.Blocks = append(p.try.Blocks, body)
 		}
 	}
-}
-
-func (p *probe) followLinks(pageURL string, signals page.Signals, headerLinks []page.Link) {
-	base := evidence.Resolve(pageURL, signals.Base)
-	if evidence.Host(base) == "" {
-		base = pageURL
-	}
-	p.try.Links = p.follow(func(yield func(lead) bool) {
-		each := func(links []page.Link, via, base string) bool {
-			return !slices.ContainsFunc(links, func(link page.Link) bool {
-				return !yield(lead{Pointer: evidence.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: evidence.Resolve(base, link.Href)})
-			})
-		}
-		if each(signals.Links, evidence.ViaTag, base) {
-			each(headerLinks, evidence.ViaHeader, pageURL)
-		}
-	})
 }

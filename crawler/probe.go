@@ -117,7 +117,7 @@ func (c *Crawler) confirmedTry(ctx context.Context, visit *Visit) error {
 	}
 	start, before := time.Now(), len(visit.Tries)
 	if err = c.tryInSlot(ctx, epoch, visit); err == nil {
-		err = c.parking(visit, func() error { return epoch.Confirm(ctx, &visit.Observation, start) })
+		err = c.parking(visit, func() error { return epoch.Confirm(ctx, visit.Tries[before:], before == 0, start) })
 	}
 	if err == nil {
 		return nil
@@ -138,11 +138,12 @@ func (c *Crawler) tryInSlot(ctx context.Context, epoch *health.Epoch, visit *Vis
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(epoch, cancel)()
+	before := len(visit.Tries)
 	err := c.TryWith(c, ctx, visit)
 	switch {
 	case err == nil:
 		c.Network.Counts.Tries.Add(1)
-		c.Network.Slots.NoteTry(&visit.Tries[len(visit.Tries)-1])
+		c.Network.Slots.NoteTry(&visit.Tries[before])
 	case ctx.Err() != nil, errors.Is(err, errBodyBudget):
 	case errors.As(err, new(fetch.CrowdedError)):
 		c.Network.Counts.Deferred.Add(1)

@@ -1,6 +1,7 @@
 package crawler
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -14,47 +15,81 @@ const (
 	longestPause = time.Minute
 )
 
-type secondTry struct {
-	routes evidence.RouteSet
+// secondRound is what to ask again.
+type secondRound struct {
+	routes map[evidence.Origin]evidence.RouteSet
 	// extras says that some request that bears on no route is worth repeating.
 	extras bool
-	avoid  []string
-	pause  time.Duration
+	// avoid names hosts to leave out, and slow the sites that seem to limit their rate of requests.
+	avoid, slow []string
+	pause       time.Duration
 }
 
-// secondTry reports whether the visit should get another try, and after what pause.
+// secondTry reports whether the visit should get another round, and after what pause.
 func (v *Visit) secondTry() (pause time.Duration, wanted bool) {
-	if len(v.Tries) != 1 {
+	if v.Rounds() != 1 {
 		return 0, false
 	}
-	again := planSecondTry(&v.Tries[0])
-	return again.pause, again.extras || again.routes != 0
+	again := planSecondRound(&v.Observation)
+	return again.pause, again.extras || again.hasRoutes()
 }
 
-func planSecondTry(first *evidence.Try) secondTry {
-	again := secondTry{pause: shortestPause}
-	for _, f := range first.Fetches() {
-		switch asked := time.Duration(f.Last().RetryAfter) * time.Second; {
-		case !f.Transient():
-		case asked > longestPause:
-			again.avoid = append(again.avoid, evidence.Host(f.Last().URL))
-		default:
-			again.pause = max(again.pause, asked)
+// hasRoutes leaves out port 80, which is closed on too many sites to be worth a round by itself.
+func (r *secondRound) hasRoutes() bool {
+	for origin := range r.routes {
+		if !origin.IsPort80() {
+			return true
 		}
 	}
-	for route, f := range first.Fetches() {
-		switch {
-		case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
-		case route == evidence.NoRoute:
-			again.extras = true
-		default:
-			again.routes = again.routes.With(route)
+	return false
+}
+
+func (r *secondRound) repeat(origin evidence.Origin, route evidence.Route) {
+	if r.routes == nil {
+		r.routes = map[evidence.Origin]evidence.RouteSet{}
+	}
+	r.routes[origin] = r.routes[origin].With(route)
+}
+
+func planSecondRound(first *evidence.Observation) secondRound {
+	again := secondRound{pause: shortestPause}
+	for i := range first.Tries {
+		for _, f := range first.Tries[i].Fetches() {
+			again.notePace(f)
 		}
 	}
-	for _, name := range first.DNS {
-		if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.Transient() }) {
-			again.routes = again.routes.With(name.Route())
+	for i := range first.Tries {
+		try := &first.Tries[i]
+		for route, f := range try.Fetches() {
+			switch {
+			case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
+			case route == evidence.NoRoute:
+				again.extras = true
+			default:
+				again.repeat(try.Origin, route)
+			}
+		}
+		for _, name := range try.DNS {
+			if slices.ContainsFunc(name.Queries, func(q evidence.Query) bool { return q.Failure.Transient() }) {
+				again.repeat(try.Origin, name.Route())
+			}
 		}
 	}
 	return again
+}
+
+// notePace takes from a fetch what its site said about how soon, and how fast, to ask again.
+func (r *secondRound) notePace(f *evidence.Fetch) {
+	if !f.Transient() {
+		return
+	}
+	last := f.Last()
+	if asked := time.Duration(last.RetryAfter) * time.Second; asked > longestPause {
+		r.avoid = append(r.avoid, evidence.Host(last.URL))
+	} else {
+		r.pause = max(r.pause, asked)
+	}
+	if last.Status == http.StatusTooManyRequests || last.Status == http.StatusServiceUnavailable {
+		r.slow = append(r.slow, evidence.Site(evidence.Host(last.URL)))
+	}
 }

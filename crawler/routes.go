@@ -14,6 +14,19 @@ type prober struct {
 	look func(p *probe, route evidence.Route, answers []resolver.Answer)
 }
 
+var (
+	// webRoutes start at the domain's website, and homeRoutes at its home page.
+	webRoutes = func() (routes evidence.RouteSet) {
+		for route := range evidence.RouteCount {
+			if !route.InDNS() {
+				routes = routes.With(route)
+			}
+		}
+		return routes
+	}()
+	homeRoutes = evidence.RouteSet(0).With(evidence.Link).With(evidence.JSONLD)
+)
+
 var probers [evidence.RouteCount]prober
 
 func register(key string, p prober) {
@@ -28,3 +41,6 @@ func register(key string, p prober) {
 func onWeb(look func(*probe)) prober {
 	return prober{look: func(p *probe, _ evidence.Route, _ []resolver.Answer) { look(p) }}
 }
+
+// url returns the URL of a path at the origin that is being tried.
+func (p *probe) url(path string) string { return p.visit.URL(p.try.Origin, path) }

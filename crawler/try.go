@@ -7,51 +7,82 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// probe is one try under way.
+// probe is one round of tries under way.
 type probe struct {
 	*Crawler
 	visit   *Visit
 	session *fetch.Session
-	try     evidence.Try
+	// try is the one being made, at one origin.
+	try *evidence.Try
+	// first is the place in the visit of the round's first try.
+	first int
 	// manifests remembers each URL that was asked for one, since routes often point at the same.
 	manifests map[string]evidence.Fetch
 }
 
-// Try visits the domain and adds a try to the visit. A second try repeats only the routes that met a
-// failure which may pass. An error is a fault on our side: the visit gets no try, and should be made
-// again later.
+// Try adds a round to the visit: a try at the listed name, and one at each other origin where the site may
+// be. A second round repeats only the routes that met a transient failure. An error is a fault on our
+// side: the visit gets no try, and should be made again later.
 func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
-	p := &probe{Crawler: c, visit: visit, session: c.Network.Web.Session(ctx, c.Policy), try: evidence.Try{At: evidence.Now()}}
+	p := &probe{Crawler: c, visit: visit, session: c.Network.Web.Session(ctx, c.Policy), first: len(visit.Tries)}
 	defer p.session.Close()
-	p.run()
+	p.tryRoutes()
 	p.fetchExtras()
-	if err := p.session.Err(); err != nil {
-		return err
+	err := p.session.Err()
+	if err != nil {
+		visit.Tries = visit.Tries[:p.first]
 	}
-	visit.Tries = append(visit.Tries, p.try)
-	return nil
+	return err
 }
 
-func (p *probe) run() {
+func (p *probe) begin(origin evidence.Origin) {
+	p.visit.Tries = append(p.visit.Tries, evidence.Try{At: evidence.Now(), Origin: origin})
+	p.try = &p.visit.Tries[len(p.visit.Tries)-1]
+}
+
+func (p *probe) tryRoutes() {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.try = panicked(p.try.At, fmt.Sprint(cause))
+			p.visit.Tries = append(p.visit.Tries[:p.first], panicked(evidence.Now(), fmt.Sprint(cause)))
 		}
 	}()
+	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.Settings.Method.Routes()}
+	if p.first > 0 {
+		again := planSecondRound(&p.visit.Observation)
+		wanted, p.session.Second, p.session.Avoid, p.session.Slow = again.routes, true, again.avoid, again.slow
+	}
+	earlier := p.visit.Origins()
+	if p.tryListedName(wanted[evidence.Listed]); p.try.OptedOut || p.Settings.Method != results.Full {
+		return
+	}
+	for _, origin := range earlier[1:] {
+		if wanted[origin] != 0 {
+			p.tryOrigin(origin, wanted[origin])
+		}
+	}
+	for origin, routes := nextOrigin(&p.visit.Observation); routes != 0; origin, routes = nextOrigin(&p.visit.Observation) {
+		p.tryOrigin(origin, routes)
+	}
+	// A site without HTTPS is asked for its manifest too, so that one which tries to publish is known.
+	if site := results.FindSite(&p.visit.Observation, results.Full); site.PlainHTTP && p.first > 0 {
+		p.tryOrigin(site.Origins[0], results.WellKnown.Routes())
+	}
+}
+
+func (p *probe) tryListedName(wanted evidence.RouteSet) {
+	p.begin(evidence.Listed)
 	domain := p.visit.Domain
 	if p.try.OptedOut = p.Policy.ExcludesName(domain); p.try.OptedOut {
 		return
 	}
-	wanted := p.wantedRoutes()
-
 	// All first questions go out together, so that they cost one round trip.
 	questions := p.session.AddressQuestions(domain)
-	addressQuestions, needsSite := len(questions), false
+	addressQuestions := len(questions)
 	for route := range wanted.All() {
-		needsSite = needsSite || !route.InDNS()
 		for _, label := range route.Labels() {
 			questions = append(questions, resolver.Question{Name: route.Owner(label, domain), Type: probers[route].recordType})
 		}
@@ -60,29 +91,35 @@ func (p *probe) run() {
 	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
 		return
 	}
-	if p.Policy.ObeyRobots && needsSite {
-		p.try.Robots = &p.robots().Fetch
+	if p.Policy.ObeyRobots && wanted&webRoutes != 0 {
+		p.try.Robots = new(p.robots().Fetch)
 		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
 		wanted = wanted.With(evidence.Agentmap)
 	}
-	answers = answers[addressQuestions:]
-	for route := range (wanted & p.Settings.Method.Routes()).All() {
+	p.look(wanted&p.Settings.Method.Routes(), answers[addressQuestions:])
+}
+
+func (p *probe) tryOrigin(origin evidence.Origin, wanted evidence.RouteSet) {
+	p.begin(origin)
+	if wanted.Has(evidence.Agentmap) {
+		p.try.Robots = new(p.robots().Fetch)
+	}
+	p.look(wanted, nil)
+}
+
+// look is given the answers to the first questions of the routes that start in DNS.
+func (p *probe) look(routes evidence.RouteSet, answers []resolver.Answer) {
+	for route := range routes.All() {
 		own := len(route.Labels())
 		probers[route].look(p, route, answers[:own])
 		answers = answers[own:]
+	}
+	if p.Settings.Method != results.Published {
+		p.askControls()
 	}
 }
 
 // panicked returns the try that stands for one in which our own code failed.
 func panicked(at evidence.Time, cause string) evidence.Try {
 	return evidence.Try{At: at, Panic: fetch.Clip(cause)}
-}
-
-func (p *probe) wantedRoutes() evidence.RouteSet {
-	if len(p.visit.Tries) == 0 {
-		return p.Settings.Method.Routes()
-	}
-	again := planSecondTry(&p.visit.Tries[0])
-	p.session.Second, p.session.Avoid = true, again.avoid
-	return again.routes
 }

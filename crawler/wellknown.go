@@ -8,5 +8,5 @@ func init() {
 }
 
 func (p *probe) wellKnown(path string) *evidence.Fetch {
-	return new(p.manifest("https://"+p.visit.Domain+path, false))
+	return new(p.manifest(p.url(path), false))
 }

@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/miekg/dns"
@@ -19,6 +20,23 @@ func ParseRecord(line string) (Record, error) {
 // String returns the record's data as a zone file writes it.
 func (r Record) String() string { return strings.TrimPrefix(r.rr.String(), r.rr.Header().String()) }
 
+// Essence is String without the address hints and ECH keys, which a CDN changes from one answer to the next.
+func (r Record) Essence() string {
+	var binding dns.SVCB
+	switch rr := r.rr.(type) {
+	case *dns.HTTPS:
+		binding = rr.SVCB
+	case *dns.SVCB:
+		binding = *rr
+	default:
+		return r.String()
+	}
+	binding.Value = slices.DeleteFunc(slices.Clone(binding.Value), func(p dns.SVCBKeyValue) bool {
+		return p.Key() == dns.SVCB_IPV4HINT || p.Key() == dns.SVCB_IPV6HINT || p.Key() == dns.SVCB_ECHCONFIG
+	})
+	return Record{&binding}.String()
+}
+
 func (r Record) address() (address netip.Addr) {
 	switch rr := r.rr.(type) {
 	case *dns.A:
@@ -34,7 +52,7 @@ type Service struct {
 	// Alias says that the record is in AliasMode, and only names another.
 	Alias    bool
 	Priority uint16
-	// Target has no final dot, and is empty for the root.
+	// Target has no final dot. It is empty for the root, which says that there is no such service.
 	Target string
 	// Port is 0 if the record names none.
 	Port      uint16
@@ -61,6 +79,10 @@ func hostName(target string) string { return strings.ToLower(strings.TrimSuffix(
 
 func binding(rr *dns.SVCB) Service {
 	s := Service{Alias: rr.Priority == 0, Priority: rr.Priority, Target: hostName(rr.Target), Private: map[uint16][]byte{}}
+	if s.Target == "" && !s.Alias {
+		// RFC 9460, section 2.5.2. After an alias or a CNAME, the owner is an ordinary host.
+		s.Target = hostName(rr.Hdr.Name)
+	}
 	for _, parameter := range rr.Value {
 		switch p := parameter.(type) {
 		case *dns.SVCBPort:

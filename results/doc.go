@@ -6,4 +6,7 @@ package results
 
 // Rules is the version of the rules in Classify and Judge. It changes whenever the same evidence
 // could get another verdict. Grades have their own, quality.Version.
-const Rules = 2
+const Rules = 3
+
+// RulesThatFindTheSite are the first under which a probe looked past the listed name.
+const RulesThatFindTheSite = 3

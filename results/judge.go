@@ -45,18 +45,25 @@ func newJudge(o *evidence.Observation, method Method, bodies evidence.Bodies) (*
 func (j *judge) routes() Row {
 	o := j.Observation
 	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
-	noSite := NoSite(o)
+	site := FindSite(o, j.method)
 	for route := range evidence.RouteCount {
-		v := j.route(route, noSite)
+		v := j.route(route, site)
 		row.Outcomes[route], row.Reasons[route] = v.Outcome, v.Reason
 		row.Sources = append(row.Sources, v.sources...)
-		if v.Outcome == Found && !WellKnown.Tries(route) && partlySeen(o, route) {
+		if v.Outcome == Found && !WellKnown.Tries(route) && partlySeen(o, site, route) {
 			row.PartlySeen = append(row.PartlySeen, route)
 		}
 	}
-	row.Status = status(o, &row, noSite)
+	row.Status, row.Host = status(o, &row, site), site.otherHost(o)
 	row.Entries = j.countEntries(row.Sources)
-	if noSite == evidence.NoReason {
+	listed := FindSite(o, WellKnown)
+	if j.method == Full && len(o.Origins()) > 1 {
+		alone := ListedPaths{j.route(evidence.ARDJSON, listed).Outcome, j.route(evidence.AICatalogJSON, listed).Outcome}
+		if alone != row.ListedPaths() {
+			row.ListedAlone = &alone
+		}
+	}
+	if listed.Missing == evidence.NoReason {
 		row.Any200, row.Loose = j.overPaths(any200), j.overPaths(j.looseOutcome)
 	}
 	return row
@@ -101,9 +108,9 @@ func (j *judge) classify(body evidence.Body, block bool) (evidence.Kind, *ard.Do
 	return parsed.kind, parsed.doc
 }
 
-// route joins what the tries say. What either try found stays found, and otherwise the first
-// conclusive look counts.
-func (j *judge) route(route evidence.Route, noSite evidence.Reason) Verdict {
+// route joins what the site's origins say. The greatest outcome counts, as it does among pointers.
+func (j *judge) route(route evidence.Route, site Site) Verdict {
+	var joined Verdict
 	switch {
 	case !j.KnownRoutes.Set().Has(route):
 		return Verdict{Outcome: Skipped, Reason: evidence.NotTried}
@@ -111,20 +118,23 @@ func (j *judge) route(route evidence.Route, noSite evidence.Reason) Verdict {
 		return Verdict{Outcome: Skipped, Reason: evidence.NotInMethod}
 	case j.Tries[0].OptedOut:
 		return Verdict{Outcome: Skipped, Reason: evidence.OptedOut}
-	case noSite != evidence.NoReason && !route.InDNS():
-		return Verdict{Outcome: Skipped, Reason: noSite}
-	}
-	joined := j.routeInTry(route, &j.Tries[0])
-	for i := range j.Tries[1:] {
-		switch later := j.routeInTry(route, &j.Tries[i+1]); {
-		case later.Outcome == Found:
-			// A document that changed between the tries is still one document.
-			later.sources = slices.DeleteFunc(later.sources, func(again Source) bool {
-				return route != evidence.JSONLD && slices.ContainsFunc(joined.sources, func(s Source) bool { return s.URL == again.URL })
-			})
-			joined.add(later)
-		case later.Outcome.Conclusive() && !joined.Outcome.Conclusive():
-			joined = later
+	case route.InDNS():
+		joined = j.routeAt(route, evidence.Listed)
+	case site.PlainHTTP && j.routeAt(route, site.Origins[0]).Outcome == Found:
+		return Verdict{Outcome: Broken, Reason: evidence.NoHTTPS}
+	case site.PlainHTTP:
+		return Verdict{Outcome: Absent, Reason: evidence.NoHTTPS}
+	case site.Missing != evidence.NoReason:
+		return Verdict{Outcome: Skipped, Reason: site.Missing}
+	default:
+		// The listed name's robots.txt may lead to a manifest although the rest of it is down.
+		if route == evidence.Agentmap && site.Origins[0] != evidence.Listed {
+			if v := j.routeAt(route, evidence.Listed); v.Outcome == Found {
+				joined = v
+			}
+		}
+		for _, origin := range site.Origins {
+			joined.add(j.routeAt(route, origin))
 		}
 	}
 	if joined.Outcome == Skipped {
@@ -133,36 +143,28 @@ func (j *judge) route(route evidence.Route, noSite evidence.Reason) Verdict {
 	return joined
 }
 
-// NoSite returns why there is no site to ask, or NoReason if there may be one. A refusal proves
-// it only if every try was refused.
-func NoSite(o *evidence.Observation) evidence.Reason {
-	noHost, refusals, asked := evidence.NoReason, 0, 0
-	for i := range o.Tries {
-		try := &o.Tries[i]
-		for _, f := range []*evidence.Fetch{try.Robots, try.ARDJSON, try.AICatalog, try.Home} {
-			switch {
-			case f == nil:
-				continue
-			case f.Answered():
-				return evidence.NoReason
-			case f.Failure.NamesNoHost():
-				noHost = f.Failure
-			case f.Failure == evidence.Refused:
-				refusals++
-			case f.Last().Address.IsValid():
-				// The name had an address a moment ago, so its absence now proves nothing.
-				return evidence.NoReason
-			}
-			asked++
+// routeAt joins what the tries at one origin say. What any try found stays found, and otherwise the first
+// conclusive look counts.
+func (j *judge) routeAt(route evidence.Route, origin evidence.Origin) (joined Verdict) {
+	for try := range j.TriesAt(origin) {
+		switch later := j.routeInTry(route, try); {
+		case later.Outcome == Found:
+			// A document that changed between the tries is still one document.
+			later.sources = slices.DeleteFunc(later.sources, func(again Source) bool {
+				return route != evidence.JSONLD && slices.ContainsFunc(joined.sources, func(s Source) bool { return s.URL == again.URL })
+			})
+			joined.add(later)
+		case joined.Outcome == Skipped, later.Outcome.Conclusive() && !joined.Outcome.Conclusive():
+			joined = later
 		}
 	}
-	if noHost == evidence.NoReason && asked > 0 && refusals == asked {
-		return evidence.Refused
+	for i := range joined.sources {
+		joined.sources[i].OtherHost = origin != evidence.Listed
 	}
-	return noHost
+	return joined
 }
 
-func status(o *evidence.Observation, row *Row, noSite evidence.Reason) Status {
+func status(o *evidence.Observation, row *Row, site Site) Status {
 	switch {
 	case slices.Contains(row.Outcomes[:], Found):
 		return StatusServing
@@ -170,7 +172,7 @@ func status(o *evidence.Observation, row *Row, noSite evidence.Reason) Status {
 		return StatusOptedOut
 	case slices.Contains(row.Outcomes[:], Unknown):
 		return StatusUnknown
-	case noSite != evidence.NoReason:
+	case site.Missing != evidence.NoReason && !site.PlainHTTP:
 		return StatusNoSite
 	default:
 		return StatusNotServing

@@ -100,22 +100,26 @@ func ProvenanceOf(o *evidence.Observation, source Source) Provenance {
 
 // fetchesTo returns the fetch that gave a source, after that of the page or file that pointed to it.
 func fetchesTo(o *evidence.Observation, source Source) []*evidence.Fetch {
+	gave := func(f *evidence.Fetch) bool { return f.Body.SHA256 == source.SHA256 && f.Last().URL == source.URL }
 	for i := range o.Tries {
-		try := &o.Tries[i]
-		if source.Route == evidence.JSONLD && try.Home != nil && slices.ContainsFunc(try.Blocks, func(b evidence.Body) bool { return b.SHA256 == source.SHA256 }) {
-			return []*evidence.Fetch{try.Home}
+		if try := &o.Tries[i]; try.Origin.IsPort80() || source.OtherHost != (try.Origin != evidence.Listed) {
+			continue
 		}
-		for route, f := range try.Fetches() {
-			if route != source.Route || f.Body.SHA256 != source.SHA256 || f.Last().URL != source.URL {
-				continue
+		look := o.Tries[i].Look(source.Route)
+		if look.Document != nil && gave(look.Document) {
+			return []*evidence.Fetch{look.Document}
+		}
+		if look.Carrier != nil && slices.ContainsFunc(look.Blocks, func(b evidence.Body) bool { return b.SHA256 == source.SHA256 }) {
+			return []*evidence.Fetch{look.Carrier}
+		}
+		for k := range look.Pointers {
+			if p := &look.Pointers[k]; look.Carrier != nil && gave(&p.Fetch) {
+				return []*evidence.Fetch{p.Within(look.Carrier), &p.Fetch}
 			}
-			switch {
-			case route == evidence.Link && try.Home != nil:
-				return []*evidence.Fetch{try.Home, f}
-			case route == evidence.Agentmap && try.Robots != nil:
-				return []*evidence.Fetch{try.Robots, f}
-			default:
-				return []*evidence.Fetch{f}
+		}
+		for _, name := range look.Names {
+			if k := slices.IndexFunc(name.Pointers, func(p evidence.Pointer) bool { return gave(&p.Fetch) }); k >= 0 {
+				return []*evidence.Fetch{&name.Pointers[k].Fetch}
 			}
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// overPaths joins one rule's outcome over both well-known paths and all tries.
+// overPaths joins one rule's outcome over both well-known paths of the listed name, and all tries.
 func (j *judge) overPaths(rule func(*evidence.Fetch) Outcome) Outcome {
 	var ard, catalog Outcome
-	for i := range j.Tries {
-		ard = retried(ard, j.Tries[i].ARDJSON, rule)
-		catalog = retried(catalog, j.Tries[i].AICatalog, rule)
+	for try := range j.TriesAt(evidence.Listed) {
+		ard = retried(ard, try.ARDJSON, rule)
+		catalog = retried(catalog, try.AICatalog, rule)
 	}
 	return max(ard, catalog)
 }

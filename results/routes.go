@@ -34,12 +34,24 @@ func (s Source) sameDocument(other Source) bool { return s.SHA256 == other.SHA25
 func (j *judge) routeInTry(route evidence.Route, try *evidence.Try) Verdict {
 	switch look := try.Look(route); {
 	case look.Document != nil:
-		return j.path(route, look.Document)
+		return j.inContext(try, look.Document, j.path(route, look.Document))
 	case look.Carrier != nil:
-		return j.carried(route, look)
+		return j.inContext(try, look.Carrier, j.carried(route, try.Origin, look))
 	default:
 		return j.dns(route, look.Names)
 	}
+}
+
+// inContext corrects the verdict on one of a site's own paths by what its other paths gave.
+func (j *judge) inContext(try *evidence.Try, f *evidence.Fetch, alone Verdict) Verdict {
+	switch {
+	case j.method == Published:
+	case alone.Outcome == Absent && j.atGate(try.Origin, f):
+		return Verdict{Outcome: Unknown, Reason: evidence.Gate}
+	case alone.Outcome == Unknown && j.deniedAsMissing(try, f):
+		return Verdict{Outcome: Absent, Reason: evidence.DeniesMissing}
+	}
+	return alone
 }
 
 // Missed says what a fetch that gave no whole body with status 200 proves.
@@ -132,12 +144,22 @@ func (j *judge) offSite(url string) bool {
 }
 
 // carried judges a page or file, and the pointers and blocks in it.
-func (j *judge) carried(route evidence.Route, look evidence.Look) Verdict {
-	best, carrier := Verdict{Outcome: Absent, Reason: look.Nothing}, look.Carrier
-	if trouble := carrier.Trouble(); trouble != evidence.NoReason {
+func (j *judge) carried(route evidence.Route, origin evidence.Origin, look evidence.Look) Verdict {
+	// What stands on another site is the domain's only if the domain is another name for that site.
+	counts := func(carrier *evidence.Fetch) bool {
+		return len(carrier.Hops) < 2 || !j.offSite(carrier.Last().URL) || j.isAlias(origin)
+	}
+	best, own := Verdict{Outcome: Absent, Reason: look.Nothing}, counts(look.Carrier)
+	if trouble := look.Carrier.Trouble(); !own {
+		best.Reason, look.Blocks = evidence.OtherSite, nil
+	} else if trouble != evidence.NoReason {
 		best = Missed(trouble)
 	}
 	for i := range look.Pointers {
+		carrier := look.Pointers[i].Within(look.Carrier)
+		if !counts(carrier) {
+			continue
+		}
 		v := j.pointer(route, &look.Pointers[i])
 		if v.Outcome == Found {
 			source := &v.sources[0]
@@ -148,7 +170,7 @@ func (j *judge) carried(route evidence.Route, look evidence.Look) Verdict {
 	}
 	for _, block := range look.Blocks {
 		if kind, doc := j.classify(block, true); kind == evidence.KindManifest && doc != nil {
-			best.add(j.found(route, carrier, block, len(doc.Entries)))
+			best.add(j.found(route, look.Carrier, block, len(doc.Entries)))
 		} else {
 			best.add(OfKind(kind))
 		}

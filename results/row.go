@@ -31,6 +31,24 @@ type Row struct {
 	Siblings []SiblingResult `cbor:"11,keyasint,omitempty"`
 	// PartlySeen are the found routes that may hold more than we could see.
 	PartlySeen []evidence.Route `cbor:"12,keyasint,omitempty"`
+	// Host is set if the site was found at another host than the listed name.
+	Host string `cbor:"13,keyasint,omitempty"`
+	// ListedAlone is set if the well-known paths of the listed name alone give other outcomes than Outcomes.
+	ListedAlone *ListedPaths `cbor:"14,keyasint,omitempty"`
+}
+
+// ListedPaths are the outcomes of the two well-known paths at the listed name.
+type ListedPaths struct {
+	ARDJSON       Outcome `cbor:"1,keyasint" json:"ard_json"`
+	AICatalogJSON Outcome `cbor:"2,keyasint" json:"ai_catalog_json"`
+}
+
+// ListedPaths returns what the method WellKnown would give. Published counts ask the listed name alone.
+func (r *Row) ListedPaths() ListedPaths {
+	if r.ListedAlone != nil {
+		return *r.ListedAlone
+	}
+	return ListedPaths{r.Outcomes[evidence.ARDJSON], r.Outcomes[evidence.AICatalogJSON]}
 }
 
 // Source is a document that a route led to.
@@ -52,6 +70,13 @@ type Source struct {
 	PlainHTTP bool `cbor:"9,keyasint,omitempty" json:"plain_http,omitempty"`
 	// Registry says that this is a registry's answer to a search, and no manifest.
 	Registry bool `cbor:"10,keyasint,omitempty" json:"registry,omitempty"`
+	// OtherHost says that the route was asked at another host of the site than the listed name.
+	OtherHost bool `cbor:"11,keyasint,omitempty" json:"other_host,omitempty"`
+}
+
+// CountsUnder reports whether a method would have found the source.
+func (s Source) CountsUnder(method Method) bool {
+	return method == Full || method.Tries(s.Route) && !s.OtherHost
 }
 
 // Parse reads the source's body as its route does.
@@ -90,9 +115,10 @@ func (r *Row) Reason() evidence.Reason {
 	return evidence.NoReason
 }
 
-// PathsStatus is the status that the row would have if only the well-known paths had been tried.
+// PathsStatus is the status that the row would have if only the listed name's well-known paths had been tried.
 func (r *Row) PathsStatus() Status {
-	switch best := max(r.Outcomes[evidence.ARDJSON], r.Outcomes[evidence.AICatalogJSON]); {
+	paths := r.ListedPaths()
+	switch best := max(paths.ARDJSON, paths.AICatalogJSON); {
 	case best == Found:
 		return StatusServing
 	case r.Status == StatusOptedOut:

@@ -18,9 +18,12 @@ func (r *Row) UnseenRoutes() (unseen []evidence.Route) {
 
 // partlySeen reports whether some page, block, pointer or record of a route could not be followed to
 // an answer. One that works makes the route found, whatever came of the others.
-func partlySeen(o *evidence.Observation, route evidence.Route) bool {
+func partlySeen(o *evidence.Observation, site Site, route evidence.Route) bool {
 	for i := range o.Tries {
 		try := &o.Tries[i]
+		if !route.InDNS() && !slices.Contains(site.Origins, try.Origin) {
+			continue
+		}
 		if route == evidence.JSONLD && try.Home != nil && (Unanswered(o, try.Home.URL()) || slices.ContainsFunc(try.Blocks, evidence.Body.Unread)) {
 			return true
 		}

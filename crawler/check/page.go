@@ -54,6 +54,8 @@ func remedy(reason evidence.Reason) string {
 		return "make /robots.txt answer 200 or 404"
 	case evidence.Challenge, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
 		return "let clients that are not browsers through, as registries are shut out too"
+	case evidence.Gate:
+		return "let /.well-known/ and /robots.txt through without it, as no client can fill in a form"
 	case evidence.CertExpired, evidence.CertName, evidence.CertUntrusted:
 		return "install a valid certificate, with its intermediates"
 	case evidence.ForbiddenAddress:

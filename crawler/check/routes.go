@@ -21,10 +21,14 @@ func latest(o *evidence.Observation, route evidence.Route) (look evidence.Look) 
 
 func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evidence.Bodies) {
 	var steps [evidence.NoRoute + 1][]string
+	round := 0
 	for i, try := range explain.Tries(o, results.Full) {
+		if o.Tries[i].Origin == evidence.Listed {
+			round++
+		}
 		for _, asked := range try.Rows {
 			for _, step := range asked.Steps {
-				if earlier := &steps[asked.Route]; i == 0 {
+				if earlier := &steps[asked.Route]; round == 1 {
 					*earlier = append(*earlier, step.Text)
 				} else if !slices.Contains(*earlier, step.Text) {
 					*earlier = append(*earlier, "second try: "+step.Text)
@@ -42,7 +46,8 @@ func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evi
 		r.Routes[route] = view
 	}
 	r.addMalformed(o, bodies)
-	r.addDeadPointers(o)
+	r.addDeadPointers(o, row)
+	r.addSite(o, row)
 	r.addStatus(row)
 }
 
@@ -70,7 +75,7 @@ func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
 func scriptIn(page string) string { return "a JSON-LD script in " + page }
 
 // addDeadPointers reports each pointer that leads nowhere, even if another pointer of its route works.
-func (r *Report) addDeadPointers(o *evidence.Observation) {
+func (r *Report) addDeadPointers(o *evidence.Observation, row *results.Row) {
 	add := func(pointers []evidence.Pointer, dead func(*evidence.Pointer) bool) {
 		for i := range pointers {
 			if p := &pointers[i]; dead(p) && p.Fetch.Body.Kind != evidence.KindMalformed {
@@ -80,7 +85,9 @@ func (r *Report) addDeadPointers(o *evidence.Observation) {
 	}
 	for route := range evidence.RouteCount {
 		look := latest(o, route)
-		add(look.Pointers, results.Dead)
+		if row.Reasons[route] != evidence.OtherSite {
+			add(look.Pointers, results.Dead)
+		}
 		for _, name := range look.Names {
 			// A record may stand for both well-known paths, and _index belongs to another protocol too.
 			add(name.Pointers, func(p *evidence.Pointer) bool {
@@ -102,6 +109,8 @@ func nearMiss(row *results.Row) string {
 			return " (" + route.Label() + " gives a web page; is there a rule that sends every path to your app?)"
 		case evidence.CatchAll:
 			return " (" + route.Label() + " gives what any made-up path does)"
+		case evidence.DeniesMissing:
+			return " (" + route.Label() + " is denied, as any made-up path beside it is; if the file is there, exempt /.well-known/ from the rule that denies it)"
 		}
 	}
 	return ""
@@ -134,6 +143,7 @@ func (r *Report) addStatus(row *results.Row) {
 		advice += ", or redirect that to " + r.Elsewhere[i].URL
 	}
 	switch broken := slices.Contains(row.Outcomes[:], results.Broken); {
+	case row.Reasons[evidence.Link] == evidence.NoHTTPS && r.Status != results.StatusServing:
 	case r.Status == results.StatusNoSite:
 		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain.Reason(r.Reason))
 	case r.Status == results.StatusNotServing && (!broken || len(r.List) == 0):

@@ -38,15 +38,17 @@ type attempt struct {
 	panicked any
 }
 
-// connect opens a connection to an origin. One that failed is not dialled again in this session, so a
-// host that hangs costs one timeout.
+// connect opens a connection to an origin. One that failed is not dialled again in this session, nor is
+// an address that hung, so a site that hangs costs one timeout.
 func (s *Session) connect(o origin) attempt {
 	if earlier, dead := s.dead[o]; dead {
 		return earlier
 	}
 	addresses, failure := s.usableAddresses(o.host)
 	a := attempt{failure: failure}
-	if failure == evidence.NoReason {
+	if failure == evidence.NoReason && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !slices.Contains(s.hung, a) }) {
+		a = attempt{address: addresses[0], failure: evidence.Timeout}
+	} else if failure == evidence.NoReason {
 		if len(s.open) == maxOpenConnections {
 			s.drop(s.open[0])
 		}
@@ -65,6 +67,9 @@ func (s *Session) connect(o origin) attempt {
 	}
 	if a.fault != nil {
 		s.Abandon(a.fault)
+	}
+	if a.failure == evidence.Timeout && o.port == httpsPort {
+		s.hung = append(s.hung, addresses...)
 	}
 	s.spent += a.took
 	s.dead[o] = a

@@ -154,6 +154,9 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		return false
 	}
 	if x.location = redirectTarget(response); x.location != "" {
+		if x.request.ReadRedirect != nil {
+			x.request.ReadRedirect(&Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header})
+		}
 		return drain(response, clock)
 	}
 	final := &Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header}
@@ -168,6 +171,7 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 	}
 	if x.request.Read != nil && x.hop.Challenge == "" {
 		x.request.Read(final)
+		x.location = final.Redirect
 	}
 	return x.failure == evidence.NoReason && drain(response, clock) && !response.Close
 }

@@ -7,14 +7,18 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/ardprobe/ardprobe/internal/pace"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
 	maxRedirects = 10
+	// slowInterval is just over a second, since servers count in whole seconds or milliseconds.
+	slowInterval = 1020 * time.Millisecond
 	// timeoutsPerSession bounds the time that one try may spend on the network.
 	timeoutsPerSession = 10
 	// maxOpenConnections bounds the idle connections of a session.
@@ -31,6 +35,8 @@ type Session struct {
 	Second bool
 	// Avoid names hosts that asked not to be tried again soon.
 	Avoid []string
+	// Slow names the sites, by registrable domain, that get no more than one request a second.
+	Slow []string
 
 	ctx    context.Context
 	client *Client
@@ -45,7 +51,11 @@ type Session struct {
 	robotsBytes int
 	spent       time.Duration
 	dialled     bool
-	err         error
+	// hung are the addresses whose port 443 has kept us waiting in vain.
+	hung []netip.Addr
+	// slowAt is when the last request to a slow site ended.
+	slowAt time.Time
+	err    error
 }
 
 // Session starts a session, which the caller must close.
@@ -123,6 +133,8 @@ type Request struct {
 	Invited bool
 	// Read, if set, is given the answer that is no redirect. It must not use the session.
 	Read func(*Response)
+	// ReadRedirect, if set, is given each redirect, without its body.
+	ReadRedirect func(*Response)
 
 	forRobots bool
 }
@@ -140,6 +152,8 @@ type Response struct {
 	Body   []byte
 	// Failure says why the body is not whole.
 	Failure evidence.Reason
+	// Redirect may be set by Request.Read, to go on to that URL as after a redirect.
+	Redirect string
 }
 
 // Do fetches a URL, following redirects, and returns what happened.
@@ -163,7 +177,7 @@ func (s *Session) Do(request Request) evidence.Fetch {
 			return record
 		}
 		var location string
-		if location, record.Failure = s.exchange(u, &request, hop); location == "" {
+		if location, record.Failure = s.exchangeInTurn(u, &request, hop); location == "" {
 			return record
 		}
 		if request.Method == http.MethodPost && hop.Status < http.StatusTemporaryRedirect {
@@ -173,10 +187,22 @@ func (s *Session) Do(request Request) evidence.Fetch {
 	}
 }
 
+func (s *Session) exchangeInTurn(u *url.URL, request *Request, hop *evidence.Hop) (location string, failure evidence.Reason) {
+	if len(s.Slow) > 0 && slices.Contains(s.Slow, evidence.Site(originOf(u).host)) {
+		_ = pace.Sleep(s.ctx, slowInterval-time.Since(s.slowAt))
+		defer func() { s.slowAt = time.Now() }()
+	}
+	return s.exchange(u, request, hop)
+}
+
 // AddControl asks for a made-up path beside the URL at which a fetch ended, to learn whether the site
 // gives the same answer for any path.
 func AddControl(f *evidence.Fetch, get func(url string) evidence.Fetch) {
-	f.Control = new(get(evidence.Resolve(f.Last().URL, resolver.MadeUpLabel()+".json")))
+	extension := ".json"
+	if strings.HasSuffix(f.Last().URL, ".txt") {
+		extension = ".txt"
+	}
+	f.Control = new(get(evidence.Resolve(f.Last().URL, resolver.MadeUpLabel()+extension)))
 }
 
 func sameResource(a, b *url.URL) bool {

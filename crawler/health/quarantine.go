@@ -85,15 +85,15 @@ func (q *quarantine) repeat(every time.Duration, step func() error) {
 	}
 }
 
-// Confirm waits until the last try of the observation, which began at start, can be believed. An error
+// Confirm waits until a round of tries, which began at start, can be believed. An error
 // means that it cannot, or that ctx has ended.
-func (q *quarantine) Confirm(ctx context.Context, o *evidence.Observation, start time.Time) error {
-	try := heldTry{signsOf(&o.Tries[len(o.Tries)-1]), time.Now(), make(chan struct{})}
+func (q *quarantine) Confirm(ctx context.Context, round []evidence.Try, first bool, start time.Time) error {
+	try := heldTry{signsOf(round), time.Now(), make(chan struct{})}
 	q.mu.Lock()
 	if try.answered && start.After(q.webProof) {
 		q.webProof = start
 	}
-	if try.dialFailure != evidence.NoReason && len(o.Tries) == 1 {
+	if try.dialFailure != evidence.NoReason && first {
 		q.unproven[try.dialFailure]++
 	}
 	q.held = append(q.held, try)

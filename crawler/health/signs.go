@@ -10,10 +10,13 @@ type signs struct {
 	dialFailure evidence.Reason
 }
 
-func signsOf(try *evidence.Try) (s signs) {
-	for _, f := range try.Fetches() {
-		s.note(f.Failure)
+func signsOf(round []evidence.Try) (s signs) {
+	for i := range round {
+		for _, f := range round[i].Fetches() {
+			s.note(f.Failure)
+		}
 	}
+	try := &round[0]
 	for _, name := range try.DNS {
 		for _, query := range name.Queries {
 			if query.Failure != evidence.NXDomain {

@@ -13,7 +13,21 @@ import (
 func maySignal(body []byte) bool {
 	// UTF-16 and ISO-2022-JP, which have NUL and escape bytes, can spell ASCII in other ways.
 	return bytes.IndexByte(body, 0) >= 0 || bytes.IndexByte(body, 0x1b) >= 0 ||
-		mayLink(body, 'k') || mayLink(body, 'K') || mayHoldIdentifier(body)
+		mayLink(body, 'k') || mayLink(body, 'K') || mayHoldIdentifier(body) || mayRefresh(body, 'q') || mayRefresh(body, 'Q')
+}
+
+// mayRefresh looks at the value after every "http-equiv" that has the letter given.
+func mayRefresh(body []byte, q byte) bool {
+	for at := range positions(body, q) {
+		if !hasAt(body, at-len("http-e"), "http-equiv") {
+			continue
+		}
+		value := bytes.TrimLeft(body[at+len("quiv"):], " \t\r\n\f=\"'")
+		if hasAt(value, 0, "refresh") || bytes.IndexByte(value[:min(len(value), len("refresh"))], '&') >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func positions(text []byte, c byte) iter.Seq[int] {

@@ -47,6 +47,8 @@ type Signals struct {
 	Links []Link
 	// Blocks are the JSON-LD scripts that may hold an ARD identifier.
 	Blocks [][]byte
+	// Refresh is the content of the first meta refresh.
+	Refresh string
 }
 
 // Scan reads a page as a browser's tokenizer would. The result does not refer to body.
@@ -99,6 +101,11 @@ func tokenize(body []byte, contentType string) Signals {
 		case string(name) == "base" && !hasBase:
 			href := readAttributes(tokens).href
 			signals.Base, hasBase = clip(href.value), href.present
+		case string(name) == "meta" && signals.Refresh == "":
+			// The tokenizer takes what a noscript element holds for text, as a browser with scripts does.
+			if a := readAttributes(tokens); strings.EqualFold(a.httpEquiv.value, "refresh") {
+				signals.Refresh = clip(a.content.value)
+			}
 		case string(name) == "link":
 			if a := readAttributes(tokens); a.href.present && relation(a.rel.value) != "" {
 				signals.Links = addLink(signals.Links, relation(a.rel.value), a.href.value)
@@ -112,7 +119,7 @@ type attribute struct {
 	present bool
 }
 
-type attributes struct{ rel, href, mediaType attribute }
+type attributes struct{ rel, href, mediaType, httpEquiv, content attribute }
 
 // readAttributes keeps the first of a repeated attribute, as browsers do.
 func readAttributes(tokens *html.Tokenizer) (a attributes) {
@@ -126,6 +133,10 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 			into = &a.href
 		case "type":
 			into = &a.mediaType
+		case "http-equiv":
+			into = &a.httpEquiv
+		case "content":
+			into = &a.content
 		}
 		if into != nil && !into.present {
 			*into = attribute{string(value), true}

@@ -46,10 +46,6 @@
   dns: ['_catalog._agents.{d}. TXT "url=https://{d}/m"']
   http: {/m: {status: 429, then: {body: "{manifest 1}"}}}
   want: {status: serving, found: [dns]}
-- domain: a-minute.test
-  about: a wait of a minute is honoured
-  http: {/.well-known/ard.json: {status: 503, headers: {Retry-After: "60"}, then: {body: "{manifest 1}"}}}
-  want: {status: serving, found: [ard_json]}
 - domain: over-a-minute.test
   about: a longer wait holds for the whole host
   http: {/.well-known/ard.json: {status: 503, headers: {Retry-After: "61"}, then: {never: true}}, /: {status: 500, then: {never: true}}}

@@ -17,6 +17,8 @@ const (
 	netReset
 	netCrowd
 	netRefused
+	_ // for tests' own records
+	netPlain
 	netForbidden = 66
 )
 
@@ -33,6 +35,8 @@ func address(name string, kind Addr) netip.Addr {
 		ip[1] = netReset
 	case AddrRefused:
 		ip[1] = netRefused
+	case AddrPlain:
+		ip[1] = netPlain
 	case AddrCrowd:
 		ip = [4]byte{127, netCrowd, 0, 1}
 	case AddrForbidden:

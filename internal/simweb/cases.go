@@ -32,6 +32,8 @@ type Host struct {
 	Quirk Quirk `yaml:"quirk"`
 	// HTTP holds replies by path and query, or by path; "*" matches the rest.
 	HTTP map[string]*Reply `yaml:"http"`
+	// Port80, if set, takes the place of HTTP for requests without TLS.
+	Port80 map[string]*Reply `yaml:"port80"`
 	// Handler, if set, answers whatever HTTP has no reply for.
 	Handler http.Handler `yaml:"-"`
 }
@@ -47,6 +49,7 @@ const (
 	AddrHang      Addr = "hang"      // accepts a connection and never answers
 	AddrReset     Addr = "reset"     // resets every connection
 	AddrRefused   Addr = "refused"   // refuses every connection
+	AddrPlain     Addr = "plain"     // refuses every port but 80
 	AddrCrowd     Addr = "crowd"     // shares one address with all such hosts
 	AddrForbidden Addr = "forbidden" // has an address outside Network
 )
@@ -112,6 +115,7 @@ type Want struct {
 	Routes  map[string]string `yaml:"routes"`  // outcomes of other routes
 	Reasons map[string]string `yaml:"reasons"` // reason codes, by route
 	Entries *int              `yaml:"entries"` // distinct entries over all routes
+	Host    *string           `yaml:"host"`    // the other host that answered, or "" for none
 }
 
 //go:embed cases/routes.yaml

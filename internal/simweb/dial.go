@@ -44,7 +44,7 @@ func (w *Web) openBackends() error {
 
 func (d backends) choose(to netip.AddrPort) net.Addr {
 	switch kind, port := subnet(to.Addr()), to.Port(); {
-	case kind == netRefused, port != 80 && port != 443 && port != 8443:
+	case kind == netRefused, kind == netPlain && port != 80, port != 80 && port != 443 && port != 8443:
 		return d.refused
 	case kind == netHang:
 		return d.hang

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 )
 
 func (w *Web) serveSites(plain, secure net.Listener) {
@@ -61,7 +62,13 @@ func (w *Web) serveSite(rw http.ResponseWriter, req *http.Request) {
 	if h.Quirk == QuirkClose {
 		rw.Header().Set("Connection", "close")
 	}
-	switch r := cmp.Or(h.HTTP[req.URL.RequestURI()], h.HTTP[req.URL.Path], h.HTTP["*"]); {
+	replies := h.HTTP
+	if req.TLS == nil && h.Port80 != nil {
+		replies = h.Port80
+	} else if req.TLS == nil && h.Cert != "" {
+		replies = map[string]*Reply{"*": {Redirect: "https://" + name + "{path}", used: new(atomic.Bool)}}
+	}
+	switch r := cmp.Or(replies[req.URL.RequestURI()], replies[req.URL.Path], replies["*"]); {
 	case r != nil:
 		r.take(req.Method).send(rw, req)
 	case h.Handler != nil:

@@ -62,17 +62,19 @@ func (w *Web) installHost(c *listedCase, name string, h *Host) error {
 		return fmt.Errorf("host %s is defined twice", name)
 	}
 	err := errors.Join(
-		known("addr", h.Addr, AddrNone, AddrNXDomain, AddrServFail, AddrHang, AddrReset, AddrRefused, AddrCrowd, AddrForbidden),
+		known("addr", h.Addr, AddrNone, AddrNXDomain, AddrServFail, AddrHang, AddrReset, AddrRefused, AddrPlain, AddrCrowd, AddrForbidden),
 		known("cert", h.Cert, CertExpired, CertWrongName, CertUntrusted),
 		known("quirk", h.Quirk, QuirkHTTP1, QuirkClose, QuirkDropIdle, QuirkTLS12, QuirkSVCBServFail, QuirkTruncate))
 	if err != nil {
 		return fmt.Errorf("host %s: %w", name, err)
 	}
 	own := *h
-	own.HTTP = make(map[string]*Reply, len(h.HTTP))
-	for path, r := range h.HTTP {
-		if own.HTTP[path], err = c.copyReply(path+" on "+name, r); err != nil {
-			return fmt.Errorf("%s on %s: %w", path, name, err)
+	for _, replies := range []*map[string]*Reply{&own.HTTP, &own.Port80} {
+		*replies = maps.Clone(*replies)
+		for path, r := range *replies {
+			if (*replies)[path], err = c.copyReply(path+" on "+name, r); err != nil {
+				return fmt.Errorf("%s on %s: %w", path, name, err)
+			}
 		}
 	}
 	w.hosts[name] = &own

@@ -37,6 +37,7 @@ var (
 type row struct {
 	Domain  string `json:"domain"`
 	Status  string `json:"status"`
+	Host    string `json:"host"`
 	Entries int    `json:"entries"`
 	Routes  map[string]struct {
 		Outcome string `json:"outcome"`
@@ -107,6 +108,9 @@ func (t Want) fault(rows []row) string {
 		if fault := t.routeFault(route, r.Routes[route].Outcome, r.Routes[route].Reason); fault != "" {
 			return route + " " + fault
 		}
+	}
+	if t.Host != nil && r.Host != *t.Host {
+		return fmt.Sprintf("host %q, want %q", r.Host, *t.Host)
 	}
 	if t.Entries != nil && r.Entries != *t.Entries {
 		return fmt.Sprintf("%d entries, want %d", r.Entries, *t.Entries)

@@ -102,7 +102,7 @@ func (s *State) miss(routes []evidence.Route, method results.Method) {
 // take keeps the sources on the method's routes.
 func (s *State) take(sources []results.Source, method results.Method) {
 	for _, source := range sources {
-		if method.Tries(source.Route) {
+		if source.CountsUnder(method) {
 			s.sources, s.Routes = append(s.sources, source), slices.Compact(append(s.Routes, source.Route))
 		}
 	}

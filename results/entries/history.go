@@ -143,7 +143,9 @@ func (l *look) misses(old *document) bool {
 	case l.row.Reasons[old.Route] == evidence.NotInMethod:
 		return l.row.Status != results.StatusNoSite || old.Route.InDNS()
 	case outcome != results.Found:
-		return outcome == results.Unknown
+		// The way to another host of the site may have been through the home page.
+		viaHome := !old.Route.InDNS() && len(old.FetchChain) > 0 && evidence.Host(old.FetchChain[0]) != l.Domain
+		return outcome == results.Unknown || viaHome && !l.row.Outcomes[evidence.Link].Conclusive() && l.row.Status != results.StatusNoSite
 	case l.UnansweredQuery(old.Route), old.Route == evidence.JSONLD && slices.Contains(l.row.PartlySeen, old.Route):
 		return true
 	default:

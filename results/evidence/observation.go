@@ -17,14 +17,16 @@ import (
 type Observation struct {
 	Domain string `cbor:"1,keyasint" json:"domain"`
 	Worker string `cbor:"2,keyasint,omitempty" json:"worker"`
-	// Tries has a second element if the first held a failure that might pass.
+	// Tries come in rounds: one try at the listed name, then one at each other origin where the site may
+	// be. There is a second round if the first met a transient failure.
 	Tries       []Try       `cbor:"3,keyasint" json:"tries"`
 	KnownRoutes KnownRoutes `cbor:"4,keyasint,omitempty" json:"known_routes,omitempty"`
 }
 
-// Try is one visit. A second try leaves out the routes that needed none.
+// Try is one visit to one origin. One in a later round leaves out the routes that needed none.
 type Try struct {
-	At Time `cbor:"1,keyasint" json:"at"`
+	At     Time   `cbor:"1,keyasint" json:"at"`
+	Origin Origin `cbor:"16,keyasint,omitempty" json:"origin,omitempty"`
 	// OptedOut says that the domain's name or address is excluded, so nothing was sent to it.
 	OptedOut bool `cbor:"2,keyasint,omitempty" json:"opted_out,omitempty"`
 	// Panic is the message of a fault in the crawler that ended the try.
@@ -74,7 +76,7 @@ type Fetch struct {
 	Failure Reason `cbor:"2,keyasint,omitempty" json:"failure,omitempty"`
 	// Body is what came with status 200.
 	Body Body `cbor:"3,keyasint,omitzero" json:"body,omitzero"`
-	// Control asks for a made-up path beside a document that a catch-all site could also give.
+	// Control asks for a made-up path beside an answer that the site might give for any path.
 	Control *Fetch `cbor:"4,keyasint,omitempty" json:"control,omitempty"`
 }
 
@@ -142,6 +144,16 @@ type Pointer struct {
 	// Text is the reference or record as the site wrote it.
 	Text  string `cbor:"3,keyasint" json:"text"`
 	Fetch Fetch  `cbor:"4,keyasint" json:"fetch"`
+	// Hop is 0 if the pointer is in the carrier's last answer, and otherwise counts its answers from 1.
+	Hop int `cbor:"5,keyasint,omitempty" json:"hop,omitempty"`
+}
+
+// Within returns the carrier as far as the answer that held the pointer.
+func (p *Pointer) Within(carrier *Fetch) *Fetch {
+	if p.Hop <= 0 || p.Hop > len(carrier.Hops) {
+		return carrier
+	}
+	return &Fetch{Hops: carrier.Hops[:p.Hop]}
 }
 
 // Carriers and relations of a Pointer.

@@ -61,6 +61,10 @@ const (
 	OtherDocument
 	OtherScheme
 	NotTried
+	NoHTTPS
+	DeniesMissing
+	OtherSite
+	Gate
 )
 
 const (
@@ -77,7 +81,7 @@ var reasonNames = []string{
 	"retry_after", "robots_disallow", "robots_unreachable", "challenge",
 	"html_page", "empty_body", "not_manifest", "malformed", "catch_all",
 	"no_tag", "no_block", "no_directive", "not_registry", "panic", "other_document", "other_scheme",
-	"not_tried",
+	"not_tried", "no_https", "denies_missing", "other_site", "gate",
 }
 
 // HTTPStatus returns the reason for an answer with that status.

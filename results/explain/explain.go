@@ -5,6 +5,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,10 +39,15 @@ type Step struct {
 
 // Tries explains an observation that was collected under a method.
 func Tries(o *evidence.Observation, method results.Method) []Try {
-	tries := make([]Try, len(o.Tries))
+	tries, round := make([]Try, len(o.Tries)), 0
 	for i := range o.Tries {
-		try := &o.Tries[i]
-		title := "Try " + strconv.Itoa(i+1) + ", " + try.At.UTC().Format(time.DateTime) + " UTC"
+		try, where := &o.Tries[i], ""
+		if try.Origin == evidence.Listed {
+			round++
+		} else {
+			where = " at " + string(try.Origin)
+		}
+		title := "Try " + strconv.Itoa(round) + where + ", " + try.At.UTC().Format(time.DateTime) + " UTC"
 		if try.OptedOut {
 			title += ": " + Reason(evidence.OptedOut) + ", so nothing was sent to it"
 		}
@@ -79,7 +85,9 @@ func routeSteps(domain string, route evidence.Route, look evidence.Look) []Step 
 	case look.Document != nil:
 		return fetchSteps("", look.Document)
 	case look.Carrier != nil:
-		return append([]Step{carrierStep(look)}, pointerSteps(look.Pointers)...)
+		steps := fetchSteps("", look.Carrier)
+		steps[0] = carrierStep(look)
+		return append(steps, pointerSteps(look.Pointers)...)
 	default:
 		return dnsSteps(domain, route, look.Names)
 	}
@@ -151,7 +159,11 @@ func dnsSteps(domain string, route evidence.Route, names []evidence.DNSName) (st
 func fetchSteps(prefix string, f *evidence.Fetch) []Step {
 	steps := []Step{fetchStep(prefix, f)}
 	if f.Control != nil {
-		steps = append(steps, fetchStep("a made-up path, to rule out a catch-all: ", f.Control))
+		why := "a made-up path, to rule out a catch-all: "
+		if f.Denied() {
+			why = "a made-up path, to see how missing files are answered: "
+		}
+		steps = append(steps, fetchStep(why, f.Control))
 	}
 	return steps
 }
@@ -179,7 +191,11 @@ func Fetch(f *evidence.Fetch) string {
 		if host := evidence.Host(place); i > 0 && strings.Replace(f.Hops[i-1].URL, evidence.Host(f.Hops[i-1].URL), host, 1) == place {
 			place = host
 		}
-		if line.WriteString(place); i < len(f.Hops)-1 {
+		switch line.WriteString(place); {
+		case i == len(f.Hops)-1:
+		case hop.Status == http.StatusOK:
+			line.WriteString(" -> a refresh to ")
+		default:
 			fmt.Fprintf(&line, " -> %d to ", hop.Status)
 		}
 	}

@@ -58,6 +58,10 @@ var reasonWords = map[evidence.Reason]string{
 	evidence.OtherDocument:     "some other document",
 	evidence.OtherScheme:       "not an http or https URL",
 	evidence.NotTried:          "not tried by the version that made the run",
+	evidence.NoHTTPS:           "the site has no HTTPS, which clients require",
+	evidence.DeniesMissing:     "no such file: the site denies a made-up path in the same way",
+	evidence.OtherSite:         "it leads to another site, whose signals are not this domain's",
+	evidence.Gate:              "a consent form, login or queue stands before the whole site",
 }
 
 var kindWords = map[evidence.Kind]string{

@@ -78,6 +78,9 @@ func columns(run *results.Run) []column {
 		column{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},
 		column{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
 	)
+	if run.Rules >= results.RulesThatFindTheSite {
+		all = append(all, column{"host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
+	}
 	for route := range (run.KnownRoutes.Set() &^ first).All() {
 		all = append(all, routeColumns(route)...)
 	}

@@ -40,6 +40,9 @@ func AppendJSON(b []byte, row *results.Row, run *results.Run) ([]byte, error) {
 	if reason := row.Reason(); reason != evidence.NoReason {
 		b = appendName(b, `,"reason":`, reason.String())
 	}
+	if row.Host != "" {
+		b = appendText(b, `,"host":`, row.Host)
+	}
 	b = appendNumber(b, `,"entries":`, int64(row.Entries))
 	if entriesIncomplete(row) {
 		b = append(b, `,"entries_incomplete":true`...)
@@ -54,10 +57,10 @@ func AppendJSON(b []byte, row *results.Row, run *results.Run) ([]byte, error) {
 	if run.Simulated {
 		b = append(b, `,"simulated":true`...)
 	}
-	if len(row.Sources) == 0 && row.Quality == nil && len(row.Siblings) == 0 {
+	if len(row.Sources) == 0 && row.Quality == nil && len(row.Siblings) == 0 && row.ListedAlone == nil {
 		return append(b, '}'), nil
 	}
-	object, err := json.Marshal(details{row.Sources, qualityOf(row.Quality), row.Siblings})
+	object, err := json.Marshal(details{row.Sources, qualityOf(row.Quality), row.Siblings, row.ListedAlone})
 	if err != nil {
 		return nil, err
 	}
@@ -93,9 +96,10 @@ func appendNumber(b []byte, lead string, n int64) []byte {
 
 // details are the members that few rows have.
 type details struct {
-	Sources  []results.Source        `json:"sources,omitempty"`
-	Quality  *quality                `json:"quality,omitempty"`
-	Siblings []results.SiblingResult `json:"siblings,omitempty"`
+	Sources     []results.Source        `json:"sources,omitempty"`
+	Quality     *quality                `json:"quality,omitempty"`
+	Siblings    []results.SiblingResult `json:"siblings,omitempty"`
+	ListedAlone *results.ListedPaths    `json:"listed_name_alone,omitempty"`
 }
 
 type quality struct {
@@ -119,6 +123,7 @@ func qualityOf(q *results.Quality) *quality {
 // ParsedRow is what was judged in a line that AppendJSON wrote, under any versions.
 type ParsedRow struct {
 	Status  results.Status `json:"status"`
+	Host    string         `json:"host"`
 	Entries int            `json:"entries"`
 	Routes  map[evidence.Route]struct {
 		Outcome results.Outcome `json:"outcome"`
@@ -128,9 +133,10 @@ type ParsedRow struct {
 	details
 }
 
-// CopyVerdict sets the row's status, entries, outcomes, reasons and sources.
+// CopyVerdict sets the row's status, host, entries, outcomes, reasons and sources.
 func (p *ParsedRow) CopyVerdict(row *results.Row) {
 	row.Status, row.Entries, row.Sources, row.PartlySeen = p.Status, p.Entries, p.Sources, nil
+	row.Host, row.ListedAlone = p.Host, p.ListedAlone
 	for route, verdict := range p.Routes {
 		row.Outcomes[route], row.Reasons[route] = verdict.Outcome, verdict.Reason
 	}

@@ -28,6 +28,7 @@ type Inspection struct {
 
 type grader struct {
 	*evidence.Observation
+	method results.Method
 	bodies evidence.Bodies
 }
 
@@ -43,7 +44,7 @@ func Inspect(o *evidence.Observation, method results.Method, bodies evidence.Bod
 	if err != nil {
 		return Inspection{}, err
 	}
-	in, g := Inspection{Row: judged.Row}, grader{o, bodies}
+	in, g := Inspection{Row: judged.Row}, grader{o, method, bodies}
 	deep := slices.ContainsFunc(o.Tries, func(t evidence.Try) bool { return t.Deep })
 	if in.Row.Status == results.StatusServing {
 		in.Manifests = judged.Manifests()

@@ -23,13 +23,14 @@ var siblingPaths = []struct {
 }
 
 // SiblingTargets returns the usual paths of the sibling documents, unless there is no site to ask.
-func SiblingTargets(o *evidence.Observation) []Target {
-	if results.NoSite(o) != evidence.NoReason {
+func SiblingTargets(o *evidence.Observation, method results.Method) []Target {
+	site := results.FindSite(o, method)
+	if site.Missing != evidence.NoReason {
 		return nil
 	}
 	targets := make([]Target, len(siblingPaths))
 	for i, usual := range siblingPaths {
-		targets[i] = Target{evidence.Request{URL: "https://" + o.Domain + usual.path}, evidence.ClassifySibling(usual.kind)}
+		targets[i] = Target{evidence.Request{URL: o.URL(site.Origins[0], usual.path)}, evidence.ClassifySibling(usual.kind)}
 	}
 	return targets
 }
@@ -46,15 +47,15 @@ type Sibling struct {
 }
 
 func (g *grader) siblings(lookups map[evidence.Request]*evidence.Lookup) []Sibling {
-	all, noSite := make([]Sibling, len(siblingPaths)), results.NoSite(g.Observation)
+	all, site := make([]Sibling, len(siblingPaths)), results.FindSite(g.Observation, g.method)
 	for i, usual := range siblingPaths {
-		s := Sibling{Kind: usual.kind, URL: "https://" + g.Domain + usual.path}
+		s := Sibling{Kind: usual.kind, URL: g.URL(site.Origins[0], usual.path)}
 		v := results.Verdict{Outcome: results.Unknown, Reason: evidence.Panic}
 		switch s.Lookup = lookups[evidence.Request{URL: s.URL}]; {
 		case g.Tries[0].OptedOut:
 			v = results.Verdict{Outcome: results.Skipped, Reason: evidence.OptedOut}
-		case noSite != evidence.NoReason:
-			v = results.Verdict{Outcome: results.Skipped, Reason: noSite}
+		case site.Missing != evidence.NoReason:
+			v = results.Verdict{Outcome: results.Skipped, Reason: site.Missing}
 		case s.Lookup != nil:
 			v, s.Document = g.sibling(usual.kind, &s.Lookup.Fetch)
 		}

@@ -99,10 +99,8 @@ func (a *Aggregator) Report() (*Report, error) {
 		Method:    describeMethod(&a.run, a.method),
 		UserAgent: a.run.Settings.UserAgent,
 		Totals: Totals{
-			Domains:              rows,
-			ServingAnyPath:       a.pathStatuses[results.StatusServing],
-			ServingARDJSON:       a.routes.outcomes[evidence.ARDJSON][results.Found],
-			ServingAICatalogJSON: a.routes.outcomes[evidence.AICatalogJSON][results.Found],
+			Domains:        rows,
+			ServingAnyPath: a.pathStatuses[results.StatusServing],
 		},
 		NotServing:   a.pathNames[results.StatusNotServing],
 		Unknown:      a.pathNames[results.StatusUnknown],

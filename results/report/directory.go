@@ -98,7 +98,7 @@ func (d *directory) read() error {
 			doc := parsed{source, body, source.Parse(body).Entries}
 			d.documents.add(doc)
 			d.owners.use(p, source, doc)
-			if source.Route == evidence.ARDJSON || source.Route == evidence.AICatalogJSON {
+			if source.CountsUnder(results.WellKnown) {
 				atPaths = append(atPaths, doc)
 			}
 		}
@@ -128,6 +128,14 @@ func pathEntries(p *Publisher, atPaths []parsed) int {
 func (d *directory) fill(r *Report) error {
 	if err := d.read(); err != nil {
 		return err
+	}
+	for _, serving := range d.serving {
+		if serving.ARDJSON {
+			r.Totals.ServingARDJSON++
+		}
+		if serving.AICatalogJSON {
+			r.Totals.ServingAICatalogJSON++
+		}
 	}
 	largestFirst(d.serving, func(s Serving) int { return s.Entries })
 	r.Serving, r.Publishers = d.serving, d.publishers

@@ -26,7 +26,7 @@ func (t *routeTally) add(row *results.Row, seen visibility) {
 		t.sets[set]++
 		t.fullySeen++
 	}
-	if pathsVisibility(row) == present {
+	if visibilityOf(row.Outcomes[evidence.ARDJSON], row.Outcomes[evidence.AICatalogJSON]) == present {
 		t.paths.add(row.Outcomes[evidence.ARDJSON] == results.Found, row.Outcomes[evidence.AICatalogJSON] == results.Found)
 	}
 	var current, older bool

@@ -5,7 +5,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // ruleTally recounts the rows under other definitions of publishing.
@@ -32,7 +31,7 @@ func (t *ruleTally) add(row *results.Row, seen visibility) {
 	serving := row.Status == results.StatusServing
 	t.any200.add(row.Any200 == results.Found, laxVisibility(row, row.Any200))
 	t.published.add(row.Loose == results.Found, laxVisibility(row, row.Loose))
-	t.ardJSON.add(row.Outcomes[evidence.ARDJSON] == results.Found, visibilityOf(row.Outcomes[evidence.ARDJSON]))
+	t.ardJSON.add(row.ListedPaths().ARDJSON == results.Found, visibilityOf(row.ListedPaths().ARDJSON))
 	t.paths.add(row.PathsStatus() == results.StatusServing, pathsVisibility(row))
 	t.allRoutes.add(serving, seen)
 

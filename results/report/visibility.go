@@ -46,7 +46,8 @@ func visibilityUnder(method results.Method, row *results.Row) visibility {
 }
 
 func pathsVisibility(row *results.Row) visibility {
-	return visibilityOf(row.Outcomes[evidence.ARDJSON], row.Outcomes[evidence.AICatalogJSON])
+	paths := row.ListedPaths()
+	return visibilityOf(paths.ARDJSON, paths.AICatalogJSON)
 }
 
 // laxVisibility is for an outcome that joins both paths, and so hides that one of them was not seen.

@@ -115,6 +115,9 @@ func describeMethod(run *results.Run, method results.Method) string {
 	if method == results.Full {
 		text += "Also read the home page's links and JSON-LD, Agentmap lines in robots.txt, and DNS records under " +
 			dnsParents(run) + "; the JSON keys totals, serving and not_serving speak of the two paths only. "
+		if run.Rules >= results.RulesThatFindTheSite {
+			text += "Where the home page leads to another host of the site, or the listed name gives no site, ask that host or www too; those keys leave it out. "
+		}
 	}
 	if method == results.Published {
 		text += "A path counts as serving when it returns 200 and JSON with an entries array, an array of entries or a single entry, " +

@@ -1,0 +1,27 @@
+package crawler
+
+import (
+	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+// askControls makes the requests that tell a missing file from a site that keeps us out: after a path was
+// denied, the home page and then a made-up path; after one led to a waiting page, the home page.
+func (p *probe) askControls() {
+	for _, f := range []*evidence.Fetch{p.try.ARDJSON, p.try.AICatalog, p.try.Robots} {
+		if f == nil || !f.Denied() && results.WaitingPage(f) == "" {
+			continue
+		}
+		if p.home(); !f.Denied() || !results.Welcomes(p.try.Home, f) {
+			continue
+		}
+		// The two well-known paths stand side by side, and one control serves both.
+		if first := p.try.ARDJSON; f == p.try.AICatalog && first != nil && first.Denied() && first.Control != nil &&
+			evidence.Resolve(first.Last().URL, ".") == evidence.Resolve(f.Last().URL, ".") {
+			f.Control = first.Control
+			continue
+		}
+		fetch.AddControl(f, func(url string) evidence.Fetch { return p.session.Do(fetch.Request{URL: url, SkipMarkup: true}) })
+	}
+}

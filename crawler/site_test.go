@@ -1,0 +1,86 @@
+package crawler_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/ardprobe/ardprobe/internal/fleettest"
+	"github.com/ardprobe/ardprobe/internal/simweb"
+	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/quality"
+)
+
+func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
+	t.Parallel()
+	var cases []simweb.Case
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		limit := rate.NewLimiter(1, 1)
+		cases = append(cases, simweb.Case{
+			Domain: fmt.Sprintf("strict%d.test", status), Want: simweb.Want{Status: "not_serving"},
+			Site: simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.TLS != nil && !limit.Allow() {
+					w.WriteHeader(status)
+					return
+				}
+				http.NotFound(w, r)
+			})},
+		})
+	}
+	score(t, cases, unhurried)
+}
+
+func TestAnAddressThatHungIsNotDialledAgainInThatRound(t *testing.T) {
+	t.Parallel()
+	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `[{domain: a.test, addr: hang, hosts: {www.a.test: {addr: hang}}}]`)})
+	row := probe(t, newCrawler(t, web, results.Settings{Timeout: time.Second}), "a.test")
+	if connections := web.Traffic().Connections; row.Reason() != evidence.Timeout || connections != 2 {
+		t.Errorf("%s after %d connections, want one a round", row.Reason(), connections)
+	}
+}
+
+func TestNarrowerMethodsSpeakOfTheListedNameAlone(t *testing.T) {
+	t.Parallel()
+	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `
+- {domain: a.test, addr: none, hosts: {www.a.test: {http: {/.well-known/ard.json: {body: "{manifest 1}"}}}}}
+- {domain: b.test, http: {/: {redirect: "https://www.b.test/"}}, hosts: {www.b.test: {http: {/.well-known/ard.json: {body: "{manifest 1}"}}}}}
+- {domain: c.test, http: {/: {body: "<p>"}, "*": {status: 403}}}
+`)})
+	full := newCrawler(t, web, unhurried)
+	for domain, want := range map[string][2]results.Status{
+		"a.test": {results.StatusNoSite, results.StatusNoSite},
+		"b.test": {results.StatusNotServing, results.StatusNotServing},
+		"c.test": {results.StatusNotServing, results.StatusUnknown},
+	} {
+		result, err := full.Probe(t.Context(), domain)
+		fleettest.Check(t, err)
+		if row := result.Row; row.PathsStatus() != want[0] || row.Loose == results.Found || row.Any200 == results.Found {
+			t.Errorf("%s: the listed name's paths are %s, loosely %s", domain, row.PathsStatus(), row.Loose)
+		}
+		for i, method := range []results.Method{results.WellKnown, results.Published} {
+			recount, err := quality.GradedRow(&result.Observation, method, result.Bodies)
+			if live := probe(t, newCrawler(t, web, results.Settings{Method: method}), domain); err != nil || recount.Status != want[i] || live.Status != want[i] {
+				t.Errorf("%s under %s is %s, and recounted %s, want %s (%v)", domain, method, live.Status, recount.Status, want[i], err)
+			}
+		}
+	}
+}
+
+func TestARedirectLendsNoAuthorityToTheRootsOwnHeader(t *testing.T) {
+	t.Parallel()
+	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `
+- domain: a.test
+  http: {/: {redirect: "https://bank.test/", headers: {Link: "</m>; rel=ard"}}, /m: {body: '{"identifier":"urn:air:bank.test:pay"}'}}
+  hosts: {bank.test: {}}
+`)})
+	result, err := newCrawler(t, web, unhurried).Probe(t.Context(), "a.test")
+	fleettest.Check(t, err)
+	if len(result.Manifests) != 1 || result.Manifests[0].Provenance.Authority("bank.test").MaySpeak() {
+		t.Errorf("got %+v", result.Manifests)
+	}
+}

@@ -1,0 +1,120 @@
+package evidence
+
+import (
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Origin is the scheme and host at which a try asked for the routes, such as "https://www.example.com".
+type Origin string
+
+// Listed stands for the listed name, over HTTPS.
+const Listed Origin = ""
+
+// HTTPS returns the origin of a host's port 443.
+func (o *Observation) HTTPS(host string) Origin {
+	if host == o.Domain {
+		return Listed
+	}
+	return Origin("https://" + host)
+}
+
+// Port80 returns the origin of a host's port 80.
+func Port80(host string) Origin { return Origin("http://" + host) }
+
+// IsPort80 reports whether the origin has no TLS.
+func (origin Origin) IsPort80() bool { return strings.HasPrefix(string(origin), "http:") }
+
+// URL returns the URL of a path at an origin.
+func (o *Observation) URL(origin Origin, path string) string {
+	if origin == Listed {
+		return "https://" + o.Domain + path
+	}
+	return string(origin) + path
+}
+
+// HostOf returns an origin's host.
+func (o *Observation) HostOf(origin Origin) string {
+	if _, host, other := strings.Cut(string(origin), "://"); other {
+		return host
+	}
+	return o.Domain
+}
+
+var listedOnly = []Origin{Listed}
+
+// Origins returns the origins that were asked, the listed name first. The caller must not change it.
+func (o *Observation) Origins() []Origin {
+	origins := listedOnly
+	for i := range o.Tries {
+		if origin := o.Tries[i].Origin; !slices.Contains(origins, origin) {
+			origins = append(slices.Clip(origins), origin)
+		}
+	}
+	return origins
+}
+
+// TriesAt yields the tries at one origin, in order.
+func (o *Observation) TriesAt(origin Origin) iter.Seq[*Try] {
+	return func(yield func(*Try) bool) {
+		for i := range o.Tries {
+			if o.Tries[i].Origin == origin && !yield(&o.Tries[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Rounds returns how often the domain was visited. Each round begins with a try at the listed name.
+func (o *Observation) Rounds() (rounds int) {
+	for range o.TriesAt(Listed) {
+		rounds++
+	}
+	return rounds
+}
+
+// OwnPaths returns the try's requests for the four paths that every site is asked for. Some may be nil.
+func (t *Try) OwnPaths() [4]*Fetch { return [...]*Fetch{t.Robots, t.ARDJSON, t.AICatalog, t.Home} }
+
+// Down reports whether the origin gave no site at any try, so that a visitor would look for it elsewhere.
+func (o *Observation) Down(origin Origin) (down bool) {
+	for try := range o.TriesAt(origin) {
+		// robots.txt is left out: it is often a plain file in front of a site that is broken.
+		for _, f := range [...]*Fetch{try.ARDJSON, try.AICatalog, try.Home} {
+			if f != nil && !f.findsNoSite() {
+				return false
+			}
+		}
+		down = down || try.Home != nil
+	}
+	return down
+}
+
+func (f *Fetch) findsNoSite() bool {
+	// A site that challenges us, or names a time to come back, is there.
+	if first := f.first(); first.Status != 0 || first.RetryAfter > 0 {
+		return first.Status >= http.StatusInternalServerError && first.Challenge == "" && first.RetryAfter == 0
+	}
+	switch f.Failure {
+	case NXDomain, NoAddress, ForbiddenAddress, Refused, Unreachable, Timeout, Reset,
+		CertExpired, CertName, CertUntrusted, TLSFailed, RobotsUnreachable:
+		return true
+	default:
+		return false
+	}
+}
+
+// Denied reports whether the fetch ended in a plain 401 or 403, which may only mean that there is no such file.
+func (f *Fetch) Denied() bool {
+	trouble := f.Trouble()
+	return trouble == http.StatusUnauthorized || trouble == http.StatusForbidden
+}
+
+func (f *Fetch) first() Hop {
+	if len(f.Hops) == 0 {
+		return Hop{}
+	}
+	return f.Hops[0]
+}

@@ -1,0 +1,94 @@
+package results
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
+
+// Site says where a domain's website is.
+type Site struct {
+	// Origins are those whose routes speak for the domain. There is at least one.
+	Origins []evidence.Origin
+	// Missing is why there is no website with HTTPS, and NoReason if there may be one.
+	Missing evidence.Reason
+	// PlainHTTP says that there is one without, at the first of Origins.
+	PlainHTTP bool
+}
+
+// FindSite reads from the evidence where the site is. Only the method Full looks past the listed name.
+func FindSite(o *evidence.Observation, method Method) Site {
+	all := o.Origins()
+	if method != Full || len(all) == 1 {
+		return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
+	}
+	var up, unseen []evidence.Origin
+	for _, origin := range all {
+		switch {
+		case origin.IsPort80():
+		case !o.Down(origin):
+			up = append(up, origin)
+		case missingAt(o, origin) == evidence.NoReason:
+			unseen = append(unseen, origin)
+		}
+	}
+	switch {
+	case len(up) > 0:
+		return Site{Origins: up}
+	case len(unseen) > 0:
+		return Site{Origins: unseen}
+	}
+	// Port 80 counts only where port 443 refuses, so it never speaks for a site that we could not see.
+	if i := slices.IndexFunc(all, func(origin evidence.Origin) bool { return origin.IsPort80() && ServesPage(o, origin) }); i >= 0 {
+		return Site{Origins: all[i : i+1], Missing: evidence.NoHTTPS, PlainHTTP: true}
+	}
+	return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
+}
+
+// ServesPage reports whether the origin's root gave a page, or its robots.txt kept us from one.
+func ServesPage(o *evidence.Observation, origin evidence.Origin) bool {
+	for try := range o.TriesAt(origin) {
+		if home := try.Home; home != nil && (home.Last().Status == http.StatusOK || home.Failure == evidence.RobotsDisallow) {
+			return true
+		}
+	}
+	return false
+}
+
+// missingAt returns why there is no server at an origin, or NoReason if there may be one. A refusal
+// proves it only if every try was refused.
+func missingAt(o *evidence.Observation, origin evidence.Origin) evidence.Reason {
+	noHost, refusals, asked := evidence.NoReason, 0, 0
+	for try := range o.TriesAt(origin) {
+		for _, f := range try.OwnPaths() {
+			switch {
+			case f == nil:
+				continue
+			case f.Answered():
+				return evidence.NoReason
+			case f.Failure.NamesNoHost():
+				noHost = f.Failure
+			case f.Failure == evidence.Refused:
+				refusals++
+			case f.Last().Address.IsValid():
+				// The name had an address a moment ago, so its absence now proves nothing.
+				return evidence.NoReason
+			}
+			asked++
+		}
+	}
+	if noHost == evidence.NoReason && asked > 0 && refusals == asked {
+		return evidence.Refused
+	}
+	return noHost
+}
+
+// otherHost returns the host that answered for the site, if that is not the listed name alone.
+func (s Site) otherHost(o *evidence.Observation) string {
+	last := s.Origins[len(s.Origins)-1]
+	if host := o.HostOf(last); host != o.Domain && !o.Down(last) {
+		return host
+	}
+	return ""
+}
