@@ -79,7 +79,8 @@ func columns(run *results.Run) []column {
 		column{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
 	)
 	if run.Rules >= results.RulesThatFindTheSite {
-		all = append(all, column{"host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
+		// Under the header "host", an export could no longer be read as a list: it would have two columns of names.
+		all = append(all, column{"answering_host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
 	}
 	for route := range (run.KnownRoutes.Set() &^ first).All() {
 		all = append(all, routeColumns(route)...)
