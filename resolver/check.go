@@ -58,7 +58,7 @@ func check(ctx context.Context, server netip.AddrPort) error {
 	case len(root.Records) == 0:
 		return errors.New("does not know the root servers")
 	default:
-		return r.audit(ctx, r.servers[0], Sites{})
+		return r.audit(ctx, r.servers[0])
 	}
 }
 

@@ -184,26 +184,12 @@ func TestAuditsAskOnlyAfterADenial(t *testing.T) {
 	r := newResolver(t, patient, web.Resolver())
 	audits := func() bool {
 		before := web.Traffic().DNSQueries
-		fleettest.Check(t, r.Audit(t.Context(), resolver.Sites{}))
+		fleettest.Check(t, r.Audit(t.Context()))
 		return web.Traffic().DNSQueries > before
 	}
 	_, err := r.Ask(t.Context(), address("gone.test"))
 	if first, second := audits(), audits(); err != nil || !first || second {
 		t.Errorf("the first audit asked: %v; the second: %v (%v)", first, second, err)
-	}
-}
-
-func TestOneDenialWithoutItsSOAAccusesNobody(t *testing.T) {
-	t.Parallel()
-	cache := fleettest.StartCache(t, start(t, simweb.Options{}).Resolver(), fleettest.Denials{SOA: true})
-	r := newResolver(t, patient, cache.Address)
-	for _, bare := range []int32{0, 1, 100} {
-		_, err := r.Ask(t.Context(), address("gone.test"))
-		fleettest.Check(t, err)
-		cache.Bare.Store(bare)
-		if err := r.Audit(t.Context(), resolver.Sites{}); (err != nil) != (bare > 1) {
-			t.Errorf("%d replies without the record: %v", bare, err)
-		}
 	}
 }
 

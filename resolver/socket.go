@@ -30,7 +30,6 @@ type server struct {
 	benchedUntil atomic.Int64
 	// denied says that the server has given a denial that no audit has followed.
 	denied atomic.Bool
-	habits habits
 
 	mu      sync.Mutex
 	sockets [socketsPerServer]*socket

@@ -123,7 +123,7 @@ func (c *Controls) canaries() []string {
 func (c *Controls) audit(ctx context.Context) error {
 	c.auditing.Lock()
 	defer c.auditing.Unlock()
-	return c.names.Audit(ctx, resolver.Sites{Recent: slices.DeleteFunc(c.OwnCanaries(), c.excluded), Excluded: c.excluded})
+	return c.names.Audit(ctx)
 }
 
 func (c *Controls) excluded(host string) bool {

@@ -66,10 +66,8 @@ func TestAResolverThatDeniesWhatItHasNotCachedIsAnOutage(t *testing.T) {
 		denials   fleettest.Denials
 		wildcards int
 	}{
-		"never an SOA":    {},
-		"no longer SOAs":  {denials: fleettest.Denials{SOA: true, ByName: true}},
-		"empty answers":   {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true, Empty: true}},
-		"a perfect front": {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true}, wildcards: 2},
+		"never an SOA":  {},
+		"empty answers": {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true, Empty: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := append(wildcardSites(c.wildcards), simweb.Case{Domain: "early.test", Want: simweb.Want{Status: "not_serving"}})
