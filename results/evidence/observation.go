@@ -29,6 +29,8 @@ type Try struct {
 	Origin Origin `cbor:"16,keyasint,omitempty" json:"origin,omitempty"`
 	// OptedOut says that the domain's name or address is excluded, so nothing was sent to it.
 	OptedOut bool `cbor:"2,keyasint,omitempty" json:"opted_out,omitempty"`
+	// Throttled says that the try was turned away by a provider that was throttling us.
+	Throttled bool `cbor:"17,keyasint,omitempty" json:"throttled,omitempty"`
 	// Panic is the message of a fault in the crawler that ended the try.
 	Panic     string `cbor:"3,keyasint,omitempty" json:"panic,omitempty"`
 	Robots    *Fetch `cbor:"4,keyasint,omitempty" json:"robots,omitempty"`
