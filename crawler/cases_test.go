@@ -35,7 +35,7 @@ func parseCases(t *testing.T, text string) []simweb.Case {
 func TestCaseFiles(t *testing.T) {
 	t.Parallel()
 	var cases []simweb.Case
-	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "sites.yaml", "detours.yaml", "tries.yaml"} {
+	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "sites.yaml", "detours.yaml", "tries.yaml", "clients.yaml"} {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {
 			t.Fatal(err)

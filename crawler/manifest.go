@@ -32,14 +32,25 @@ func (p *probe) manifest(url string, invited bool) evidence.Fetch {
 // document fetches something that should be JSON, and keeps it if it is evidence.
 func (p *probe) document(request fetch.Request, classify evidence.Classifier) evidence.Fetch {
 	var body evidence.Body
+	var headers evidence.DocumentHeaders
 	request.Limit, request.SkipMarkup = ard.MaxBytes, true
 	request.Read = func(response *fetch.Response) {
-		if body.Size = len(response.Body); response.Status == http.StatusOK && response.Failure == evidence.NoReason {
+		switch body.Size = len(response.Body); {
+		case response.Status != http.StatusOK:
+			return
+		case response.Failure == evidence.NoReason:
 			body = p.keep(response.Body, classify)
+		case response.Failure == evidence.BadEncoding:
+			body = p.keep(response.Body, evidence.ClassifyGarbled)
+		}
+		if body.Kind.Stored() {
+			headers = evidence.DocumentHeadersOf(response.Header)
+		} else {
+			body.Start = evidence.StartOfJSON(response.Body)
 		}
 	}
 	f := p.session.Do(request)
-	f.Body = body
+	f.Body, f.Headers = body, headers
 	return f
 }
 

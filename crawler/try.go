@@ -54,6 +54,9 @@ func (p *probe) tryRoutes() {
 	if p.first > 0 {
 		again := planSecondRound(&p.visit.Observation)
 		wanted, p.session.Second, p.session.Avoid, p.session.Slow = again.routes, true, again.avoid, again.slow
+		for i := range p.visit.Tries {
+			p.session.Recall(&p.visit.Tries[i])
+		}
 	}
 	earlier := p.visit.Origins()
 	if p.tryListedName(wanted[evidence.Listed]); p.try.OptedOut || p.Settings.Method != results.Full {

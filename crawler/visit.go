@@ -66,7 +66,8 @@ func (v *Visit) size() (bytes int64) {
 	for i := range v.Tries {
 		for _, f := range v.Tries[i].Fetches() {
 			for _, hop := range f.Hops {
-				bytes += int64(len(hop.URL) + len(hop.ContentType))
+				bytes += int64(len(hop.URL) + len(hop.ContentType) + len(hop.CNAME) + len(hop.FinalCNAME) + len(hop.TLS.Issuer) +
+					len(hop.Platform.Server) + len(hop.Platform.PoweredBy) + len(hop.Platform.Signs))
 			}
 		}
 	}

@@ -53,6 +53,8 @@ func (f Failure) Conclusive() bool { return f == NoFailure || f == NoSuchName }
 type Answer struct {
 	Failure Failure
 	Records []Record
+	// CNAMEs are the targets of the CNAME records that led to them, in order.
+	CNAMEs []string
 	// Took is how long the servers kept us waiting, without our own pauses.
 	Took time.Duration
 
@@ -110,6 +112,11 @@ func readReply(q Question, packet []byte) (reply, bool) {
 		r.Answer = Answer{Failure: Refused}
 	case msg.Rcode == dns.RcodeNameError:
 		r.Answer = Answer{Failure: NoSuchName, zone: zoneOf(&msg)}
+	}
+	for _, rr := range records {
+		if cname, ok := rr.(*dns.CNAME); ok {
+			r.CNAMEs = append(r.CNAMEs, strings.ToLower(strings.TrimSuffix(cname.Target, ".")))
+		}
 	}
 	return r, true
 }

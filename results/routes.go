@@ -73,6 +73,9 @@ func (j *judge) pathUnder(method Method, route evidence.Route, f *evidence.Fetch
 	if f == nil {
 		return Verdict{}
 	}
+	if f.Garbled() && method != Published {
+		return Verdict{Outcome: Broken, Reason: evidence.BadEncoding}
+	}
 	if trouble := f.Trouble(); trouble != evidence.NoReason {
 		return Missed(trouble)
 	}
@@ -185,7 +188,7 @@ func (j *judge) pointer(route evidence.Route, p *evidence.Pointer) Verdict {
 // Dead reports whether the pointer surely leads to neither a manifest nor a registry.
 func Dead(p *evidence.Pointer) bool {
 	target := OfKind(p.Fetch.Body.Kind)
-	if trouble := p.Fetch.Trouble(); trouble != evidence.NoReason {
+	if trouble := p.Fetch.Trouble(); trouble != evidence.NoReason && !p.Fetch.Garbled() {
 		target = Missed(trouble)
 	}
 	return OfPointer(p, target).Outcome == Broken

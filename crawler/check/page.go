@@ -56,8 +56,12 @@ func remedy(reason evidence.Reason) string {
 		return "let clients that are not browsers through, as registries are shut out too"
 	case evidence.Gate:
 		return "let /.well-known/ and /robots.txt through without it, as no client can fill in a form"
-	case evidence.CertExpired, evidence.CertName, evidence.CertUntrusted:
+	case evidence.CertExpired, evidence.CertName, evidence.CertUntrusted, evidence.IssuerUnreachable:
 		return "install a valid certificate, with its intermediates"
+	case evidence.TLSFailed:
+		return "offer TLS 1.2 or 1.3, with an ECDHE cipher suite"
+	case evidence.BadEncoding:
+		return "make Content-Encoding name the one compression that the body really has"
 	case evidence.ForbiddenAddress:
 		return "to check a private site, name its range with --allow-net"
 	case evidence.Refused, evidence.NXDomain, evidence.NoAddress:

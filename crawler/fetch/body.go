@@ -26,6 +26,7 @@ type bodyReader struct {
 	clock   *clock
 	request *Request
 
+	coding        coding
 	wire, decoded loan
 	waited        time.Duration
 	fault         error
@@ -38,18 +39,21 @@ func (b *bodyReader) release() {
 
 // read returns the decoded body, as far as it came, and why it is not whole.
 func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
-	zipped, readable := encodingOf(response.Header)
-	if !readable {
+	var readable bool
+	if b.coding, readable = codingOf(response.Header); !readable {
 		return nil, evidence.BadEncoding
 	}
 	wire := &wireReader{body: response.Body}
 	b.wire, _ = b.memory.small.borrow(b.ctx)
 	head, _ := fill((*b.wire.buffer)[:0], wire, len(*b.wire.buffer))
-	if whole := errors.Is(wire.err, io.EOF); whole && (len(head) == 0 || !zipped && len(head) <= b.request.Limit) {
+	if whole := errors.Is(wire.err, io.EOF); whole && (len(head) == 0 || b.coding == "" && len(head) <= b.request.Limit) {
 		return head, evidence.NoReason
 	}
+	if b.coding != "" && isPlainJSON(head) {
+		return head[:min(len(head), b.request.Limit)], evidence.BadEncoding
+	}
 
-	body, err := b.decode(io.MultiReader(bytes.NewReader(head), wire), zipped)
+	body, err := b.decode(io.MultiReader(bytes.NewReader(head), wire))
 	switch {
 	case b.fault != nil:
 		return nil, evidence.TimeLimit
@@ -69,22 +73,27 @@ func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 }
 
 // decode reads one byte past the limit, to tell a body that fits from one that does not.
-func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
+func (b *bodyReader) decode(source io.Reader) ([]byte, error) {
+	if b.coding.hasLargeWindow() {
+		window := b.borrow(b.memory.windows)
+		defer window.repay()
+	}
 	body := b.grow(nil, b.memory.counted[0])
 	if b.fault != nil {
 		return nil, b.fault
 	}
-	if zipped {
-		gunzip := gunzippers.Get().(*gunzipper)
-		defer gunzip.release()
-		if err := gunzip.start(source); err != nil {
-			return nil, err
-		}
-		source = gunzip
+	source, release, err := b.coding.decoder(source)
+	defer release()
+	if err != nil {
+		return nil, err
 	}
 	end := b.request.Limit + 1
-	body, err := fill(body, source, min(end, maxChallengePage))
+	body, err = fill(body, source, min(end, maxChallengePage))
 	if err == nil && b.request.SkipMarkup && evidence.IsMarkup(body) {
+		if longChallengeMarker(body) != nil {
+			// Only the rest tells a challenge from a page into which the firewall put its script.
+			return fill(body, source, min(end, cap(body)))
+		}
 		return body, nil
 	}
 	if err == nil {
@@ -102,16 +111,30 @@ func (b *bodyReader) decode(source io.Reader, zipped bool) ([]byte, error) {
 	return body, err
 }
 
-// grow moves the body to a larger buffer. The wait uses up none of the request's timeout.
-func (b *bodyReader) grow(body []byte, to *buffers) []byte {
-	left, start := b.clock.left(), time.Now()
-	larger, err := to.borrow(b.ctx)
-	if b.fault = err; err != nil {
-		return nil
+// borrow waits for memory, which uses up none of the request's timeout.
+func (b *bodyReader) borrow(from *buffers) loan {
+	if b.fault != nil {
+		return loan{}
 	}
-	if waited := time.Since(start); waited > time.Millisecond {
+	// HTTP/2 goes on reading while we wait, and would run into the deadline.
+	left, start, readsAhead := b.clock.left(), time.Now(), b.clock.conn.stream.http2
+	if readsAhead {
+		b.clock.stop()
+	}
+	var borrowed loan
+	borrowed, b.fault = from.borrow(b.ctx)
+	if waited := time.Since(start); waited > time.Millisecond || readsAhead {
 		b.waited += waited
 		b.clock.resume(left)
+	}
+	return borrowed
+}
+
+// grow moves the body to a larger buffer.
+func (b *bodyReader) grow(body []byte, to *buffers) []byte {
+	larger := b.borrow(to)
+	if b.fault != nil {
+		return nil
 	}
 	body = append((*larger.buffer)[:0], body...)
 	b.decoded.repay()

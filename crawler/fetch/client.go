@@ -35,6 +35,7 @@ type Client struct {
 	guardian  *ssrf.Guardian
 	dial      DialFunc
 	verifier  *verifier
+	issuers   issuerCache
 	addresses addressPacer
 	memory    memory
 	// Kept is the memory for the bodies that are kept as evidence until they are stored.

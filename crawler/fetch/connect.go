@@ -2,9 +2,7 @@ package fetch
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
 	"net/netip"
 	"slices"
 	"time"
@@ -22,16 +20,15 @@ const (
 	firstPatience, laterPatience = 1, 5
 )
 
-// Without the post-quantum key share, a handshake takes less time and fits one packet. What we read
-// is public, so nothing needs protecting from a future computer.
-var curves = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384}
-
 // attempt is the result of dialling: a connection, the site's failure, or our own fault.
 type attempt struct {
 	address netip.Addr
 	conn    *connection
 	failure evidence.Reason
 	fault   error
+	// handshake is nil if none began, and refusal is its error.
+	handshake *handshake
+	refusal   error
 	// took is how much of the timeout a failure used.
 	took time.Duration
 	// panicked carries a panic to the session's goroutine, where the caller can recover from it.
@@ -60,6 +57,15 @@ func (s *Session) connect(o origin) attempt {
 		}
 		s.dialled = true
 		a = s.race(o, addresses, patience)
+		// A handshake can fail once for each of the two things that we can put right.
+		for range 2 {
+			if refusesHTTP1(a.refusal) && s.widen(o, onlyHTTP2) || s.completeChain(o.host, &a) {
+				s.spent += a.took
+				a = s.race(o, addresses, laterPatience)
+			} else {
+				break
+			}
+		}
 	}
 	if a.conn != nil {
 		s.open = append(s.open, a.conn)
@@ -148,6 +154,8 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 func (a attempt) weight() int {
 	switch {
 	case a.fault != nil:
+		return 4
+	case lacksIssuer(a.refusal), refusesHTTP1(a.refusal):
 		return 3
 	case a.failure == evidence.Unreachable && a.address.Is6():
 		return 0
@@ -193,34 +201,21 @@ func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadli
 		return a
 	}
 	stream := raw
+	var shown *handshake
 	if o.secure {
-		if stream, err = s.handshake(limited, raw, o.host); err != nil {
+		if stream, shown, err = s.handshake(limited, raw, o); err != nil {
 			_ = raw.Close()
-			return attempt{address: address, failure: handshakeReason(err)}
+			return attempt{address: address, failure: handshakeReason(err), handshake: shown, refusal: err}
 		}
 		if o.port == httpsPort && s.policy.Verified != nil {
 			s.policy.Verified(o.host, time.Since(start))
 		}
 	}
-	conn, err := newConnection(s.ctx, o, address, raw, stream)
+	conn, err := newConnection(s.ctx, o, address, raw, stream, shown)
 	if err != nil {
-		return attempt{failure: evidence.TimeLimit, fault: err}
+		// HTTP/2 begins by writing, so the server can make this fail.
+		return attempt{address: address, failure: reasonOf(err, evidence.Reset), handshake: shown}
 	}
 	conn.timeLeft = time.Until(deadline)
-	return attempt{address: address, conn: conn}
-}
-
-func (s *Session) handshake(ctx context.Context, raw net.Conn, host string) (net.Conn, error) {
-	conn := tls.Client(raw, &tls.Config{
-		ServerName: host, CurvePreferences: curves, NextProtos: []string{"http/1.1"},
-		// VerifyConnection makes the whole check in the library's place.
-		InsecureSkipVerify: true,
-		VerifyConnection: func(state tls.ConnectionState) error {
-			if err := s.client.verifier.verify(host, state.PeerCertificates, time.Now()); err != nil {
-				return certificateError{err}
-			}
-			return nil
-		},
-	})
-	return conn, conn.HandshakeContext(ctx)
+	return attempt{address: address, conn: conn, handshake: shown}
 }

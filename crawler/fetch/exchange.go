@@ -90,10 +90,12 @@ func (d *driver) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (x *exchange) roundTrip(request *http.Request) (answered bool) {
+	x.cookies.addTo(request)
 	response, clock := x.send(request)
 	if response == nil {
 		return false
 	}
+	x.cookies.keep(request.URL, response.Header)
 	if !x.answer(response, clock) {
 		x.drop(clock.conn)
 	}
@@ -105,21 +107,24 @@ func (x *exchange) roundTrip(request *http.Request) (answered bool) {
 // send returns the response with its clock still running, or nil after noting the failure.
 func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 	for {
-		conn := x.connection(originOf(request.URL))
+		o := originOf(request.URL)
+		conn := x.connection(o)
+		x.hop.SetCNAMEs(x.hosts[o.host].cnames)
 		if conn == nil {
 			return nil, nil
 		}
 		reused := conn.used
 		clock := startClock(conn, x.policy.Timeout)
 		response, err := conn.http.RoundTrip(request)
-		if err == nil {
+		if x.hop.TLS = conn.handshake.evidence(); err == nil {
 			return response, clock
 		}
 		x.spent += clock.stop()
 		x.failure = conn.stream.reason(err)
 		x.drop(conn)
 		// A server may close an idle connection at any moment, without saying so.
-		if !reused || x.failure == evidence.Timeout || x.Err() != nil {
+		again := reused || conn.stream.framed.Load() && !conn.stream.http2 && x.widen(o, onlyHTTP2)
+		if !again || x.failure == evidence.Timeout || x.Err() != nil {
 			return nil, nil
 		}
 		if request.GetBody != nil {
@@ -138,7 +143,7 @@ func (x *exchange) connection(o origin) *connection {
 		x.drop(conn)
 	}
 	a := x.connect(o)
-	x.hop.Address, x.failure = a.address, a.failure
+	x.hop.Address, x.hop.TLS, x.failure = a.address, a.handshake.evidence(), a.failure
 	return a.conn
 }
 
@@ -149,6 +154,7 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 	x.hop.Status, x.hop.ContentType = response.StatusCode, Clip(contentType[:min(len(contentType), maxContentType)])
 	x.hop.Challenge = challengeInHeader(response.Header)
 	x.hop.RetryAfter = retryAfter(response.Header)
+	x.hop.Platform = evidence.PlatformOf(response.Header)
 	if response.StatusCode < http.StatusOK {
 		x.hop.Status, x.failure = 0, evidence.BadResponse
 		return false
@@ -167,7 +173,10 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		if body.fault != nil {
 			x.Abandon(body.fault)
 		}
-		x.failure, x.hop.Challenge = final.Failure, challengeInPage(final.Body)
+		x.failure, x.hop.Challenge = final.Failure, challengeInBody(final.Body, response.Header)
+		if body.coding.unasked() {
+			x.hop.Encoding = string(body.coding)
+		}
 	}
 	if x.request.Read != nil && x.hop.Challenge == "" {
 		x.request.Read(final)

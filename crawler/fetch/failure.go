@@ -37,7 +37,12 @@ func reasonOf(err error, otherwise evidence.Reason) evidence.Reason {
 }
 
 // certificateError marks a handshake that failed because we rejected the certificate.
-type certificateError struct{ error }
+type certificateError struct {
+	error
+	sent []*x509.Certificate
+}
+
+func (e certificateError) Unwrap() error { return e.error }
 
 func handshakeReason(err error) evidence.Reason {
 	rejected, ok := errors.AsType[certificateError](err)

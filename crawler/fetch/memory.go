@@ -20,10 +20,16 @@ type memory struct {
 	small *buffers
 	// counted has a size for heavy pages, which are common enough to queue for the few largest buffers.
 	counted []*buffers
+	// windows lends no bytes. It counts the decoders that allocate a large window themselves, and is
+	// taken before any counted buffer.
+	windows *buffers
 }
 
 func newMemory() memory {
-	return memory{small: newBuffers(64<<10, 0), counted: []*buffers{newBuffers(1<<20, 48), newBuffers(3<<20, 12), newBuffers(MaxBody+1, 3)}}
+	return memory{
+		small: newBuffers(64<<10, 0), counted: []*buffers{newBuffers(1<<20, 48), newBuffers(3<<20, 12), newBuffers(MaxBody+1, 3)},
+		windows: newBuffers(0, 3),
+	}
 }
 
 // buffers lends buffers of one size.

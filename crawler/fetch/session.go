@@ -56,6 +56,13 @@ type Session struct {
 	// slowAt is when the last request to a slow site ended.
 	slowAt time.Time
 	err    error
+
+	cookies cookies
+	// offers holds the origins that may have no HTTP/1.1.
+	offers map[origin]offer
+	// forIssuer marks a session that downloads a certificate. That is part of a handshake, so robots.txt
+	// has no say, and it starts no such download itself.
+	forIssuer bool
 }
 
 // Session starts a session, which the caller must close.
@@ -218,7 +225,7 @@ func (s *Session) permit(u *url.URL, request *Request, hop *evidence.Hop) eviden
 	case slices.Contains(s.Avoid, host):
 		return evidence.RetryAfter
 	}
-	if s.policy.ObeyRobots && !request.forRobots && !request.Invited {
+	if s.policy.ObeyRobots && !request.forRobots && !request.Invited && !s.forIssuer {
 		if reason := s.Robots(u).forbids(u, hop); reason != evidence.NoReason {
 			return reason
 		}
@@ -240,6 +247,7 @@ func (s *Session) Reach(host string) evidence.Reason {
 type hostAddresses struct {
 	addresses []netip.Addr
 	failure   evidence.Reason
+	cnames    []string
 }
 
 // AddressQuestions returns what to ask for a host's addresses, for a caller that has more to ask at
@@ -254,7 +262,7 @@ func (s *Session) AddressQuestions(host string) []resolver.Question {
 
 // Learn takes the answers to AddressQuestions, and returns the host's addresses.
 func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
-	known := hostAddresses{addresses: answers[0].Addresses(), failure: DNSReason(answers[0].Failure)}
+	known := hostAddresses{addresses: answers[0].Addresses(), failure: DNSReason(answers[0].Failure), cnames: answers[0].CNAMEs}
 	if n := len(known.addresses); n > 1 {
 		// Resolvers rotate addresses, so the order must be ours for a second try to reverse it. It
 		// depends on the name, so that hosts which share addresses spread over them.

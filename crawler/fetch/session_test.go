@@ -209,13 +209,15 @@ func TestEncodings(t *testing.T) {
 		coding, wire string
 		want         evidence.Reason
 	}{
-		"a list":              {"identity, GZIP", whole, evidence.NoReason},
-		"two members":         {"gzip", zipped("ab") + zipped("cd"), evidence.NoReason},
-		"a line end after it": {"gzip", whole + "\n", evidence.NoReason},
-		"a footer after it":   {"x-gzip", whole + "<!-- served from the cache -->", evidence.NoReason},
-		"two layers":          {"gzip, gzip", zipped(whole), evidence.BadEncoding},
-		"a wrong checksum":    {"gzip", whole[:len(whole)-8] + "12345678", evidence.BadEncoding},
-		"no end":              {"gzip", whole[:len(whole)-8], evidence.CutBody},
+		"a list":                  {"identity, GZIP", whole, evidence.NoReason},
+		"two members":             {"gzip", zipped("ab") + zipped("cd"), evidence.NoReason},
+		"a line end after it":     {"gzip", whole + "\n", evidence.NoReason},
+		"a footer after it":       {"x-gzip", whole + "<!-- served from the cache -->", evidence.NoReason},
+		"half of a Brotli stream": {"br", "\x8b\x01\x80ab", evidence.CutBody},
+		"all of it":               {"br", "\x8b\x01\x80abcd\x03", evidence.NoReason},
+		"two layers":              {"gzip, gzip", zipped(whole), evidence.BadEncoding},
+		"a wrong checksum":        {"gzip", whole[:len(whole)-8] + "12345678", evidence.BadEncoding},
+		"no end":                  {"gzip", whole[:len(whole)-8], evidence.CutBody},
 	} {
 		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: c.wire, Headers: map[string]string{"Content-Encoding": c.coding}}}})
 		if body, got := get(r.session(), "https://a.test/"); got != c.want || got == evidence.NoReason && body != "abcd" {
@@ -274,32 +276,60 @@ func TestChallengesAndTheirLookAlikes(t *testing.T) {
 	t.Parallel()
 	shell := `<!doctype html><html><head><meta charset="utf-8"><title>Shop</title>` + strings.Repeat(`<script src="/assets/chunk.js"></script>`, 5)
 	pages := map[string]bool{
-		`<html><script>window._cf_chl_opt={cType:'managed'}</script>`:                         true,
-		`<html><script>window.gokuProps={}</script>`:                                          true,
-		`<html><script src="https://ct.captcha-delivery.com/c.js"></script>`:                  true,
-		`<html><script src="/_Incapsula_Resource?SWJIYLWA=1"></script><body></body></html>`:   true,
-		shell + `<iframe src="/_Incapsula_Resource?CWUDNSAI=9"></iframe>`:                     true,
-		`<html><iframe id="sec-cpt-if" src="/_sec/cp_challenge/a.htm"></iframe>`:              true,
-		`<html><meta http-equiv="refresh" content="5; URL='/?bm-verify=a'">`:                  true,
-		`<html><head><title>Request Rejected</title></head><body>Your support ID is 1</body>`: true,
-		`<html><title>Client Challenge</title><link href="/_fs-ch-1/assets/styles.css">`:      true,
-		`<html><script>(function(){window["bobcmn"] = "1011";})()</script>`:                   true,
-		`<html><title>Radware Page</title><script>{pad 100}</script>`:                         true,
+		`<html><script>window._cf_chl_opt={cType:'managed'}</script>`:                                               true,
+		`<html><script>window.gokuProps={}</script>`:                                                                true,
+		`<html><script src="https://ct.captcha-delivery.com/c.js"></script>`:                                        true,
+		`<html><script src="/_Incapsula_Resource?SWJIYLWA=1"></script><body></body></html>`:                         true,
+		shell + `<iframe src="/_Incapsula_Resource?CWUDNSAI=9"></iframe>`:                                           true,
+		`<html><iframe id="sec-cpt-if" src="/_sec/cp_challenge/a.htm"></iframe>`:                                    true,
+		`<html><meta http-equiv="refresh" content="5; URL='/?bm-verify=a'">`:                                        true,
+		`<html><head><title>Request Rejected</title></head><body>Your support ID is 1</body>`:                       true,
+		`<html><title>Client Challenge</title><link href="/_fs-ch-1/assets/styles.css">`:                            true,
+		`<html><script>(function(){window["bobcmn"] = "1011";})()</script>`:                                         true,
+		`<html><title>Radware Page</title><script>{pad 100}</script>`:                                               true,
+		`<html><script>window["bobcmn"]="1"</script>{pad 90}<script src="/TSPD/08?type=7"></script>`:                true,
+		`<html><script>window["bobcmn"]="1"</script>{pad 40}<body>What code is in the image? Your support ID is: 7`: true,
+		`<html><title></title><script>window['istlWasHere']=1</script>{pad 250}<body></body>`:                       true,
+		`<html><form method="POST" action="/.lsrecap/recaptcha?"></form>`:                                           true,
+		`<html><script>var arg1='A';setCookie("acw_sc__v2",x)</script>{pad 17}`:                                     true,
+		`<script>go("//a.test/_____tmd_____/punish?x5secdata=1")</script>`:                                          true,
+		`<script>var a=["EO_Bot_Ssid"]</script>`:                                                                    true,
+		`<script>c("__tst_status=")</script>`:                                                                       true,
+		`<html><title>Un instant</title><div id="interstitial-inprogress"></div>`:                                   true,
+		`<html><script>window.reeseSkipExpirationCheck=true</script>`:                                               true,
+		`<html><form action="/errors/validateCaptcha"><button>Continue shopping</button></form>`:                    true,
+		`<html><script>set('beget=begetok')</script>`:                                                               true,
+		`<html><div id="id_captcha_frame_div"></div>`:                                                               true,
+		`{"message": "Access denied by Imunify360 bot-protection. IPs used for automation should be whitelisted"}`:  true,
+		`<body onload="document.cookie='k=1'; window.location.href = window.location.href;"><p>One moment</p>`:      true,
+		`<meta http-equiv="refresh" content="1"><script>document["cookie"] = "k=1"</script>`:                        true,
 
-		`<html><script>window["bobcmn"] = "1011"</script><title>Radware</title>{pad 20}`:   false,
-		shell + `<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>`:  false,
-		shell + `<script src="/_Incapsula_Resource?SWJIYLWA=1&ns=1" async></script>`:       false,
-		shell + `<script src="/_sec/cp_challenge/sec-cpt-3-9.js"></script>`:                false,
-		shell + `<script src="/_fs-ch-1/challenge.js"></script>`:                           false,
-		shell + `<script src="https://js.datadome.co/tags.js"></script>`:                   false,
-		shell + `<script>hide("#px-captcha")</script><div class="cf-turnstile"></div>`:     false,
-		shell + `<p>Look for <code>_cf_chl_opt</code>.<a href="/posts/gokuProps">More</a>`: false,
-		`{"description":"<script>_cf_chl_opt</script>"}`:                                   false,
+		shell + `<script>window["bobcmn"]="1"</script><div id="root"></div>`:                        false,
+		`<html><script>window["bobcmn"]="1"</script>{pad 90}<h1>Timetable</h1>`:                     false,
+		`<html><script>window['istlWasHere']=1</script>{pad 90}<a href="/shoes">Shoes</a>`:          false,
+		shell + `<script>document.cookie="tz=1";onerror=()=>location.reload()</script>`:             false,
+		`<div id="app"></div><script>document.cookie="tz=1";onerror=()=>location.reload()</script>`: false,
+		`<link rel="ard" href="/m"><script>document.cookie="k=1";location.reload()</script>`:        false,
+		`<script>document.cookie="lang=en";location.href="/en/"</script>`:                           false,
+		`<script>if(document.cookie=="")location.reload()</script>`:                                 false,
+		`{"entries":[],"note":"Access denied by Imunify360"}`:                                       false,
+		`<html><script>window["bobcmn"] = "1011"</script><title>Radware</title>{pad 20}`:            false,
+		shell + `<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>`:           false,
+		shell + `<script src="/_Incapsula_Resource?SWJIYLWA=1&ns=1" async></script>`:                false,
+		shell + `<script src="/_sec/cp_challenge/sec-cpt-3-9.js"></script>`:                         false,
+		shell + `<script src="/_fs-ch-1/challenge.js"></script>`:                                    false,
+		shell + `<script src="https://js.datadome.co/tags.js"></script>`:                            false,
+		shell + `<script>hide("#px-captcha")</script><div class="cf-turnstile"></div>`:              false,
+		shell + `<p>Look for <code>_cf_chl_opt</code>.<a href="/posts/gokuProps">More</a>`:          false,
+		`{"description":"<script>_cf_chl_opt</script>"}`:                                            false,
 	}
 	for page, want := range pages {
 		r := newRig(t, simweb.Host{HTTP: replies{"/": {Body: page}}})
-		if _, got := get(r.session(), "https://a.test/"); (got == evidence.Challenge) != want {
-			t.Errorf("%s gave %q", strings.TrimPrefix(page, shell), got)
+		for _, skip := range []bool{false, true} {
+			f := r.session().Do(fetch.Request{URL: "https://a.test/", Limit: fetch.MaxBody, SkipMarkup: skip})
+			if got := f.Trouble(); got != evidence.NoReason && !want || got != evidence.Challenge && want {
+				t.Errorf("%s gave %q", strings.TrimPrefix(page, shell), got)
+			}
 		}
 	}
 }

@@ -171,7 +171,7 @@ func (c *Controls) Check(ctx context.Context) error {
 			return nil
 		}
 	}
-	ours := failure == evidence.Unreachable || failure == evidence.CertUntrusted || failure == evidence.CertName
+	ours := failure == evidence.Unreachable || failure == evidence.CertUntrusted || failure == evidence.IssuerUnreachable || failure == evidence.CertName
 	// A worker that has never reached a site gets no benefit of the doubt while others do reach them.
 	if proven := c.Proven(); len(canaries) == quorum || ours && proven || len(canaries) > 0 && inFleet && !proven {
 		return fmt.Errorf("sites that answered before do not (%s)", failure)

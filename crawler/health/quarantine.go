@@ -205,7 +205,7 @@ var (
 
 func likelyCause(failure evidence.Reason) error {
 	switch failure {
-	case evidence.CertUntrusted, evidence.CertName, evidence.TLSFailed:
+	case evidence.CertUntrusted, evidence.IssuerUnreachable, evidence.CertName, evidence.TLSFailed:
 		return errors.New("a login portal or a firewall that opens TLS, or no root certificates on this machine (SSL_CERT_FILE names a file of them)")
 	case evidence.CertExpired:
 		return errors.New("this machine's clock is wrong")

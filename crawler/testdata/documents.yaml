@@ -64,8 +64,8 @@
 - domain: false-encodings.test
   about: a body that we cannot decode proves nothing
   http:
-    /.well-known/ard.json: {body: "{manifest 1}", headers: {Content-Encoding: gzip}}
-    /.well-known/ai-catalog.json: {body: "xyz", headers: {Content-Encoding: br}}
+    /.well-known/ard.json: {body: "<html>An ordinary page</html>", headers: {Content-Encoding: gzip}}
+    /.well-known/ai-catalog.json: {body: "xyz is no Brotli stream, and no manifest", headers: {Content-Encoding: br}}
     /: {body: "xyz", headers: {Content-Encoding: "gzip, br"}}
   want: {status: unknown, reasons: {ard_json: bad_encoding, ai_catalog_json: bad_encoding, link: bad_encoding}}
 - domain: charset-as-encoding.test

@@ -30,6 +30,8 @@ type Host struct {
 	Addr  Addr  `yaml:"addr"`
 	Cert  Cert  `yaml:"cert"`
 	Quirk Quirk `yaml:"quirk"`
+	// IssuerURL is where the certificate says its issuer is; FaultIssuer serves that.
+	IssuerURL string `yaml:"issuer_url"`
 	// HTTP holds replies by path and query, or by path; "*" matches the rest.
 	HTTP map[string]*Reply `yaml:"http"`
 	// Port80, if set, takes the place of HTTP for requests without TLS.
@@ -62,9 +64,10 @@ const (
 	CertExpired   Cert = "expired"
 	CertWrongName Cert = "wrong-name"
 	CertUntrusted Cert = "untrusted" // from an unknown issuer with a known issuer's name
+	CertLeafOnly  Cert = "leaf-only" // sent without its intermediate
 )
 
-// Quirk is an oddity of a host's servers. A host with any quirk speaks only HTTP/1.1.
+// Quirk is an oddity of a host's servers. A host with any quirk speaks only HTTP/1.1, unless the quirk says otherwise.
 type Quirk string
 
 // The zero Quirk offers TLS 1.3 and HTTP/2.
@@ -75,6 +78,13 @@ const (
 	QuirkTLS12        Quirk = "tls12"         // nothing newer than TLS 1.2
 	QuirkSVCBServFail Quirk = "svcb-servfail" // queries under _agents fail
 	QuirkTruncate     Quirk = "truncate"      // queries under _agents need TCP
+	QuirkRSAExchange  Quirk = "rsa-exchange"  // TLS 1.2 with RSA key exchange only
+	QuirkCBC          Quirk = "cbc"           // TLS 1.2 with one CBC suite that Go leaves out by default
+	QuirkP521         Quirk = "p521"          // no other curve
+	QuirkH2Alert      Quirk = "h2-alert"      // only HTTP/2: any other handshake is refused
+	QuirkH2Frames     Quirk = "h2-frames"     // only HTTP/2: HTTP/1.1 is answered with a frame
+	QuirkH2Silent     Quirk = "h2-silent"     // only HTTP/2: HTTP/1.1 gets the connection closed
+	QuirkCookieGate   Quirk = "cookie-gate"   // redirects each request to itself until a cookie comes back
 )
 
 // Fault is an unusual way to send a reply.
@@ -89,6 +99,12 @@ const (
 	FaultCut     Fault = "cut"     // half the promised body
 	FaultStall   Fault = "stall"   // no answer
 	FaultReset   Fault = "reset"   // the stream or connection is dropped unanswered
+	FaultIssuer  Fault = "issuer"  // in place of the body, the intermediate that CertLeafOnly leaves out
+	// These compress the body although no client asked for it.
+	FaultBrotli     Fault = "br"
+	FaultZstd       Fault = "zstd"
+	FaultDeflate    Fault = "deflate"
+	FaultRawDeflate Fault = "raw-deflate" // without its zlib wrapper
 )
 
 // Reply is a host's answer at one path.

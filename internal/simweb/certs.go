@@ -11,6 +11,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -32,6 +33,9 @@ type keyMaker func() (crypto.Signer, error)
 func p256() (crypto.Signer, error)    { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
 func p384() (crypto.Signer, error)    { return ecdsa.GenerateKey(elliptic.P384(), rand.Reader) }
 func rsa2048() (crypto.Signer, error) { return rsa.GenerateKey(rand.Reader, 2048) }
+
+// rsaLeafKey is slow to make, and few hosts need it.
+var rsaLeafKey = sync.OnceValues(rsa2048)
 
 // newAuthority makes one quick chain, or the three shapes that public CAs use:
 // RSA under RSA, P-256 under P-384, and P-384 under RSA.
@@ -87,13 +91,25 @@ func newIssuer(name string, newKey keyMaker, parent *issuer) (issuer, error) {
 }
 
 // leaf signs on every call, so that memory does not grow with the number of sites.
-func (a *authority) leaf(name string, flaw Cert) (tls.Certificate, error) {
+func (a *authority) leaf(name string, h *Host) (tls.Certificate, error) {
 	by := a.issuers[hash(name)%uint64(len(a.issuers))]
 	template := &x509.Certificate{
 		DNSNames: []string{name}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		NotBefore: time.Now().AddDate(0, -2, 0), NotAfter: time.Now().AddDate(0, 1, 0),
 	}
-	switch flaw {
+	if h.IssuerURL != "" {
+		template.IssuingCertificateURL = []string{h.IssuerURL}
+	}
+	key := a.leafKey
+	if h.Quirk == QuirkRSAExchange {
+		var err error
+		if key, err = rsaLeafKey(); err != nil {
+			return tls.Certificate{}, err
+		}
+	}
+	switch h.Cert {
+	case CertLeafOnly:
+		by = a.issuers[0]
 	case CertExpired:
 		template.NotAfter = time.Now().AddDate(0, -1, 0)
 	case CertWrongName:
@@ -101,6 +117,10 @@ func (a *authority) leaf(name string, flaw Cert) (tls.Certificate, error) {
 	case CertUntrusted:
 		by = a.untrusted
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, by.cert, a.leafKey.Public(), by.key)
-	return tls.Certificate{Certificate: [][]byte{der, by.cert.Raw}, PrivateKey: a.leafKey}, err
+	der, err := x509.CreateCertificate(rand.Reader, template, by.cert, key.Public(), by.key)
+	chain := [][]byte{der, by.cert.Raw}
+	if h.Cert == CertLeafOnly {
+		chain = chain[:1]
+	}
+	return tls.Certificate{Certificate: chain, PrivateKey: key}, err
 }

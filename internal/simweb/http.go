@@ -36,7 +36,7 @@ func (w *Web) tlsConfig(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	if h == nil {
 		return nil, fmt.Errorf("no host %q", name)
 	}
-	leaf, err := w.ca.leaf(name, h.Cert)
+	leaf, err := w.ca.leaf(name, h)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +44,7 @@ func (w *Web) tlsConfig(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	if h.Quirk != "" {
 		config.NextProtos = []string{"http/1.1"}
 	}
-	if h.Quirk == QuirkTLS12 {
-		config.MaxVersion = tls.VersionTLS12
-	}
+	h.Quirk.configure(config, hello)
 	return config, nil
 }
 
@@ -57,6 +55,9 @@ func (w *Web) serveSite(rw http.ResponseWriter, req *http.Request) {
 	h := w.host(name)
 	if h == nil {
 		http.Error(rw, "no such host", http.StatusMisdirectedRequest)
+		return
+	}
+	if h.Quirk.intercept(rw, req) {
 		return
 	}
 	if h.Quirk == QuirkClose {
@@ -70,7 +71,10 @@ func (w *Web) serveSite(rw http.ResponseWriter, req *http.Request) {
 	}
 	switch r := cmp.Or(replies[req.URL.RequestURI()], replies[req.URL.Path], replies["*"]); {
 	case r != nil:
-		r.take(req.Method).send(rw, req)
+		if r = r.take(req.Method); r.Fault == FaultIssuer {
+			r = &Reply{Type: "application/pkix-cert", Body: string(w.ca.issuers[0].cert.Raw)}
+		}
+		r.send(rw, req)
 	case h.Handler != nil:
 		h.Handler.ServeHTTP(rw, req)
 	case req.URL.Path == "/":

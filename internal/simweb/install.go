@@ -63,12 +63,14 @@ func (w *Web) installHost(c *listedCase, name string, h *Host) error {
 	}
 	err := errors.Join(
 		known("addr", h.Addr, AddrNone, AddrNXDomain, AddrServFail, AddrHang, AddrReset, AddrRefused, AddrPlain, AddrCrowd, AddrForbidden),
-		known("cert", h.Cert, CertExpired, CertWrongName, CertUntrusted),
-		known("quirk", h.Quirk, QuirkHTTP1, QuirkClose, QuirkDropIdle, QuirkTLS12, QuirkSVCBServFail, QuirkTruncate))
+		known("cert", h.Cert, CertExpired, CertWrongName, CertUntrusted, CertLeafOnly),
+		known("quirk", h.Quirk, QuirkHTTP1, QuirkClose, QuirkDropIdle, QuirkTLS12, QuirkSVCBServFail, QuirkTruncate,
+			QuirkRSAExchange, QuirkCBC, QuirkP521, QuirkH2Alert, QuirkH2Frames, QuirkH2Silent, QuirkCookieGate))
 	if err != nil {
 		return fmt.Errorf("host %s: %w", name, err)
 	}
 	own := *h
+	own.IssuerURL = expand(h.IssuerURL, c.domain)
 	for _, replies := range []*map[string]*Reply{&own.HTTP, &own.Port80} {
 		*replies = maps.Clone(*replies)
 		for path, r := range *replies {
@@ -83,7 +85,8 @@ func (w *Web) installHost(c *listedCase, name string, h *Host) error {
 
 func (c *listedCase) copyReply(where string, r *Reply) (*Reply, error) {
 	own := *cmp.Or(r, &Reply{})
-	err := known("fault", own.Fault, FaultGzip, FaultBomb, FaultEndless, FaultDrip, FaultCut, FaultStall, FaultReset)
+	err := known("fault", own.Fault, FaultGzip, FaultBomb, FaultEndless, FaultDrip, FaultCut, FaultStall, FaultReset,
+		FaultIssuer, FaultBrotli, FaultZstd, FaultDeflate, FaultRawDeflate)
 	if err != nil {
 		return nil, err
 	}

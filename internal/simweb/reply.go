@@ -3,13 +3,18 @@ package simweb
 import (
 	"bytes"
 	"cmp"
+	"compress/flate"
 	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
 )
 
 const (
@@ -63,9 +68,9 @@ func (r *Reply) send(rw http.ResponseWriter, req *http.Request) {
 		_ = control.Flush()
 		abort(control)
 	default:
-		if r.Fault == FaultGzip {
-			body = gzipped(body)
-			header.Set("Content-Encoding", "gzip")
+		if compressors[r.Fault] != nil {
+			body = compressed(body, r.Fault)
+			header.Set("Content-Encoding", strings.TrimPrefix(string(r.Fault), "raw-"))
 		} else if r.gzipped != "" && strings.Contains(req.Header.Get("Accept-Encoding"), "gzip") {
 			body = r.gzipped
 			header.Set("Content-Encoding", "gzip")
@@ -99,9 +104,20 @@ func guessType(body string) string {
 	return "text/plain"
 }
 
-func gzipped(s string) string {
+var compressors = map[Fault]func(io.Writer) io.WriteCloser{
+	FaultGzip:    func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+	FaultBrotli:  func(w io.Writer) io.WriteCloser { return brotli.NewWriterLevel(w, brotli.BestSpeed) },
+	FaultDeflate: func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) },
+	// These two fail only for a bad option.
+	FaultZstd:       func(w io.Writer) io.WriteCloser { z, _ := zstd.NewWriter(w); return z },
+	FaultRawDeflate: func(w io.Writer) io.WriteCloser { z, _ := flate.NewWriter(w, flate.BestSpeed); return z },
+}
+
+func gzipped(s string) string { return compressed(s, FaultGzip) }
+
+func compressed(s string, how Fault) string {
 	var out strings.Builder // Writing to it cannot fail.
-	z := gzip.NewWriter(&out)
+	z := compressors[how](&out)
 	_, _ = io.WriteString(z, s)
 	_ = z.Close()
 	return out.String()

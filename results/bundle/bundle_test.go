@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -26,6 +28,9 @@ func site(i int) *storetest.Site {
 	case 0:
 		s = storetest.Publisher(domain, storetest.Manifest(domain, "one", "two"))
 		s.Tries[0].ARDJSON.Hops[0].URL += "?\xff"
+		f, header := s.Tries[0].ARDJSON, http.Header{"Server": {"caf\xe9"}, "Cf-Ray": {"1"}, "Etag": {"\xff"}}
+		f.Headers, f.Hops[0].Platform, f.Hops[0].TLS.Issuer = evidence.DocumentHeadersOf(header), evidence.PlatformOf(header), "R11"
+		f.Hops[0].SetCNAMEs([]string{"a.cdn.test", "b.cdn.test"})
 	case 1:
 		s = storetest.Failing(domain, evidence.Timeout)
 	}
@@ -165,5 +170,19 @@ func BenchmarkBundle(b *testing.B) {
 			}
 			b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "rows/s")
 		})
+	}
+}
+
+func TestHostingFactsAreInTheBundle(t *testing.T) {
+	file := writer(t, 1)()
+	if r := verify(t, file); r.Verdict != Verified {
+		t.Fatal(r.Explain())
+	}
+	archive, _ := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	lines, err := fs.ReadFile(archive, "evidence.jsonl")
+	for _, want := range []string{`"platform":{"server":"caf?","signs":"cf-ray"}`, `"cname":"a.cdn.test","final_cname":"b.cdn.test"`, `"tls":{"issuer":"R11"}`, `"headers":{"etag":"?"}`} {
+		if !strings.Contains(string(lines), want) {
+			t.Errorf("no %s in %s (%v)", want, lines, err)
+		}
 	}
 }

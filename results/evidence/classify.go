@@ -2,9 +2,11 @@ package evidence
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 
 	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/encoding/unicode"
@@ -20,6 +22,8 @@ type Body struct {
 	Size int `cbor:"2,keyasint,omitempty" json:"size"`
 	// SHA256 is set if the bytes are stored.
 	SHA256 Digest `cbor:"3,keyasint,omitzero" json:"sha256,omitzero"`
+	// Start is the beginning of JSON that is not stored, to show later what a rule may have missed.
+	Start string `cbor:"4,keyasint,omitempty" json:"start,omitempty"`
 }
 
 // Digest is a SHA-256 sum.
@@ -56,8 +60,8 @@ const (
 	KindMarkup
 	KindOther
 	KindTooDeep
-	// KindMalformed holds an ARD identifier, and is no manifest. Where a sibling document should be,
-	// it starts as an object and is not JSON.
+	// KindMalformed holds an ARD identifier or names ARD's schema, and is no manifest that a client could
+	// read. Where a sibling document should be, it starts as an object and is not JSON.
 	KindMalformed
 	// KindLoose has an entries array with nothing ARD-like in it; only the method Published counts it.
 	KindLoose
@@ -96,6 +100,15 @@ func (k Kind) NeedsControl() bool { return k == KindUnmarkedSibling || k == Kind
 // IsMarkup reports whether a body, or its beginning, is HTML or XML.
 func IsMarkup(body []byte) bool { return bytes.HasPrefix(TrimLead(body), []byte("<")) }
 
+// StartsAsJSON reports whether a body begins as an object or an array.
+func StartsAsJSON(body []byte) bool {
+	body = TrimLead(body)
+	return len(body) > 0 && (body[0] == '{' || body[0] == '[')
+}
+
+// IsGzip reports whether a body begins as a gzip file.
+func IsGzip(body []byte) bool { return bytes.HasPrefix(body, []byte("\x1f\x8b")) }
+
 // TrimLead drops a byte-order mark and white space from the start of a body.
 func TrimLead(body []byte) []byte {
 	return bytes.TrimLeft(bytes.TrimPrefix(body, []byte("\ufeff")), " \t\r\n\f")
@@ -113,18 +126,43 @@ func Classify(body []byte) (Kind, *ard.Document) {
 		return KindMarkup, nil
 	}
 	kind, doc := kindOf(ard.Parse(body))
-	if kind == KindOther && !doc.IsJSON && identifiesInUTF16(body) {
+	if kind == KindOther && !doc.IsJSON && (identifiesInUTF16(body) || identifiesInGzip(body)) {
 		kind = KindMalformed
 	}
 	return kind, doc
 }
 
+// beginning is how much of a body is searched for an identifier in another encoding.
+const beginning = 64 << 10
+
+// identifiesInGzip reports whether a body is a gzipped manifest that came without its Content-Encoding.
+func identifiesInGzip(body []byte) bool {
+	if !IsGzip(body) {
+		return false
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return false
+	}
+	text, _ := io.ReadAll(io.LimitReader(unzipped, beginning))
+	return StartsAsJSON(text) && ard.Parse(text).HasIdentifier
+}
+
 // identifiesInUTF16 reports whether a body begins as a manifest that was saved as UTF-16. JSON must
 // be UTF-8, so it is none, but its site means to publish.
 func identifiesInUTF16(body []byte) bool {
-	const beginning = 64 << 10
 	text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(body[:min(len(body), beginning)])
 	return err == nil && !IsMarkup(text) && ard.Parse(text).HasIdentifier
+}
+
+// ClassifyGarbled tells what the readable part of a body with a false or damaged Content-Encoding is.
+func ClassifyGarbled(part []byte) (Kind, *ard.Document) {
+	if StartsAsJSON(part) {
+		if doc := ard.Parse(part); doc.HasIdentifier || doc.NamesSchema() {
+			return KindMalformed, nil
+		}
+	}
+	return KindUnread, nil
 }
 
 // ClassifyBlock tells what the text of a JSON-LD script is.
@@ -150,7 +188,7 @@ func kindOf(doc *ard.Document) (Kind, *ard.Document) {
 		return KindManifest, doc
 	case doc.IsManifest():
 		return KindUnmarked, doc
-	case doc.HasIdentifier:
+	case doc.HasIdentifier, doc.NamesSchema(), doc.HasEscapedQuotes():
 		return KindMalformed, doc
 	case loose:
 		return KindLoose, doc

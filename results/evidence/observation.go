@@ -80,6 +80,8 @@ type Fetch struct {
 	Body Body `cbor:"3,keyasint,omitzero" json:"body,omitzero"`
 	// Control asks for a made-up path beside an answer that the site might give for any path.
 	Control *Fetch `cbor:"4,keyasint,omitempty" json:"control,omitempty"`
+	// Headers came with a body that is stored.
+	Headers DocumentHeaders `cbor:"5,keyasint,omitzero" json:"headers,omitzero"`
 }
 
 // Hop is one URL of a fetch.
@@ -91,7 +93,24 @@ type Hop struct {
 	// Challenge is the header or markup that showed the answer to be a bot challenge.
 	Challenge string `cbor:"5,keyasint,omitempty" json:"challenge,omitempty"`
 	// RetryAfter is the wait that the site asked for, in seconds.
-	RetryAfter int `cbor:"6,keyasint,omitempty" json:"retry_after,omitempty"`
+	RetryAfter int      `cbor:"6,keyasint,omitempty" json:"retry_after,omitempty"`
+	Platform   Platform `cbor:"7,keyasint,omitzero" json:"platform,omitzero"`
+	// CNAME is the target of the host's own CNAME record, and FinalCNAME the end of a longer chain.
+	CNAME      string `cbor:"8,keyasint,omitempty" json:"cname,omitempty"`
+	FinalCNAME string `cbor:"9,keyasint,omitempty" json:"final_cname,omitempty"`
+	TLS        TLS    `cbor:"10,keyasint,omitzero" json:"tls,omitzero"`
+	// Encoding is the body's compression, if that was not asked for.
+	Encoding string `cbor:"11,keyasint,omitempty" json:"encoding,omitempty"`
+}
+
+// SetCNAMEs records the two ends of a chain of targets.
+func (h *Hop) SetCNAMEs(targets []string) {
+	if len(targets) > 0 {
+		h.CNAME = targets[0]
+	}
+	if len(targets) > 1 {
+		h.FinalCNAME = targets[len(targets)-1]
+	}
 }
 
 // Unsent returns the record of a request that was never made.
@@ -131,6 +150,9 @@ func (f *Fetch) Trouble() Reason {
 		return NoReason
 	}
 }
+
+// Garbled reports whether the body holds an ARD identifier, under a Content-Encoding that is false or damaged.
+func (f *Fetch) Garbled() bool { return f.Trouble() == BadEncoding && f.Body.Kind == KindMalformed }
 
 // Transient reports whether the fetch met a failure that is worth one more try.
 func (f *Fetch) Transient() bool {

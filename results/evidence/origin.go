@@ -99,7 +99,7 @@ func (f *Fetch) findsNoSite() bool {
 	}
 	switch f.Failure {
 	case NXDomain, NoAddress, ForbiddenAddress, Refused, Unreachable, Timeout, Reset,
-		CertExpired, CertName, CertUntrusted, TLSFailed, RobotsUnreachable:
+		CertExpired, CertName, CertUntrusted, IssuerUnreachable, TLSFailed, RobotsUnreachable:
 		return true
 	default:
 		return false

@@ -65,6 +65,7 @@ const (
 	DeniesMissing
 	OtherSite
 	Gate
+	IssuerUnreachable
 )
 
 const (
@@ -81,7 +82,7 @@ var reasonNames = []string{
 	"retry_after", "robots_disallow", "robots_unreachable", "challenge",
 	"html_page", "empty_body", "not_manifest", "malformed", "catch_all",
 	"no_tag", "no_block", "no_directive", "not_registry", "panic", "other_document", "other_scheme",
-	"not_tried", "no_https", "denies_missing", "other_site", "gate",
+	"not_tried", "no_https", "denies_missing", "other_site", "gate", "issuer_unreachable",
 }
 
 // HTTPStatus returns the reason for an answer with that status.
@@ -110,7 +111,7 @@ func (r *Reason) UnmarshalText(text []byte) error {
 // Transient reports whether the failure is worth one more try.
 func (r Reason) Transient() bool {
 	switch r {
-	case DNSServfail, DNSTimeout, DNSRefused, Refused, Unreachable, Timeout, Reset, CutBody, RobotsUnreachable,
+	case DNSServfail, DNSTimeout, DNSRefused, Refused, Unreachable, Timeout, Reset, CutBody, RobotsUnreachable, IssuerUnreachable,
 		http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return true
 	default:

@@ -204,7 +204,10 @@ func Fetch(f *evidence.Fetch) string {
 		if status := f.Last().Status; status != 0 && trouble != evidence.HTTPStatus(status) {
 			fmt.Fprintf(&line, "%d, ", status)
 		}
-		return line.String() + Reason(trouble)
+		if line.WriteString(Reason(trouble)); trouble == evidence.Challenge {
+			line.WriteString(" (" + f.Last().Challenge + ")")
+		}
+		return line.String()
 	}
 	if line.WriteString("200"); kindWords[f.Body.Kind] != "" {
 		line.WriteString(", " + kindWords[f.Body.Kind])

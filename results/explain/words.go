@@ -62,6 +62,7 @@ var reasonWords = map[evidence.Reason]string{
 	evidence.DeniesMissing:     "no such file: the site denies a made-up path in the same way",
 	evidence.OtherSite:         "it leads to another site, whose signals are not this domain's",
 	evidence.Gate:              "a consent form, login or queue stands before the whole site",
+	evidence.IssuerUnreachable: "the certificate's chain is incomplete, and its issuer's URL does not answer",
 }
 
 var kindWords = map[evidence.Kind]string{
