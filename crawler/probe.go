@@ -48,6 +48,15 @@ func (c *Crawler) Probe(ctx context.Context, domain string) (result *Result, err
 // the machine has room for one more and, unless it fails, calls done from another goroutine. The
 // result counts against the crawler's memory until done returns.
 func (c *Crawler) StartProbe(ctx context.Context, domain string, done func(*Result, error)) error {
+	return c.start(ctx, domain, false, done)
+}
+
+// StartSecondLook is StartProbe with one round of tries, which the caller adds to those of an earlier probe.
+func (c *Crawler) StartSecondLook(ctx context.Context, domain string, done func(*Result, error)) error {
+	return c.start(ctx, domain, true, done)
+}
+
+func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done func(*Result, error)) error {
 	for c.parked.Load() > maxParked {
 		if err := pace.Sleep(ctx, faultPause/10); err != nil {
 			return err
@@ -58,6 +67,7 @@ func (c *Crawler) StartProbe(ctx context.Context, domain string, done func(*Resu
 	}
 	go func() {
 		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: c.Network.Web.Kept}
+		visit.oneRound = oneRound
 		defer visit.Release()
 		if err := c.makeTries(ctx, visit); err != nil {
 			done(nil, err)

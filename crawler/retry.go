@@ -27,7 +27,7 @@ type secondRound struct {
 
 // secondTry reports whether the visit should get another round, and after what pause.
 func (v *Visit) secondTry() (pause time.Duration, wanted bool) {
-	if v.Rounds() != 1 {
+	if v.oneRound || v.Rounds() != 1 {
 		return 0, false
 	}
 	again := planSecondRound(&v.Observation)

@@ -24,6 +24,8 @@ type Visit struct {
 
 	budget *semaphore.Weighted
 	kept   int
+	// oneRound rules out a second try.
+	oneRound bool
 }
 
 // Release drops the visit's bodies, and gives their memory back.

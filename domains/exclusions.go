@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -120,4 +121,27 @@ func (e *Exclusions) HasAddr(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
 	i, found := slices.BinarySearchFunc(e.ranges, addr, func(p netip.Prefix, a netip.Addr) int { return p.Addr().Compare(a) })
 	return found || i > 0 && e.ranges[i-1].Contains(addr)
+}
+
+// Len returns the number of distinct names and ranges.
+func (e *Exclusions) Len() int {
+	if e == nil {
+		return 0
+	}
+	return len(e.names) + len(e.ranges)
+}
+
+// String returns one entry a line, in a fixed order, as ParseExclusions reads them.
+func (e *Exclusions) String() string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(e.names)) {
+		if !strings.Contains(name, ".") {
+			name = "*." + name
+		}
+		text.WriteString(name + "\n")
+	}
+	for _, prefix := range e.ranges {
+		text.WriteString(prefix.String() + "\n")
+	}
+	return text.String()
 }

@@ -156,6 +156,9 @@ func (j *judge) routeAt(route evidence.Route, origin evidence.Origin) (joined Ve
 			joined.add(later)
 		case joined.Outcome == Skipped, later.Outcome.Conclusive() && !joined.Outcome.Conclusive():
 			joined = later
+		case try.SecondLook > 0 && later.Outcome == Unknown && joined.Outcome == Unknown && (joined.Reason.NamesNoHost() || !try.ShowsNothingNew()):
+			// The look came further, so its reason is the truer one.
+			joined = later
 		}
 	}
 	for i := range joined.sources {

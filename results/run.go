@@ -30,11 +30,13 @@ type Run struct {
 	// Simulated says that the run probed the built-in simulated web.
 	Simulated bool      `json:"simulated,omitempty"`
 	Started   time.Time `json:"started"`
-	// Updated is the time of the last write, and Finished is zero until every domain has a row.
+	// Updated is the time of the last write, and Finished is zero until every domain has a row and the second look is over.
 	Updated  time.Time `json:"updated"`
 	Finished time.Time `json:"finished,omitzero"`
 	// Statuses counts the rows stored so far.
 	Statuses Tally `json:"statuses"`
+	// SecondLooks has one element for each doubt that the run met.
+	SecondLooks []SecondLook `json:"second_looks,omitempty"`
 }
 
 // Versions say what judged a row: the version of Rules, and that of package quality.
@@ -48,7 +50,7 @@ func (r *Run) Versions() Versions { return Versions{r.Rules, cmp.Or(r.Grades, r.
 // Routes returns the routes that the run tried.
 func (r *Run) Routes() evidence.RouteSet { return r.Settings.Method.Routes() & r.KnownRoutes.Set() }
 
-// Partial reports whether some listed domain has no row yet.
+// Partial reports whether some listed domain has no row yet, or its row may still change.
 func (r *Run) Partial() bool { return r.Finished.IsZero() }
 
 // Refresh says which part of its list a run probed. Its other rows are its parent's.

@@ -26,7 +26,7 @@ func FindSite(o *evidence.Observation, method Method) Site {
 	var up, unseen []evidence.Origin
 	for _, origin := range all {
 		switch {
-		case origin.IsPort80():
+		case origin.IsPort80(), onlyFailedSecondLooks(o, origin):
 		case !o.Down(origin):
 			up = append(up, origin)
 		case missingAt(o, origin) == evidence.NoReason:
@@ -44,6 +44,15 @@ func FindSite(o *evidence.Observation, method Method) Site {
 		return Site{Origins: all[i : i+1], Missing: evidence.NoHTTPS, PlainHTTP: true}
 	}
 	return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
+}
+
+func onlyFailedSecondLooks(o *evidence.Observation, origin evidence.Origin) bool {
+	for try := range o.TriesAt(origin) {
+		if !try.ShowsNothingNew() {
+			return false
+		}
+	}
+	return origin != evidence.Listed
 }
 
 // ServesPage reports whether the origin's root gave a page, or its robots.txt kept us from one.
@@ -67,6 +76,11 @@ func missingAt(o *evidence.Observation, origin evidence.Origin) evidence.Reason 
 				continue
 			case f.Answered():
 				return evidence.NoReason
+			case try.SecondLook > 0 && noHost != evidence.NoReason && f.Last().Address.IsValid():
+				// The name has an address after all.
+				return evidence.NoReason
+			case try.ShowsNothingNew():
+				continue
 			case f.Failure.NamesNoHost():
 				noHost = f.Failure
 			case f.Failure == evidence.Refused:

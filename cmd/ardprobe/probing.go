@@ -15,6 +15,7 @@ import (
 	"github.com/ardprobe/ardprobe/queue/wire"
 	"github.com/ardprobe/ardprobe/queue/worker"
 	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // probing is a run as the commands run, demo and reproduce ask for it, and the console that shows it.
@@ -77,6 +78,7 @@ type probeFlags struct {
 	worker               workerFlags
 	nats                 natsFlags
 	workers              int
+	resetExclusions      bool
 	rate, dnsRate        float64
 }
 
@@ -87,7 +89,8 @@ func (f *probeFlags) add(cmd *cobra.Command) {
 	f.worker.add(cmd)
 	f.nats.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.exclude, "exclude", "", "send nothing to the domains and address ranges in `FILE`, which is read again when it changes")
+	flags.StringVar(&f.exclude, "exclude", "", "send nothing to the domains and address ranges in `FILE`, which is read again when it changes; the store keeps them for later runs")
+	flags.BoolVar(&f.resetExclusions, "reset-exclusions", false, "drop the exclusions that the store has kept, so that only those of --exclude apply")
 	flags.IntVar(&f.workers, "workers", 1, "with `N` = 0, only coordinate the workers of --nats; otherwise this process probes too")
 	flags.Float64Var(&f.rate, "rate", 0, "start at most `N` domains a second, all workers together (default no limit)")
 	flags.Float64Var(&f.dnsRate, "dns-rate", 0, "send at most `N` DNS queries a second, all workers together (default no limit)")
@@ -103,10 +106,8 @@ func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err erro
 	if p.Settings, err = f.request.settings(); err != nil {
 		return nil, nil, err
 	}
-	if f.exclude != "" {
-		if p.Exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
-			return nil, nil, fmt.Errorf("--exclude: %w", err)
-		}
+	if p.Exclusions, err = f.exclusions(); err != nil {
+		return nil, nil, err
 	}
 	if f.workers > 0 {
 		if p.LocalWorker, err = f.worker.config("local"); err != nil {
@@ -122,6 +123,20 @@ func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err erro
 		return nil, nil, err
 	}
 	return p, func() { p.Queue.Close(); stopMetrics() }, nil
+}
+
+func (f *probeFlags) exclusions() (exclusions *coordinator.Exclusions, err error) {
+	if exclusions = new(coordinator.Exclusions); f.exclude != "" {
+		if exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
+			return nil, fmt.Errorf("--exclude: %w", err)
+		}
+	}
+	exclusions.Reset = f.resetExclusions
+	// The store's opt-outs also hold while a list is fetched. The run reports a store that cannot be opened.
+	if s, openErr := store.Open(f.db); openErr == nil {
+		err = exclusions.Inherit(s)
+	}
+	return exclusions, err
 }
 
 func (f *probeFlags) check() error {

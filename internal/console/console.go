@@ -103,6 +103,8 @@ func Describe(run *store.Run) string {
 		pace = "waiting for workers"
 	case live.Paused:
 		pace = "paused for the network"
+	case done == run.List.Size:
+		pace = "asking failed domains again"
 	case live.Rate > 0:
 		left := min(float64(run.List.Size-done)/live.Rate, 1e9)
 		pace += fmt.Sprintf(", %s left", time.Duration(left+1)*time.Second)

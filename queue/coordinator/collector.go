@@ -13,6 +13,7 @@ const (
 	commitEvery = time.Second
 	// deliveriesPerCommit bounds the memory that uncommitted results take.
 	deliveriesPerCommit = 64
+	nearEndWait         = 250 * time.Millisecond
 	lastTakeWait        = 100 * time.Millisecond
 	// rateWindow is how far back the rate looks.
 	rateWindow = 30 * time.Second
@@ -37,6 +38,9 @@ func newCollector(c *coordinator) *collector {
 func (c *collector) run(ctx context.Context, stopped <-chan struct{}) error {
 	for last := false; !last && !c.ledger.finished(); {
 		wait := commitEvery
+		if c.ledger.nearEnd() {
+			wait = nearEndWait
+		}
 		select {
 		case <-stopped:
 			last, wait = true, lastTakeWait

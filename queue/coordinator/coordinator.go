@@ -25,7 +25,7 @@ type Options struct {
 	// Worker probes in this process; nil leaves that to a fleet.
 	Worker *worker.Worker
 	Limits wire.Limits
-	// Exclusions may be nil.
+	// Exclusions may be nil. Those that the store has kept apply in any case.
 	Exclusions *Exclusions
 	Log        zerolog.Logger
 	// Metrics may be nil, and so may Progress, which is given the record after each commit.
@@ -45,11 +45,15 @@ type coordinator struct {
 	metrics *metrics
 }
 
-// Complete probes the domains of the run that have no row yet, and updates the record. If it returns
+// Complete probes the domains of the run that have no row yet, takes the second look, and updates the record. If it returns
 // an error, the run can be resumed.
 func Complete(ctx context.Context, writer *store.Writer, record *store.Run, options Options) error {
 	journal, err := writer.Journal(record)
 	if err != nil {
+		return err
+	}
+	options.Exclusions = cmp.Or(options.Exclusions, new(Exclusions))
+	if err := options.Exclusions.keepIn(writer, options.Log); err != nil {
 		return err
 	}
 	if options.Queue == nil {
@@ -92,6 +96,7 @@ func (c *coordinator) work(ctx context.Context) error {
 	defer stopProbing(nil)
 	group, probing := errgroup.WithContext(probing)
 	group.Go(func() error { return c.runFeeder(probing) })
+	group.Go(func() error { return c.runRounds(probing) })
 	if c.Worker != nil {
 		group.Go(func() error { return c.Worker.Serve(probing, c.Queue, c.ledger.run.Queue) })
 	}

@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 const (
@@ -18,14 +23,25 @@ const (
 	maxExclusions  = 32 << 20
 )
 
-// Exclusions is a file of opt-outs that is read again when it changes.
+// Exclusions are the opt-outs of a run: those that its store has kept, and those of a file that is read
+// again when it changes. They only grow. The zero value has no file.
 type Exclusions struct {
-	path   string
+	// Reset drops those that the store has kept, so that the file's alone apply.
+	Reset bool
+
+	path string
+	// file is its text, and read its state, when it was last read; seen is its state when last looked at.
+	file       string
+	read, seen fileState
+
+	kept store.Exclusions
+	// text is all that is in force, as workers get it.
 	text   []byte
 	digest string
 	parsed *domains.Exclusions
-	// read is the state of the file when it was last read, and seen when it was last looked at.
-	read, seen fileState
+
+	writer  *store.Writer
+	unsaved bool
 }
 
 type fileState struct {
@@ -40,8 +56,35 @@ func OpenExclusions(path string) (*Exclusions, error) {
 	return e, e.load()
 }
 
-// Parsed returns the exclusions as they were last read.
+// Parsed returns the exclusions that are in force.
 func (e *Exclusions) Parsed() *domains.Exclusions { return e.parsed }
+
+// Inherit adds the opt-outs that a store has kept, unless Reset is set.
+func (e *Exclusions) Inherit(s *store.Store) error {
+	if e.Reset {
+		return nil
+	}
+	kept, err := s.Exclusions()
+	if err != nil {
+		return err
+	}
+	return e.add(kept)
+}
+
+// keepIn makes the store's opt-outs and these the same, now and whenever the file adds some.
+func (e *Exclusions) keepIn(writer *store.Writer, log zerolog.Logger) error {
+	if err := e.Inherit(writer.Store); err != nil {
+		return err
+	}
+	own, _ := domains.ParseExclusions(strings.NewReader(e.file))
+	if more := e.parsed.Len() - own.Len(); more > 0 {
+		log.Info().Msgf("opt-outs that the store has kept from earlier stay in force: %d", more)
+	}
+	if e.writer = writer; e.path == "" && !e.Reset {
+		return nil
+	}
+	return writer.SaveExclusions(e.kept)
+}
 
 // state is zero for a pipe, which can be read only once, and for a file that is gone.
 func (e *Exclusions) state() fileState {
@@ -58,33 +101,61 @@ func (e *Exclusions) load() error {
 		return err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxExclusions+1))
-	if len(text) > maxExclusions {
+	raw, err := io.ReadAll(io.LimitReader(file, maxExclusions+1))
+	if len(raw) > maxExclusions {
 		err = fmt.Errorf("larger than %d MiB", maxExclusions>>20)
 	}
-	var parsed *domains.Exclusions
 	if err == nil {
-		parsed, err = domains.ParseExclusions(bytes.NewReader(text))
+		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	}
+	// The beginning of what was read before, as during a download, holds nothing new but a cut line.
+	if err == nil && (e.file == "" || !strings.HasPrefix(e.file, string(raw))) {
+		if _, err = domains.ParseExclusions(bytes.NewReader(raw)); err == nil {
+			e.file = string(raw)
+			end := strings.LastIndexAny(e.file, "\r\n") + 1
+			err = e.add(store.Exclusions{Text: e.file[:end], Unended: []string{e.file[end:]}})
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.path, err)
 	}
-	e.text, e.parsed, e.digest = text, parsed, fmt.Sprintf("%x", sha256.Sum256(text))
 	return nil
 }
 
-// reload waits until a changed file has stayed the same for one poll, since a half-written file
-// would lack some opt-outs.
+// add takes the union. An unended line is in force too, until the file shows that it was the beginning of
+// a longer one: "example.co" of "example.com", or "10.0.0.0/1" of "10.0.0.0/16".
+func (e *Exclusions) add(more store.Exclusions) error {
+	whole, err := domains.ParseExclusions(strings.NewReader(e.kept.Text + more.Text))
+	if err != nil {
+		return err
+	}
+	lines := strings.FieldsFunc(e.file, func(r rune) bool { return r == '\r' || r == '\n' })
+	unended := slices.DeleteFunc(slices.Concat(e.kept.Unended, more.Unended), func(last string) bool {
+		continues := func(line string) bool { return len(line) > len(last) && strings.HasPrefix(line, last) }
+		return last == "" || !strings.HasSuffix("\n"+strings.ReplaceAll(e.file, "\r", "\n"), "\n"+last) && slices.ContainsFunc(lines, continues)
+	})
+	kept := store.Exclusions{Text: whole.String(), Unended: slices.Compact(slices.Sorted(slices.Values(unended)))}
+	text := []byte(kept.Text + strings.Join(kept.Unended, "\n"))
+	parsed, err := domains.ParseExclusions(bytes.NewReader(text))
+	if err == nil {
+		e.kept, e.text, e.parsed, e.digest = kept, text, parsed, fmt.Sprintf("%x", sha256.Sum256(text))
+	}
+	return err
+}
+
+// reload waits until a changed file has stayed the same for one poll, since it may be half written.
 func (e *Exclusions) reload(log zerolog.Logger) {
 	state := e.state()
 	settled := state == e.seen
-	if e.seen = state; !settled || state == e.read {
-		return
+	if e.seen = state; settled && state != e.read {
+		e.read = state
+		if err := e.load(); err != nil {
+			log.Error().Err(err).Msg("cannot use the changed exclusions; the earlier ones stay in force")
+		} else {
+			e.unsaved = true
+			defer log.Info().Str("file", e.path).Msg("read the changed exclusions")
+		}
 	}
-	e.read = state
-	if err := e.load(); err != nil {
-		log.Error().Err(err).Msg("cannot use the changed exclusions; the earlier ones stay in force")
-	} else {
-		log.Info().Str("file", e.path).Msg("read the changed exclusions")
-	}
+	// A store that cannot be written ends the run at the collector's next commit.
+	e.unsaved = e.unsaved && e.writer.SaveExclusions(e.kept) != nil
 }

@@ -72,6 +72,7 @@ func (f *feeder) feed(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errQueueAway, err)
 	}
+	f.ledger.releaseLooks(backlog.Waiting)
 	waiting := f.ledger.waiting()
 	f.metrics.observeQueue(backlog, waiting)
 	passEnded := f.nextBatch == f.ledger.run.Batches()

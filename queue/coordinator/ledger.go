@@ -25,6 +25,9 @@ type ledger struct {
 	// deferred holds only ordinals, so that millions of domains can wait for one address.
 	deferred map[netip.Addr][]uint32
 	failures map[int]*failures
+	looks    looks
+	// allCommitted says that every domain has a row, and that the file has the latest of each.
+	allCommitted bool
 }
 
 // failures are those of one batch. They are counted for each domain, so that one which cannot be
@@ -35,20 +38,23 @@ type failures struct {
 }
 
 func newLedger(journal *store.Journal) *ledger {
-	return &ledger{run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{}}
+	return &ledger{
+		run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{},
+		looks: looks{run: journal.Run, pending: map[uint32]*look{}},
+	}
 }
 
-// accept takes a worker's delivery, and reports whether the run now has every row.
+// accept takes a worker's delivery, and reports whether the run now needs no other.
 func (l *ledger) accept(delivery wire.Delivery) (complete bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, result := range delivery.Results {
-		if addErr := l.journal.Add(result); addErr != nil {
+		if addErr := l.add(result); addErr != nil {
 			err = addErr
 		}
 	}
 	for _, back := range delivery.Returns {
-		ordinals := slices.DeleteFunc(back.Ordinals, func(o uint32) bool { return int(o) >= l.run.List.Size || l.journal.Has(o) })
+		ordinals := slices.DeleteFunc(back.Ordinals, func(o uint32) bool { return int(o) >= l.run.List.Size || l.journal.Has(o) && !l.looks.awaits(o) })
 		if back.Failure != "" {
 			for _, ordinal := range ordinals {
 				l.fail(ordinal, back.Failure)
@@ -60,10 +66,30 @@ func (l *ledger) accept(delivery wire.Delivery) (complete bool, err error) {
 			l.returned = append(l.returned, ordinals...)
 		}
 	}
-	return l.journal.Missing() == 0, err
+	return l.journal.Missing() == 0 && l.journal.Run.Looking == nil, err
+}
+
+func (l *ledger) add(result store.Result) error {
+	if l.looks.awaits(result.Ordinal) {
+		revision, err := l.journal.Revise(result, l.journal.Run.Looking.Round+1)
+		if revision != nil {
+			l.allCommitted = false
+			l.looks.noteLater(result.Ordinal, revision)
+		}
+		return err
+	}
+	missing := l.journal.Missing()
+	err := l.journal.Add(result)
+	if l.journal.Missing() < missing {
+		l.looks.noteFirst(&result)
+	}
+	return err
 }
 
 func (l *ledger) fail(ordinal uint32, cause string) {
+	if l.looks.awaits(ordinal) {
+		l.looks.fail(ordinal)
+	}
 	if !l.open(ordinal) {
 		return
 	}
@@ -86,7 +112,16 @@ func (l *ledger) commit(update func(*store.Run)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	update(l.journal.Run)
-	return l.journal.Commit()
+	err := l.journal.Commit()
+	l.allCommitted = err == nil && l.journal.Missing() == 0
+	return err
+}
+
+// nearEnd reports whether the run waits for no more than a few second looks.
+func (l *ledger) nearEnd() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.journal.Missing() == 0 && len(l.looks.unsent) < smallestSample
 }
 
 func (l *ledger) finished() bool {
@@ -113,8 +148,8 @@ func (l *ledger) wanted(entries []store.Entry) wire.Work {
 	defer l.mu.Unlock()
 	work := make(wire.Work, 0, len(entries))
 	for _, entry := range entries {
-		if l.open(entry.Ordinal) {
-			work = append(work, wire.Task{Ordinal: entry.Ordinal, Domain: entry.Name})
+		if again := l.looks.awaits(entry.Ordinal); again || l.open(entry.Ordinal) {
+			work = append(work, wire.Task{Ordinal: entry.Ordinal, Domain: entry.Name, SecondLook: again})
 		}
 	}
 	return work
@@ -166,6 +201,7 @@ func (l *ledger) waiting() int {
 func (l *ledger) countGaps() (open int, givenUp map[int]string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.looks.resendLost()
 	givenUp = map[int]string{}
 	for batch := range l.run.Batches() {
 		if l.journal.Complete(batch) {

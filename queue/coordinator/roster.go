@@ -60,7 +60,7 @@ func (r *roster) start(ctx context.Context) (stop func(), err error) {
 		}
 	})
 	loops.Go(func() {
-		for r.c.Exclusions != nil && pace.Sleep(ctx, exclusionsPoll) == nil {
+		for pace.Sleep(ctx, exclusionsPoll) == nil {
 			r.c.Exclusions.reload(r.c.Log)
 			// A worker that lacks the blob waits, and the next round puts it again.
 			_ = r.shareExclusions(ctx)
@@ -75,7 +75,7 @@ func (r *roster) start(ctx context.Context) (stop func(), err error) {
 
 func (r *roster) shareExclusions(ctx context.Context) error {
 	e := r.c.Exclusions
-	if e == nil {
+	if len(e.text) == 0 {
 		return nil
 	}
 	r.mu.Lock()

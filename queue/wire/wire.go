@@ -14,7 +14,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-const version = 1
+const version = 2
 
 // Protocol must be equal on both sides. Workers judge and encode their own results, so it covers the
 // rules, the grades and the store's format too.
@@ -99,6 +99,8 @@ type Task struct {
 	_       struct{} `cbor:",toarray"`
 	Ordinal uint32
 	Domain  string
+	// SecondLook asks for one round of tries, at a domain that has a row.
+	SecondLook bool
 }
 
 // Delivery is what a worker sends back.

@@ -151,7 +151,11 @@ func (j *jobs) probe(ctx context.Context, message *queue.Message, task wire.Task
 	j.probes.Add(1)
 	j.begun.Add(1)
 	ended := func() { j.begun.Add(-1); j.probes.Done() }
-	err := j.crawler.StartProbe(ctx, task.Domain, func(result *crawler.Result, err error) {
+	start := j.crawler.StartProbe
+	if task.SecondLook {
+		start = j.crawler.StartSecondLook
+	}
+	err := start(ctx, task.Domain, func(result *crawler.Result, err error) {
 		defer ended()
 		j.finish(ctx, message, task, result, err)
 	})

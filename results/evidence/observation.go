@@ -18,7 +18,7 @@ type Observation struct {
 	Domain string `cbor:"1,keyasint" json:"domain"`
 	Worker string `cbor:"2,keyasint,omitempty" json:"worker"`
 	// Tries come in rounds: one try at the listed name, then one at each other origin where the site may
-	// be. There is a second round if the first met a transient failure.
+	// be. There is a second round if the first met a transient failure. Each second look adds one more.
 	Tries       []Try       `cbor:"3,keyasint" json:"tries"`
 	KnownRoutes KnownRoutes `cbor:"4,keyasint,omitempty" json:"known_routes,omitempty"`
 }
@@ -31,6 +31,9 @@ type Try struct {
 	OptedOut bool `cbor:"2,keyasint,omitempty" json:"opted_out,omitempty"`
 	// Throttled says that the try was turned away by a provider that was throttling us.
 	Throttled bool `cbor:"17,keyasint,omitempty" json:"throttled,omitempty"`
+	// SecondLook is 0 in the domain's first probe, 1 if it was asked again as part of a sample, and counts on
+	// through the rounds that may follow.
+	SecondLook int `cbor:"18,keyasint,omitempty" json:"second_look,omitempty"`
 	// Panic is the message of a fault in the crawler that ended the try.
 	Panic     string `cbor:"3,keyasint,omitempty" json:"panic,omitempty"`
 	Robots    *Fetch `cbor:"4,keyasint,omitempty" json:"robots,omitempty"`

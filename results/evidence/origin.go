@@ -75,12 +75,37 @@ func (o *Observation) Rounds() (rounds int) {
 	return rounds
 }
 
+// SecondLooks returns how often the domain was asked again after its first probe.
+func (o *Observation) SecondLooks() (looks int) {
+	for try := range o.TriesAt(Listed) {
+		looks += min(try.SecondLook, 1)
+	}
+	return looks
+}
+
+// ShowsNothingNew reports whether the try is a second look that met no server. Its failure may be ours as
+// much as the first one's, so it has no say in where the site is.
+func (t *Try) ShowsNothingNew() bool {
+	if t.SecondLook == 0 {
+		return false
+	}
+	for _, f := range t.OwnPaths() {
+		if f != nil && (f.Answered() || slices.Contains([]Reason{Reset, CertExpired, CertName, CertUntrusted, TLSFailed, BadResponse}, f.Failure)) {
+			return false
+		}
+	}
+	return true
+}
+
 // OwnPaths returns the try's requests for the four paths that every site is asked for. Some may be nil.
 func (t *Try) OwnPaths() [4]*Fetch { return [...]*Fetch{t.Robots, t.ARDJSON, t.AICatalog, t.Home} }
 
 // Down reports whether the origin gave no site at any try, so that a visitor would look for it elsewhere.
 func (o *Observation) Down(origin Origin) (down bool) {
 	for try := range o.TriesAt(origin) {
+		if try.ShowsNothingNew() {
+			continue
+		}
 		// robots.txt is left out: it is often a plain file in front of a site that is broken.
 		for _, f := range [...]*Fetch{try.ARDJSON, try.AICatalog, try.Home} {
 			if f != nil && !f.findsNoSite() {

@@ -48,6 +48,9 @@ func Tries(o *evidence.Observation, method results.Method) []Try {
 			where = " at " + string(try.Origin)
 		}
 		title := "Try " + strconv.Itoa(round) + where + ", " + try.At.UTC().Format(time.DateTime) + " UTC"
+		if try.SecondLook > 0 {
+			title += " (second look)"
+		}
 		if try.OptedOut {
 			title += ": " + Reason(evidence.OptedOut) + ", so nothing was sent to it"
 		}

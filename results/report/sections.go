@@ -72,7 +72,7 @@ func sections(r *Report) []section {
 		}},
 		{"seen", "What the probe could see",
 			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
-			coverageFigures(r)},
+			append(coverageFigures(r), secondLookFigures(r)...)},
 		{"differ", "Why counts differ",
 			"Published counts disagree because they ask different questions. Here is the same evidence under each rule, and in each unit.",
 			[]figure{ruleFigure(r), unitFigure(r), templateFigure(r)}},

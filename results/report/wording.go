@@ -91,7 +91,9 @@ func notices(r *Report) []string {
 	if r.Simulated {
 		all = append(all, "SIMULATED: these figures come from a simulated web, and say nothing about real sites.")
 	}
-	if r.Partial {
+	if r.Partial && r.Totals.Domains == r.Run.List.Size {
+		all = append(all, fmt.Sprintf("PARTIAL: run %d is still asking failed domains again, so rows may change.", r.Run.ID))
+	} else if r.Partial {
 		all = append(all, fmt.Sprintf("PARTIAL: run %d has probed %s of its %s. The figures cover only those.",
 			r.Run.ID, plain.Number(r.Totals.Domains), plain.Count(r.Run.List.Size, "domain")))
 	}

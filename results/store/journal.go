@@ -26,6 +26,9 @@ type Result struct {
 	Row      []byte
 	Evidence []byte
 	Bodies   []PackedBody
+	// Doubt and RetryAfter are those of results.SecondLookAt.
+	Doubt      results.Doubt
+	RetryAfter time.Duration
 }
 
 // PackedBody is a body as Pack returns it.
@@ -47,6 +50,7 @@ func NewResult(ordinal uint32, o *evidence.Observation, method results.Method, b
 // EncodeResult is NewResult for an observation that is already judged.
 func EncodeResult(ordinal uint32, row *results.Row, o *evidence.Observation, bodies evidence.Bodies) (result Result, err error) {
 	result = Result{Ordinal: ordinal, Status: row.Status}
+	result.Doubt, result.RetryAfter = results.SecondLookAt(row, o)
 	for digest := range o.Digests() {
 		if !slices.ContainsFunc(result.Bodies, func(b PackedBody) bool { return b.SHA256 == digest }) {
 			result.Bodies = append(result.Bodies, PackedBody{SHA256: digest, Packed: Pack(bodies[digest])})
@@ -78,15 +82,21 @@ type Journal struct {
 	done    []Mask
 	pending map[int]*pendingBatch
 	bodies  map[evidence.Digest][]byte
+	// read holds batches that Revise has read since the last commit.
+	read map[int][]Record
 }
 
-type pendingBatch struct{ rows, evidence block }
+type pendingBatch struct {
+	rows, evidence block
+	// revised says that some of the records replace stored ones.
+	revised bool
+}
 
 // Journal reads which domains of the run have a row.
 func (w *Writer) Journal(run *Run) (*Journal, error) {
 	j := &Journal{
 		Run: run, writer: w, done: make([]Mask, run.Batches()),
-		pending: map[int]*pendingBatch{}, bodies: map[evidence.Digest][]byte{},
+		pending: map[int]*pendingBatch{}, bodies: map[evidence.Digest][]byte{}, read: map[int][]Record{},
 	}
 	if run.Base != 0 {
 		if err := w.view(j.skipUnchosen); err != nil {
@@ -161,9 +171,13 @@ func (j *Journal) Add(result Result) error {
 	if int(result.Ordinal) >= j.Run.List.Size || result.Status >= results.StatusCount || len(result.Row) == 0 || len(result.Evidence) == 0 {
 		return fmt.Errorf("the result for domain number %d is malformed", result.Ordinal)
 	}
-	if j.Has(result.Ordinal) {
-		return nil
+	if !j.Has(result.Ordinal) {
+		j.hold(result)
 	}
+	return nil
+}
+
+func (j *Journal) hold(result Result) *pendingBatch {
 	batch, slot := int(result.Ordinal/BatchSize), int(result.Ordinal%BatchSize)
 	if j.pending[batch] == nil {
 		j.pending[batch] = new(pendingBatch)
@@ -174,14 +188,14 @@ func (j *Journal) Add(result Result) error {
 	}
 	j.done[batch].Set(slot)
 	j.Run.Statuses[result.Status]++
-	return nil
+	return j.pending[batch]
 }
 
 // Commit makes the results added so far, and the run's record, durable. With the last result it
-// marks the run finished.
+// marks the run finished, unless its second look goes on.
 func (j *Journal) Commit() error {
 	j.Run.Updated = time.Now().UTC().Truncate(time.Second)
-	if j.Missing() == 0 {
+	if j.Missing() == 0 && j.Run.Looking == nil {
 		j.Run.Finished, j.Run.Live = j.Run.Updated, nil
 	}
 	if err := j.writer.update(j.write); err != nil {
@@ -190,6 +204,7 @@ func (j *Journal) Commit() error {
 	}
 	clear(j.pending)
 	clear(j.bodies)
+	clear(j.read)
 	return nil
 }
 
@@ -201,8 +216,8 @@ func (j *Journal) write(tx *bolt.Tx) error {
 	rows, observations := bucket.Bucket(rowsBucket), bucket.Bucket(evidenceBucket)
 	rows.FillPercent, observations.FillPercent = 1, 1
 	for batch, pending := range j.pending {
-		shuffled, complete := j.Run.Order.shuffledIndex(batch), j.Complete(batch)
-		err := errors.Join(putPiece(rows, shuffled, &pending.rows, complete), putPiece(observations, shuffled, &pending.evidence, complete))
+		shuffled, merge := j.Run.Order.shuffledIndex(batch), j.Complete(batch) || pending.revised
+		err := errors.Join(putPiece(rows, shuffled, &pending.rows, merge), putPiece(observations, shuffled, &pending.evidence, merge))
 		if err != nil {
 			return err
 		}
@@ -223,23 +238,29 @@ func (j *Journal) write(tx *bolt.Tx) error {
 	return putRun(tx, j.Run)
 }
 
-// putPiece stores some of a batch's records. The piece that completes the batch takes in the
-// earlier ones, which compresses far better and leaves one block to read.
-func putPiece(bucket *bolt.Bucket, shuffled uint64, piece *block, completes bool) error {
+// putPiece stores some of a batch's records. With merge it takes in the earlier pieces, apart from the
+// records that it replaces, which compresses far better and leaves one block to read.
+func putPiece(bucket *bolt.Bucket, shuffled uint64, piece *block, merge bool) error {
 	var earlier [][]byte
+	var stored block
 	for k, packed := range pieces(bucket, shuffled) {
-		if completes {
-			if err := piece.unpack(packed); err != nil {
+		if merge {
+			if err := stored.unpack(packed); err != nil {
 				return err
 			}
 		}
 		earlier = append(earlier, bytes.Clone(k))
 	}
 	number := len(earlier)
-	if completes {
+	if merge {
 		for _, k := range earlier {
 			if err := bucket.Delete(k); err != nil {
 				return err
+			}
+		}
+		for slot, record := range stored {
+			if piece[slot] == nil {
+				piece[slot] = record
 			}
 		}
 		number = 0

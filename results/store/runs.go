@@ -28,6 +28,8 @@ type Run struct {
 	CanaryHosts []string `json:"witnesses,omitempty"`
 	// ReportDue says that the command which makes the run has yet to write its report files.
 	ReportDue bool `json:"report_due,omitempty"`
+	// Looking is set from the first doubt until the second look is over. The run cannot finish before that.
+	Looking *Looking `json:"looking,omitempty"`
 	// Live is nil once the run has stopped cleanly.
 	Live *Live `json:"live,omitempty"`
 }
