@@ -11,13 +11,13 @@ import (
 // Provenance is what the way to a document shows about who stands behind it.
 type Provenance struct {
 	// FetchChain holds the first URL of each fetch that led to the document, its own last.
-	FetchChain []string
+	FetchChain []string `cbor:"1,keyasint,omitempty"`
 	// Host is the host that served the document.
-	Host string
+	Host string `cbor:"2,keyasint,omitempty"`
 	// VouchingHosts are the hosts whose owners put the document where it is, or pointed to it.
-	VouchingHosts []string
+	VouchingHosts []string `cbor:"3,keyasint,omitempty"`
 	// Insecure says that some step on the way had no TLS.
-	Insecure bool
+	Insecure bool `cbor:"4,keyasint,omitempty"`
 }
 
 // Authority is how close a document's source is to a publisher.

@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -97,6 +98,15 @@ type List struct {
 	Sources []ListSource    `json:"sources"`
 	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
 	Selection string `json:"selection,omitempty"`
+}
+
+// PublishersList is the name of the list that a store's own publishers make.
+const PublishersList = "publishers:"
+
+// Revisits reports whether the run's domains were chosen for what earlier runs found. Such a run is
+// made unattended, and says nothing about new adoption.
+func (r *Run) Revisits() bool {
+	return r.Refresh != nil || slices.ContainsFunc(r.List.Sources, func(s ListSource) bool { return s.Name == PublishersList })
 }
 
 // AppendListLine appends a line with the domain's name, and a comma and its rank if it has one.

@@ -23,11 +23,11 @@ import (
 )
 
 type exporter struct {
-	reader               readerFlags
-	format, out, leftOut string
-	statuses             []string
-	since                uint64
-	listing              entries.Options
+	reader                        readerFlags
+	format, out, leftOut, saveRun string
+	statuses                      []string
+	since                         uint64
+	listing                       entries.Options
 
 	cmd   *cobra.Command
 	store *store.Store
@@ -42,14 +42,15 @@ func newExportCommand() *cobra.Command {
 		Long: `Write what a store holds. Nothing is probed.
 
   jsonl, csv, parquet  one row for each listed domain, in list order
-  entries              one JSON line for each distinct entry, nested ones too
+  entries              one JSON line for each identifier, from nested catalogs too
   catalogs             one strict manifest for each publisher, in the folder --out
   bundle               a zip of the run's record, evidence and report, for 'ardprobe verify'
 
 entries and catalogs hold what each domain in the store was last seen to publish, and only the
-entries that their source may speak for. Standard error says what was left out.`,
+entries that their source may speak for. A document that vanishes stays, marked, for up to three
+looks. Standard error says what was left out.`,
 		Example: `  ardprobe export --format csv --status serving --out publishers.csv
-  ardprobe export --format entries --since 3
+  ardprobe export --format entries --since 3 --save-run exported
   ardprobe export --format catalogs --out catalogs --left-out refused.jsonl
   ardprobe export --format bundle --out evidence.zip`,
 		Args: cobra.NoArgs,
@@ -60,9 +61,10 @@ entries that their source may speak for. Standard error says what was left out.`
 	flags := e.cmd.Flags()
 	flags.StringVar(&e.format, "format", "", "the `FORMAT`: "+exportFormatNames+" (default jsonl, unless --out ends in .csv, .parquet or .zip)")
 	flags.StringSliceVar(&e.statuses, "status", nil, "only rows with this `STATUS`, or these, such as serving,unknown")
-	flags.Uint64Var(&e.since, "since", 0, "only the entries added, changed or removed since the `RUN` with this ID")
+	flags.Uint64Var(&e.since, "since", 0, "only the entries or catalogs added, changed or removed since the `RUN` with this ID")
 	flags.BoolVar(&e.listing.Unverified, "unverified", false, "also export entries that their source may not speak for")
 	flags.StringVar(&e.leftOut, "left-out", "", "list every entry that was left out in this `FILE`, as JSON lines")
+	flags.StringVar(&e.saveRun, "save-run", "", "once the export is whole, write the ID of the run that it reflects to this `FILE`, for the next --since")
 	completeWith(e.cmd, "format", slices.Sorted(maps.Keys(exportFormats())))
 	completeWith(e.cmd, "status", results.StatusNames())
 	return e.cmd
@@ -83,10 +85,7 @@ func (e *exporter) export() error {
 	if screen, ok := e.cmd.OutOrStdout().(*os.File); ok && format.binary && isStdout(e.out) && term.IsTerminal(int(screen.Fd())) {
 		return fmt.Errorf("--format %s is not text: name a file with --out", e.format)
 	}
-	if e.leftOut != "" && (filepath.Clean(e.leftOut) == filepath.Clean(e.out) || e.leftOut == "-" && isStdout(e.out)) {
-		return errors.New("--left-out and --out must differ")
-	}
-	err := cmp.Or(refuseOverwrite(e.out, e.reader.db), refuseOverwrite(e.leftOut, e.reader.db))
+	err := e.checkOutputs()
 	if err != nil {
 		return err
 	}
@@ -96,7 +95,31 @@ func (e *exporter) export() error {
 	if e.run.Simulated {
 		e.cmd.PrintErrf("Run %d is simulated: it says nothing of the real web.\n", e.run.ID)
 	}
-	return format.write(e)
+	if err := format.write(e); err != nil || e.saveRun == "" {
+		return err
+	}
+	return writeOutput(e.cmd, e.saveRun, func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, e.run.ID)
+		return err
+	})
+}
+
+func (e *exporter) checkOutputs() error {
+	flagOf := map[string]string{}
+	for _, output := range []struct{ flag, path string }{{"--out", cmp.Or(e.out, "-")}, {"--left-out", e.leftOut}, {"--save-run", e.saveRun}} {
+		if output.path == "" {
+			continue
+		}
+		path, _ := filepath.Abs(output.path)
+		if other, taken := flagOf[path]; taken {
+			return fmt.Errorf("%s and %s must differ", output.flag, other)
+		}
+		flagOf[path] = output.flag
+		if err := refuseOverwrite(output.path, e.reader.db); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type exportFormat struct {
@@ -112,7 +135,7 @@ func exportFormats() map[string]exportFormat {
 		"csv":      {write: (*exporter).rows, flags: []string{"status"}},
 		"parquet":  {write: (*exporter).rows, flags: []string{"status"}, binary: true},
 		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
-		"catalogs": {write: (*exporter).catalogs, flags: []string{"unverified", "left-out"}},
+		"catalogs": {write: (*exporter).catalogs, flags: []string{"since", "unverified", "left-out"}},
 		"bundle":   {write: (*exporter).bundle, binary: true},
 	}
 }
@@ -157,14 +180,8 @@ func (e *exporter) bundle() error {
 	return err
 }
 
-func (e *exporter) entries() (err error) {
-	var earlier *entries.Listing
-	if e.cmd.Flags().Changed("since") {
-		if earlier, err = entries.OpenEarlier(e.cmd.Context(), e.store, e.since, e.run, e.listing); err != nil {
-			return fmt.Errorf("--since: %w", err)
-		}
-	}
-	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+func (e *exporter) entries() error {
+	return e.list(func(l, earlier *entries.Listing, leftOut func(entries.Omission) error) error {
 		var counts map[entries.Change]int
 		err := e.write(func(w io.Writer) (err error) {
 			counts, err = l.WriteEntries(e.cmd.Context(), w, earlier, leftOut)
@@ -184,27 +201,41 @@ func (e *exporter) catalogs() error {
 	if isStdout(e.out) {
 		return errors.New("--format catalogs writes a file for each publisher: name a folder with --out")
 	}
-	return e.list(func(l *entries.Listing, leftOut func(entries.Omission) error) error {
+	return e.list(func(l, earlier *entries.Listing, leftOut func(entries.Omission) error) error {
 		folder, err := entries.OpenFolder(e.out)
 		if err != nil {
 			return err
 		}
-		files, entries, err := l.WriteCatalogs(e.cmd.Context(), folder, leftOut)
-		if err == nil {
-			e.cmd.PrintErrf("Entries as of run %d: %d; catalogs: %d\n", e.run.ID, entries, files)
+		counts, err := l.WriteCatalogs(e.cmd.Context(), folder, earlier, leftOut)
+		switch {
+		case err != nil:
+			return unfinished(err)
+		case earlier == nil:
+			e.cmd.PrintErrf("Entries as of run %d: %d; catalogs: %d\n", e.run.ID, counts.Entries, counts.Files)
+		case folder.HoldsWholeExport():
+			e.cmd.PrintErrf("The folder holds a whole export, and was brought up to date. Entries as of run %d: %d; catalogs: %d\n", e.run.ID, counts.Entries, counts.Files)
+		default:
+			e.cmd.PrintErrf("Catalogs from run %d to run %d: %d added or changed, %d emptied\n", e.since, e.run.ID, counts.Files-counts.Emptied, counts.Emptied)
 		}
-		return unfinished(err)
+		e.cmd.PrintErrf("Trust manifests stripped, as strict importers would reject them: %d\n", counts.TrustStripped)
+		return nil
 	})
 }
 
-// list runs an export of the listing, and accounts for what it leaves out.
-func (e *exporter) list(export func(*entries.Listing, func(entries.Omission) error) error) error {
+// list runs an export of the listing, and accounts for what it leaves out. earlier is nil without --since.
+func (e *exporter) list(export func(l, earlier *entries.Listing, leftOut func(entries.Omission) error) error) (err error) {
+	var earlier *entries.Listing
+	if e.cmd.Flags().Changed("since") {
+		if earlier, err = entries.OpenEarlier(e.cmd.Context(), e.store, e.since, e.run, e.listing); err != nil {
+			return fmt.Errorf("--since: %w", err)
+		}
+	}
 	l, err := entries.Open(e.cmd.Context(), e.store, e.run, e.listing)
 	if err != nil {
 		return err
 	}
 	omissions := entries.Omissions{}
-	listTo := func(w io.Writer) error { return export(l, omissions.Recorder(w)) }
+	listTo := func(w io.Writer) error { return export(l, earlier, omissions.Recorder(w)) }
 	if e.leftOut == "" {
 		err = listTo(io.Discard)
 	} else {

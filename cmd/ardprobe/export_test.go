@@ -55,10 +55,12 @@ func TestExportCommand(t *testing.T) {
 		{"export", exitDone, []string{"Run 4 is partial: 1 of its 2", `{"domain":"a.test","status":"not_serving"`}},
 		{"export --run 3", exitDone, []string{"Run 3 is simulated", `"simulated":true`}},
 		{"export --run 2 --format csv --status unknown", exitDone, []string{"_sha256\nb.test,,unknown,timeout,"}},
-		{"export --run 2 --format entries", exitDone, []string{"Entries as of run 2: 3\n", "Left out as foreign_publisher: 1\n  \"urn:air:google.com"}},
-		{"export --run 2 --format entries --unverified", exitDone, []string{`"refused":"foreign_publisher"`, "run 2: 4\n"}},
-		{"export --run 2 --format entries --since 1", exitDone, []string{"1 added, 0 changed, 1 removed", `{"change":"removed","identifier":"urn:air:c.test`}},
-		{"export --run 2 --format catalogs --out all --left-out refused", exitDone, []string{"run 2: 3; catalogs: 2"}},
+		{"export --run 2 --format entries", exitDone, []string{"Entries as of run 2: 4\n", "Left out as foreign_publisher: 1\n  \"urn:air:google.com"}},
+		{"export --run 2 --format entries --unverified", exitDone, []string{`"refused":"foreign_publisher"`, "run 2: 5\n"}},
+		{"export --run 2 --format entries --since 1", exitDone, []string{"1 added, 0 changed, 0 removed", `"run":2`}},
+		{"export --run 2 --format catalogs --since 1 --out changed", exitDone, []string{"1 added or changed, 0 emptied"}},
+		{"export --run 2 --format entries --out same --save-run ./same", exitBadInput, []string{"--save-run and --out must differ"}},
+		{"export --run 2 --format catalogs --out all --left-out refused", exitDone, []string{"run 2: 4; catalogs: 3"}},
 		{"validate all/b.test.json", exitDone, []string{"spec pass, tool pass"}},
 		{"export --format entries", exitBadInput, []string{"run 4 is unfinished", "earlier run with --run"}},
 		{"export --format bundle", exitBadInput, []string{"unfinished run cannot be bundled", "earlier run with --run"}},
@@ -70,10 +72,35 @@ func TestExportCommand(t *testing.T) {
 		{"export --since 1", exitBadInput, []string{"--since does not go with --format jsonl"}},
 		{"export --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
 		{"report --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
+		{"export --db other.db --out ardprobe.db", exitBadInput, []string{"is a store"}},
+		{"export --db other.db --format entries --left-out ardprobe.db", exitBadInput, []string{"is a store"}},
+		{"list --out ardprobe.db", exitBadInput, []string{"is a store"}},
+		{"list publishers:", exitDone, []string{"a.test\nb.test\nc.test\nevil.test\npublishers:"}},
+		{"list publishers: --db other.db", exitBadInput, []string{"there is no store at other.db"}},
 		{"list ardprobe.db --out ./ardprobe.db", exitBadInput, []string{"would destroy"}},
 	})
 	if refused, err := os.ReadFile("refused"); !strings.Contains(string(refused), `"reason":"foreign_publisher","domain":"evil.test"`) {
 		t.Errorf("--left-out wrote %q: %v", refused, err)
+	}
+}
+
+func TestPruneCommand(t *testing.T) {
+	storeOfFourRuns(t)
+	before := written(t, "export --run 2 --format entries")
+	// A prune that was killed while it shrank the file leaves this.
+	storetest.Check(t, os.WriteFile("ardprobe.db.part", []byte("half a copy"), 0o600))
+	takeSteps(t, []step{
+		{"prune", exitBadInput, []string{"or give --keep-days"}},
+		{"prune 1 --keep-days 1", exitBadInput, []string{"not both"}},
+		{"prune 1 5", exitBadInput, []string{"no run 5"}},
+		{"prune --keep-days 1", exitDone, []string{"Nothing to delete.", "holds 4 runs"}},
+		{"prune 1", exitDone, []string{"Deleted.", "holds 3 runs"}},
+		{"prune 1", exitDone, []string{"Nothing to delete."}},
+		{"export --run 2 --format entries --since 1", exitBadInput, []string{"import the whole export"}},
+		{"prune --keep-days 0", exitDone, []string{"holds 1 run."}},
+	})
+	if after := written(t, "export --format entries"); string(after) != string(before) || !strings.Contains(string(after), `"reason":"http_404","looks":1}`) {
+		t.Errorf("pruning changed the export from\n%s\nto\n%s", before, after)
 	}
 }
 

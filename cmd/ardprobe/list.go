@@ -15,7 +15,7 @@ func newListCommand() *cobra.Command {
 		lists   listFlags
 		machine machineFlags
 		request requestFlags
-		out     string
+		db, out string
 	)
 	cmd := &cobra.Command{
 		Use:   "list [LIST...]",
@@ -25,6 +25,8 @@ func newListCommand() *cobra.Command {
 A LIST is a file of names or URLs, a CSV or xlsx table (Tranco, Umbrella, CrUX, Majestic,
 Cloudflare Radar, Common Crawl or your own), a zone file, a report or an export. It may be
 compressed with gzip, zstd or zip. "-" is standard input; no LIST is the built-in fifty.
+
+"publishers:" is every host in the store that publishes, or did in the last 30 days.
 
 These are fetched:
 
@@ -43,7 +45,7 @@ Standard error says how each list was read, and what was skipped.`,
 			if err := refuseOverwrite(out, args...); err != nil {
 				return err
 			}
-			sources, options, err := lists.open(cmd, args, listWay{machine: &machine, request: &request})
+			sources, options, err := lists.open(cmd, args, listWay{db: db, machine: &machine, request: &request})
 			if err != nil {
 				return err
 			}
@@ -68,6 +70,7 @@ Standard error says how each list was read, and what was skipped.`,
 	lists.add(cmd)
 	machine.add(cmd)
 	request.add(cmd)
+	addDBFlag(cmd, &db)
 	addOutFlag(cmd, &out)
 	return cmd
 }

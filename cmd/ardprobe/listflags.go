@@ -1,15 +1,22 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/domains/remote"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/entries"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // listFlags are the flags of every command that reads lists.
@@ -26,15 +33,16 @@ func (f *listFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.options.Subdomains, "subdomains", nil, "add these `LABELS` below each domain, such as www,api,docs")
 }
 
-// listWay is how lists on the web are reached. exclusions may be nil.
+// listWay is how the lists that are no files are reached. exclusions may be nil.
 type listWay struct {
+	db         string
 	machine    *machineFlags
 	request    *requestFlags
 	exclusions *coordinator.Exclusions
 }
 
 func (f *probeFlags) listWay(p *probing) listWay {
-	return listWay{&f.worker.machine, &f.request, p.Exclusions}
+	return listWay{f.db, &f.worker.machine, &f.request, p.Exclusions}
 }
 
 func (w listWay) open() (*remote.Web, error) {
@@ -64,6 +72,8 @@ func (f *listFlags) open(cmd *cobra.Command, args []string, way listWay) ([]doma
 	sources := make([]domains.Source, len(args))
 	for i, arg := range args {
 		switch {
+		case strings.EqualFold(arg, results.PublishersList):
+			sources[i] = publishersOf(cmd.Context(), way.db)
 		case remote.IsRemote(arg):
 			web, err := way.open()
 			if err == nil {
@@ -81,6 +91,22 @@ func (f *listFlags) open(cmd *cobra.Command, args []string, way listWay) ([]doma
 		}
 	}
 	return sources, f.options, nil
+}
+
+// publishersOf counts as a remote list, so that a run of it is resumed even if the publishers have changed.
+func publishersOf(ctx context.Context, db string) domains.Source {
+	note := fmt.Sprintf("the hosts in the store that publish, or did in the last %.0f days; their share says nothing about adoption", entries.LapsedFor.Hours()/24)
+	return domains.Source{Name: results.PublishersList, Remote: &domains.Remote{Notes: []string{note}}, Open: func() (io.ReadCloser, error) {
+		s, err := store.Open(db)
+		if err != nil {
+			return nil, fmt.Errorf("%s takes its domains from a store: %w", results.PublishersList, err)
+		}
+		hosts, err := entries.Publishers(ctx, s, time.Now())
+		if err == nil && len(hosts) == 0 {
+			err = fmt.Errorf("%s no run of the real web in %s has found a publisher lately; probe another list first", results.PublishersList, db)
+		}
+		return io.NopCloser(strings.NewReader(strings.Join(hosts, "\n"))), err
+	}}
 }
 
 func (f *listFlags) check(cmd *cobra.Command) error {

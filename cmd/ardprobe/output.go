@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/internal/outfile"
+	"github.com/ardprobe/ardprobe/results/store"
 )
 
 const outputBuffer = 256 << 10
@@ -22,6 +23,9 @@ func addOutFlag(cmd *cobra.Command, path *string) {
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
 	if isStdout(path) {
 		return buffered(write)(cmd.OutOrStdout())
+	}
+	if err := refuseOverwrite(path); err != nil {
+		return err
 	}
 	return outfile.Replace(path, buffered(write))
 }
@@ -38,13 +42,16 @@ func buffered(write func(io.Writer) error) func(io.Writer) error {
 
 func isStdout(path string) bool { return path == "" || path == "-" }
 
-// refuseOverwrite refuses an output that would replace one of the inputs.
+// refuseOverwrite refuses an output that would replace one of the inputs, or any store.
 func refuseOverwrite(out string, inputs ...string) error {
 	target, _ := os.Stat(out)
 	for _, input := range inputs {
 		if source, err := os.Stat(input); err == nil && os.SameFile(target, source) {
 			return fmt.Errorf("writing to %s would destroy what is being read: name another file", out)
 		}
+	}
+	if store.IsStore(out) {
+		return fmt.Errorf("%s is a store, and writing to it would destroy its runs: name another file", out)
 	}
 	return nil
 }

@@ -66,6 +66,12 @@ func (s *Session) Robots(u *url.URL) *Robots {
 	return r
 }
 
+// optedOut reports whether the URL's robots.txt, if the session remembers it, is an opt-out.
+func (s *Session) optedOut(u *url.URL) bool {
+	known := s.robots[originOf(u)]
+	return known != nil && known.OptOut
+}
+
 // isWholePage tells a page from a robots.txt that begins with a stray tag or comment.
 func isWholePage(text []byte) bool {
 	return evidence.IsMarkup(text) && bytes.Contains(bytes.ToLower(text), []byte("</html>"))

@@ -179,6 +179,7 @@ func (s *Session) Do(request Request) evidence.Fetch {
 		default:
 			request.Invited = request.Invited && (previous == nil || sameResource(previous, u))
 			record.Failure = s.permit(u, &request, hop)
+			record.OptOut = record.Failure == evidence.RobotsDisallow && s.optedOut(u)
 		}
 		if record.Failure != evidence.NoReason {
 			return record

@@ -2,6 +2,7 @@
 package robots
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,6 +15,8 @@ type File struct {
 	rules []rule
 	// Agentmaps are the values of the file's Agentmap lines, as written.
 	Agentmaps []string
+	// OptOut says that the file names the crawler, and forbids it everything.
+	OptOut bool
 }
 
 type rule struct {
@@ -59,8 +62,16 @@ func Parse(text, token string) File {
 	if !named {
 		file.rules = anyones
 	}
+	file.OptOut = named && slices.ContainsFunc(file.rules, rule.matchesAll) && !slices.ContainsFunc(file.rules, rule.isException)
 	return file
 }
+
+func (r rule) matchesAll() bool {
+	rest := strings.TrimPrefix(strings.TrimLeft(r.pattern, "*"), "/")
+	return strings.Trim(rest, "*") == "" || strings.HasSuffix(r.pattern, "*$") && strings.Trim(rest, "*") == "$"
+}
+
+func (r rule) isException() bool { return r.allow && r.pattern != "/robots.txt" }
 
 func productToken(agent string) string {
 	end := strings.IndexFunc(agent, func(r rune) bool { return !isLetter(r) && r != '_' && r != '-' })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -58,10 +59,12 @@ func (r *Request) resumable(writer *store.Writer, wanted *results.Run, sameList 
 		case same && (idle <= staleAfter || r.Start == ResumeOnly):
 			return &run, nil
 		case i < len(runs)-1:
+		case same && run.Revisits():
+			r.Log.Warn().Msgf("leaving run %d, which has been idle for %d days", run.ID, int(idle.Hours()/24))
 		case same:
 			obstacle = fmt.Errorf("run %d of this list %w for %d days", run.ID, ErrIdle, int(idle.Hours()/24))
 		case !run.Partial():
-		case run.Refresh != nil && len(settings) == 0 && r.Start != ResumeOnly:
+		case run.Revisits() && len(settings) == 0 && r.Start != ResumeOnly:
 			// Refreshes run unattended, and must survive an upgrade.
 			r.Log.Warn().Msgf("leaving run %d, a refresh that another version of ardprobe did not finish: %s", run.ID, strings.Join(versions, "; "))
 		default:
@@ -148,6 +151,16 @@ func (r *Request) chooseRefresh(ctx context.Context, writer *store.Writer, wante
 	if run != nil || err != nil {
 		return run, nil, err
 	}
-	chosen, err := writer.Choose(ctx, parent, statuses)
+	var publishers []string
+	if slices.Contains(statuses, results.StatusServing) {
+		if publishers, err = entries.Publishers(ctx, writer.Store, time.Now()); err != nil {
+			return nil, nil, err
+		}
+	}
+	chosen, err := writer.Choose(ctx, parent, statuses, publishers...)
+	if err == nil && chosen.Unlisted() > 0 {
+		r.Log.Warn().Msgf("the list of run %d lacks %d of the store's %d publishers, which are not refreshed; the list %q has them all",
+			parent.ID, chosen.Unlisted(), len(publishers), results.PublishersList)
+	}
 	return nil, chosen, err
 }

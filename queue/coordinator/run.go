@@ -19,6 +19,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/version"
 	"github.com/ardprobe/ardprobe/queue/worker"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/report"
@@ -86,7 +87,10 @@ func Run(ctx context.Context, r Request) (out Outcome, err error) {
 	}
 	restore := gctune.ForProbing(concurrency)
 	err = Complete(ctx, writer, record, r.Options)
-	if restore(); err != nil || r.SkipReport {
+	if restore(); err == nil {
+		err = entries.SaveSnapshot(ctx, writer, record)
+	}
+	if err != nil || r.SkipReport {
 		return out, err
 	}
 	if out.Report, err = report.Build(ctx, writer.Store, record, report.Options{Evidence: true}); err != nil {

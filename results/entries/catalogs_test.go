@@ -20,7 +20,7 @@ import (
 func catalogsOf(t *testing.T, sites ...*storetest.Site) (catalogs []Catalog, reasons []Reason) {
 	t.Helper()
 	err := newNights(t).run(results.Run{}, sites...).Catalogs(t.Context(),
-		func(c Catalog) error { catalogs = append(catalogs, c); return nil },
+		func(parts []Catalog) error { catalogs = append(catalogs, parts...); return nil },
 		func(o Omission) error { reasons = append(reasons, o.Reason); return nil })
 	if err != nil {
 		t.Fatal(err)
@@ -42,12 +42,12 @@ func TestCatalogIsStrict(t *testing.T) {
 		storetest.Publisher("api.a.test", inline("a.test", "box", `[{"identifier":"urn:air:a.test:in","type":"a/b","url":"/in"}]`)),
 	)
 	want := `{"specVersion":"1.0","host":{"displayName":"a.test"},"entries":[
-{"identifier":"urn:air:a.test:v","displayName":"v","type":"a/b","url":"https://a.test/10","version":"1.10.0","trustManifest":` + trust + `},
+{"identifier":"urn:air:a.test:in","displayName":"in","type":"a/b","url":"https://api.a.test/in"},
 {"identifier":"urn:air:a.test:odd","displayName":"Odd","type":"a/b","data":{},"tags":["t"],"metadata":{"a":1}},
-{"identifier":"urn:air:a.test:in","displayName":"in","type":"a/b","url":"https://api.a.test/in"}
+{"identifier":"urn:air:a.test:v","displayName":"v","type":"a/b","url":"https://a.test/10","version":"1.10.0","trustManifest":` + trust + `}
 ]}
 `
-	if len(catalogs) != 2 || string(catalogs[1].JSON) != want {
+	if len(catalogs) != 2 || string(catalogs[1].JSON) != want || catalogs[1].TrustStripped != 1 {
 		t.Errorf("got %d catalogs, the last %s", len(catalogs), catalogs[len(catalogs)-1].JSON)
 	}
 	if !slices.Equal(reasons, []Reason{OlderVersion, "invalid:type-missing", NotWebURL, Flattened}) {
@@ -79,6 +79,38 @@ func TestAnyStrictEntryPassesTheTool(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCatalogsSince(t *testing.T) {
+	n := newNights(t)
+	serving := func(domain string, names ...string) *storetest.Site {
+		return storetest.Publisher(domain, storetest.Manifest(domain, names...))
+	}
+	first := n.run(results.Run{}, serving("same.test", "x", "y"), serving("grows.test", "x"), serving("empties.test", "x"), serving("down.test", "x"))
+	second := n.run(results.Run{}, serving("same.test", "y", "x"), serving("grows.test", "x", "y"), storetest.Publisher("empties.test", storetest.Manifest("other.test", "x")), storetest.Plain("down.test"))
+	export := func(dir string, l, earlier *Listing) (summary string) {
+		folder, err := OpenFolder(dir)
+		storetest.Check(t, err)
+		_, err = l.WriteCatalogs(t.Context(), folder, earlier, nil)
+		storetest.Check(t, err)
+		files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+		for _, file := range files {
+			text, _ := os.ReadFile(file)
+			summary += fmt.Sprintf("%s:%d ", strings.TrimSuffix(filepath.Base(file), ".test.json"), len(ard.Parse(text).Entries))
+		}
+		return summary
+	}
+	changes, whole := t.TempDir(), t.TempDir()
+	for _, c := range [][2]string{
+		{export(changes, second, first), "empties:0 grows:2 "},
+		{export(changes, second, second), ""},
+		{export(whole, first, nil), "down:1 empties:1 grows:1 same:2 "},
+		{export(whole, second, first), "down:1 grows:2 same:2 "},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("the folder holds %q, want %q", c[0], c[1])
+		}
+	}
 }
 
 func TestFolderTouchesOnlyItsOwnFiles(t *testing.T) {

@@ -2,6 +2,7 @@ package entries
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"iter"
 	"slices"
 	"strings"
@@ -11,95 +12,58 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // Source says where, when and how a document was fetched.
 type Source struct {
 	// Domain is the listed domain whose route led to the document.
-	Domain string         `json:"domain"`
-	Route  evidence.Route `json:"route"`
+	Domain string         `cbor:"1,keyasint" json:"domain"`
+	Route  evidence.Route `cbor:"2,keyasint" json:"route"`
 	// URL is where the document was served, after redirects.
-	URL      string          `json:"url"`
-	SHA256   evidence.Digest `json:"sha256"`
-	LastSeen evidence.Time   `json:"last_seen"`
+	URL      string          `cbor:"3,keyasint" json:"url"`
+	SHA256   evidence.Digest `cbor:"4,keyasint" json:"sha256"`
+	LastSeen evidence.Time   `cbor:"5,keyasint" json:"last_seen"`
+	// Missing is nil unless the document has vanished since it was last seen.
+	Missing *Missing `cbor:"6,keyasint,omitempty" json:"missing,omitempty"`
+}
+
+// Missing marks a document that has vanished, and may yet come back.
+type Missing struct {
+	// Since is the time of the first look that missed it, and Reason is what the latest one met.
+	Since  evidence.Time   `cbor:"1,keyasint" json:"since"`
+	Reason evidence.Reason `cbor:"2,keyasint" json:"reason"`
+	Looks  int             `cbor:"3,keyasint" json:"looks"`
 }
 
 // document is a stored body, and what the way to it shows.
 type document struct {
-	Source
-	results.Provenance
-	run uint64
-	// depth is 0 unless the document is a nested catalog.
-	depth    int
-	registry bool
-	// root is the digest of the outermost manifest.
-	root evidence.Digest
+	Source             `cbor:"1,keyasint"`
+	results.Provenance `cbor:"2,keyasint"`
+	// Depth is 0 unless the document is a nested catalog.
+	Depth    int  `cbor:"3,keyasint,omitempty"`
+	Registry bool `cbor:"4,keyasint,omitempty"`
+	// Root is the digest of a nested catalog's outermost manifest.
+	Root evidence.Digest `cbor:"5,keyasint,omitzero"`
+	// Appeared is when the document, in whatever revision, was first seen.
+	Appeared evidence.Time `cbor:"6,keyasint"`
+	// Checks are those of the last deep look, by the hash of each entry as served.
+	Checks map[ard.Key]Checks `cbor:"7,keyasint,omitempty"`
 }
 
 func (d *document) digest() iter.Seq[evidence.Digest] {
 	return slices.Values([]evidence.Digest{d.SHA256})
 }
 
-func (d *document) samePlace(other *document) bool {
-	return d.Route == other.Route && slices.Equal(d.FetchChain, other.FetchChain)
-}
-
-// look is what one conclusive observation showed.
-type look struct {
-	*evidence.Observation
-	row       *results.Row
-	documents []*document
-	// unseenCatalogs are the URLs of nested catalogs that could not be looked into.
-	unseenCatalogs []string
-}
-
-func lookAt(s *store.Store, run *store.Run, record *store.Record) (*look, error) {
-	o, err := record.Observation()
-	if err != nil {
-		return nil, err
-	}
-	l := &look{Observation: o, row: &record.Row}
-	add := func(source results.Source, provenance results.Provenance, depth int, root evidence.Digest) {
-		l.documents = append(l.documents, &document{
-			Source{o.Domain, source.Route, source.URL, source.SHA256, record.ProbedAt}, provenance, run.ID, depth, source.Registry, root,
-		})
-	}
-	for _, source := range record.Sources {
-		add(source, results.ProvenanceOf(o, source), 0, source.SHA256)
-	}
-	// Most domains nest nothing by URL, and their bodies need not be read for every run.
-	fetchedCatalogs := slices.ContainsFunc(o.Tries, func(try evidence.Try) bool { return len(try.Nested) > 0 })
-	if record.Quality == nil || record.Quality.NestedUnseen == 0 && !fetchedCatalogs {
-		return l, nil
-	}
-	bodies, err := s.Bodies(o.Digests())
-	if err != nil {
-		return nil, err
-	}
-	manifests, err := results.Manifests(o, run.Settings.Method, bodies)
-	for _, m := range manifests {
-		if m.Depth > 0 && !m.Inline {
-			root := m
-			for root.Parent != nil {
-				root = root.Parent
-			}
-			add(m.Source, m.Provenance, m.Depth, root.SHA256)
-		}
-		for _, end := range m.DeadEnds {
-			if end.Outcome == results.Unknown {
-				l.unseenCatalogs = append(l.unseenCatalogs, end.URL)
-			}
-		}
-	}
-	return l, err
-}
+// isBlock reports whether the document is a JSON-LD block, of which one URL may have several.
+func (d *document) isBlock() bool { return d.Route == evidence.JSONLD && d.Depth == 0 }
 
 // entryCopy is one occurrence of an entry.
 type entryCopy struct {
 	copyRef
 	ard.Entry
+	// key is equal for all copies and versions of one identifier.
 	key        ard.Key
+	rank       rank
 	identifier string
 	depth      int
 	refused    Reason
@@ -108,20 +72,25 @@ type entryCopy struct {
 // copies returns the document's entries, and those of the catalogs inline in it.
 func (d *document) copies(body []byte) []entryCopy {
 	switch {
-	case d.registry:
+	case d.Registry:
 		return nil
-	case d.Route == evidence.JSONLD && d.depth == 0:
-		return d.appendCopies(nil, ard.ParseJSONLD(body), d.depth)
+	case d.isBlock():
+		return d.appendCopies(nil, ard.ParseJSONLD(body), d.Depth)
 	default:
-		return d.appendCopies(nil, ard.Parse(body), d.depth)
+		return d.appendCopies(nil, ard.Parse(body), d.Depth)
 	}
 }
 
 func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth int) []entryCopy {
 	for _, entry := range catalog.Entries {
 		fields := entry.Fields()
-		c := entryCopy{copyRef: copyRef{from: d}, Entry: entry, key: entry.Key(), identifier: fields.Identifier, depth: depth}
-		c.authority, c.refused = d.speaksFor(entry, fields.Identifier)
+		c := entryCopy{copyRef: copyRef{from: d}, Entry: entry, identifier: fields.Identifier, depth: depth}
+		if c.key = hashOf([]byte(ard.NormalIdentifier(c.identifier))); c.identifier == "" {
+			c.key = entry.Key()
+		}
+		shape := shapeOf(entry)
+		c.authority, c.refused = d.speaksFor(entry, fields.Identifier, shape)
+		c.rank = rankOf(&fields, shape, depth)
 		at := len(copies)
 		copies = append(copies, c)
 		if !inlineCatalog(&fields) {
@@ -139,11 +108,16 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 	return copies
 }
 
+func hashOf(text []byte) ard.Key {
+	sum := sha256.Sum256(text)
+	return ard.Key(sum[:])
+}
+
 func inlineCatalog(fields *ard.Fields) bool {
 	return fields.Data != nil && ard.BaseType(fields.Type) == ard.CatalogType
 }
 
-// Reason says why an entry is left out. docs/exports.md explains each.
+// Reason says why an entry is left out or removed. docs/exports.md explains each.
 type Reason string
 
 // The reasons that hold for every export.
@@ -155,6 +129,14 @@ const (
 	Foreign      Reason = "foreign_publisher"
 	Unclaimed    Reason = "unclaimed_location"
 	HoldsRefused Reason = "holds_refused_entry"
+	OlderVersion Reason = "older_version"
+)
+
+// The reasons for a removal, beside those above and what a look met in place of a document.
+const (
+	Dropped      Reason = "dropped"
+	OptedOut     Reason = "opted_out"
+	RobotsOptOut Reason = "robots_opt_out"
 )
 
 // Omission is an entry that was left out.
@@ -168,13 +150,13 @@ var refusals = map[results.Authority]Reason{
 	results.AuthorityInsecure: PlainHTTP, results.AuthorityForeign: Foreign, results.AuthorityUnclaimed: Unclaimed,
 }
 
-func (d *document) speaksFor(entry ard.Entry, identifier string) (results.Authority, Reason) {
+func (d *document) speaksFor(entry ard.Entry, identifier string, shape shape) (results.Authority, Reason) {
 	switch publisher := ard.Publisher(identifier); {
 	case jsontext.Value(entry.Raw).Kind() != '{':
 		return results.AuthorityForeign, NotAnEntry
 	case publisher == "":
 		return results.AuthorityForeign, NoPublisher
-	case identifiers(entry) > 1:
+	case shape.identifiers > 1:
 		return results.AuthorityForeign, Ambiguous
 	default:
 		authority := d.Authority(publisher)
@@ -182,19 +164,32 @@ func (d *document) speaksFor(entry ard.Entry, identifier string) (results.Author
 	}
 }
 
-// identifiers counts the members that some parser would take for the identifier: they differ on
-// which of two wins, and on letter case.
-func identifiers(entry ard.Entry) (n int) {
+// shape is what ard.Fields does not tell of an entry's members.
+type shape struct {
+	// identifiers counts the members that some parser would take for the identifier: they differ on
+	// which of two wins, and on letter case.
+	identifiers int
+	members     int
+	// numericVersion is a version that is written as a number.
+	numericVersion string
+}
+
+func shapeOf(entry ard.Entry) (s shape) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.Raw), lenient)
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() == '"' {
-		var name jsontext.Token
-		if name, err = decoder.ReadToken(); err == nil {
-			if strings.EqualFold(name.String(), "identifier") {
-				n++
-			}
-			err = decoder.SkipValue()
+		var token jsontext.Token
+		if token, err = decoder.ReadToken(); err != nil {
+			break
+		}
+		name := token.String()
+		var value jsontext.Value
+		value, err = decoder.ReadValue()
+		if s.members++; strings.EqualFold(name, "identifier") {
+			s.identifiers++
+		} else if name == "version" && value.Kind() == '0' {
+			s.numericVersion = string(value)
 		}
 	}
-	return n
+	return s
 }

@@ -1,8 +1,9 @@
-// Package entries gives what a registry may import from a store: each distinct entry that was last
-// seen published, by a source that may speak for it.
+// Package entries gives what a registry may import from a store: one entry for each identifier that
+// is published, or was until lately, by a source that may speak for it.
 package entries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +26,14 @@ type Options struct {
 // entries themselves as they are asked for. It is safe for concurrent use.
 type Listing struct {
 	store     *store.Store
-	simulated bool
+	run       results.Run
 	options   Options
+	histories *histories
 	documents []*document
-	// best holds the copy of each distinct entry that stands for it.
-	best map[ard.Key]copyRef
+	// best holds the copy that stands for each identifier.
+	best map[ard.Key]candidate
+	// refused holds why a domain's copy of an entry is left out.
+	refused map[offering]Reason
 	// publishers counts the entries that Entries yields.
 	publishers map[string]int
 }
@@ -40,54 +44,32 @@ type copyRef struct {
 	authority results.Authority
 }
 
+type offering struct {
+	domain string
+	key    ard.Key
+}
+
 // ErrUnfinished refuses a run whose rows may still change.
 var ErrUnfinished = errors.New("is unfinished")
 
-// Open reads the store's runs up to and including run, which must be finished. Simulated runs and
+// Open reads what the store knew at the end of run, which must be finished. Simulated runs and
 // real ones are never mixed.
 func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) (*Listing, error) {
 	if run.Partial() {
 		return nil, fmt.Errorf("run %d %w, with rows for %d of its %d domains", run.ID, ErrUnfinished, run.Statuses.Total(), run.List.Size)
 	}
-	documents, err := lastSeen(ctx, s, run)
+	all, err := historiesAt(ctx, s, run)
 	if err != nil {
 		return nil, err
 	}
-	l := &Listing{store: s, simulated: run.Simulated, options: options, documents: documents, best: map[ard.Key]copyRef{}, publishers: map[string]int{}}
-	for part, err := range l.copies(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		for i := range *part {
-			l.consider(&(*part)[i])
-		}
+	l := &Listing{
+		store: s, run: run.Run, options: options, histories: all, documents: all.documents(),
+		best: map[ard.Key]candidate{}, refused: map[offering]Reason{}, publishers: map[string]int{},
 	}
-	return l, nil
+	return l, l.choose(ctx)
 }
 
-// consider lets the copy stand for its entry, unless a better one does.
-func (l *Listing) consider(c *entryCopy) {
-	if !l.admits(c) {
-		return
-	}
-	other, known := l.best[c.key]
-	if !known {
-		l.publishers[ard.Publisher(c.identifier)]++
-	}
-	if !known || c.outranks(other) {
-		l.best[c.key] = c.copyRef
-	}
-}
-
-// outranks prefers the source closest to the publisher, and then the later run.
-func (a copyRef) outranks(b copyRef) bool {
-	if a.authority != b.authority {
-		return a.authority > b.authority
-	}
-	return a.from.run > b.from.run
-}
-
-// Entries yields each distinct entry that may be exported, in the order in which the domains were
+// Entries yields each entry that may be exported, in the order in which the domains were
 // first seen to publish. It ends after an error. leftOut, unless nil, is told of each of the
 // others, once for each domain that offers it.
 func (l *Listing) Entries(ctx context.Context, leftOut func(Omission) error) iter.Seq2[*Entry, error] {
@@ -106,7 +88,7 @@ func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) er
 		all := make([]converted, len(*part))
 		for i := range all {
 			c := &(*part)[i]
-			if all[i] = (converted{entryCopy: c, stands: l.best[c.key] == c.copyRef}); all[i].stands {
+			if all[i] = (converted{entryCopy: c, stands: l.best[c.key].copyRef == c.copyRef}); all[i].stands {
 				all[i].value = convert(l.entry(c))
 			}
 		}
@@ -117,24 +99,37 @@ func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) er
 		for c, err := range ordered.Each(ordered.Map(l.copies(ctx), convertPart)) {
 			switch {
 			case err != nil:
-			case !l.admits(c.entryCopy):
+			case c.stands:
+				if !yield(c.value, nil) {
+					return
+				}
+			case leftOut != nil:
 				if c.from.Domain != domain {
 					domain, told = c.from.Domain, map[ard.Key]bool{}
 				}
-				// A domain that also offers the entry by a good route has lost nothing.
-				best, exported := l.best[c.key]
-				if leftOut != nil && !told[c.key] && (!exported || best.from.Domain != domain) {
-					told[c.key] = true
-					err = leftOut(Omission{c.identifier, c.refused, c.from.Source})
+				if reason := l.whyLeftOut(c.entryCopy); reason != "" && !told[c.Key()] {
+					told[c.Key()] = true
+					err = leftOut(Omission{c.identifier, reason, c.from.Source})
 				}
-			case c.stands && !yield(c.value, nil):
-				return
 			}
 			if err != nil {
 				yield(none, err)
 				return
 			}
 		}
+	}
+}
+
+// whyLeftOut returns "" for a copy that does not stand, if nothing is lost with it.
+func (l *Listing) whyLeftOut(c *entryCopy) Reason {
+	best, exported := l.best[c.key]
+	switch {
+	case !l.admits(c) && (!exported || best.from.Domain != c.from.Domain):
+		return c.refused
+	case l.admits(c) && c.rank.version != "" && c.rank.version != best.version:
+		return cmp.Or(c.refused, OlderVersion)
+	default:
+		return ""
 	}
 }
 
@@ -145,7 +140,7 @@ func (l *Listing) admits(c *entryCopy) bool {
 // Registries returns the sources that answered a search as a registry does, over HTTPS.
 func (l *Listing) Registries() (sources []Source) {
 	for _, d := range l.documents {
-		if d.registry && !d.Insecure {
+		if d.Registry && !d.Insecure {
 			sources = append(sources, d.Source)
 		}
 	}

@@ -30,8 +30,6 @@ type nights struct {
 	day  evidence.Time
 }
 
-const secondsADay = 24 * 60 * 60
-
 func newNights(tb testing.TB) *nights {
 	return &nights{TB: tb, path: filepath.Join(tb.TempDir(), "test.db")}
 }
@@ -40,7 +38,7 @@ func (n *nights) run(record results.Run, sites ...*storetest.Site) *Listing {
 	n.Helper()
 	n.day++
 	for _, site := range sites {
-		site.Tries[0].At = n.day * secondsADay
+		site.Tries[0].At = n.day * day
 	}
 	l, err := n.open(storetest.WriteSites(n, n.path, record, sites...), Options{})
 	if err != nil {
@@ -68,12 +66,19 @@ func collect(t testing.TB, entries iter.Seq2[*Entry, error]) (all []*Entry) {
 	return all
 }
 
-// describe gives each entry's change and name, and then the reasons for those left out.
+// describe gives each entry's change, name and mark or reason, and then the reasons for those left out.
 func describe(t testing.TB, entries func(leftOut func(Omission) error) iter.Seq2[*Entry, error]) string {
 	t.Helper()
 	var words, reasons []string
 	for _, e := range collect(t, entries(func(o Omission) error { reasons = append(reasons, string(o.Reason)); return nil })) {
-		words = append(words, string(e.Change)+e.Identifier[strings.LastIndex(e.Identifier, ":"):])
+		word := string(e.Change) + e.Identifier[strings.LastIndex(e.Identifier, ":"):]
+		if e.Missing != nil {
+			word += fmt.Sprintf("(%s %d)", e.Missing.Reason, e.Missing.Looks)
+		}
+		if e.Reason != "" {
+			word += "(" + string(e.Reason) + ")"
+		}
+		words = append(words, word)
 	}
 	return strings.Join(append(words, reasons...), " ")
 }
@@ -145,55 +150,6 @@ func TestThePublishersOwnCopyStands(t *testing.T) {
 	}
 }
 
-func TestSince(t *testing.T) {
-	of := func(names ...string) string { return storetest.Manifest("a.test", names...) }
-	first := func() *storetest.Site {
-		site := linking(storetest.Publisher("a.test", of("x", "y")), of("one"), "https://a.test/1")
-		return linking(site, of("two"), "https://a.test/2")
-	}
-	but := func(change func(*storetest.Site, *evidence.Try)) *storetest.Site {
-		site := first()
-		change(site, &site.Tries[0])
-		return site
-	}
-	serving := func(manifest string) *storetest.Site {
-		return but(func(s *storetest.Site, try *evidence.Try) {
-			try.ARDJSON = s.Answer(try.ARDJSON.Last().URL, http.StatusOK, manifest)
-		})
-	}
-	timeOut := func(f *evidence.Fetch) { *f = evidence.Unsent(f.Last().URL, evidence.Timeout) }
-	const allGone = "removed:x removed:y removed:one removed:two"
-	for name, c := range map[string]struct {
-		record results.Run
-		site   *storetest.Site
-		want   string
-	}{
-		"nothing":               {site: first()},
-		"another layout":        {site: serving(strings.NewReplacer(`,"`, ",\n \"", "urn:air:", "urn:ai:").Replace(of("y", "x")))},
-		"other entries":         {site: serving(strings.Replace(of("x", "z"), "find x", "seek x", 1)), want: "changed:x added:z removed:y"},
-		"stopped":               {site: storetest.Plain("a.test"), want: allGone},
-		"no site":               {site: storetest.Failing("a.test", evidence.NXDomain), want: allGone},
-		"opted out":             {site: but(func(_ *storetest.Site, try *evidence.Try) { *try = evidence.Try{OptedOut: true} }), want: allGone},
-		"a timeout":             {site: storetest.Failing("a.test", evidence.Timeout)},
-		"one route times out":   {site: but(func(_ *storetest.Site, try *evidence.Try) { timeOut(try.ARDJSON) })},
-		"one pointer times out": {site: but(func(_ *storetest.Site, try *evidence.Try) { timeOut(&try.Links[1].Fetch) })},
-		"one pointer is gone":   {site: but(func(_ *storetest.Site, try *evidence.Try) { try.Links = try.Links[:1] }), want: "removed:two"},
-		"another list":          {site: storetest.Plain("b.test")},
-		"a narrower method":     {results.Run{Settings: results.Settings{Method: results.WellKnown}}, storetest.Publisher("a.test", of("x", "y")), ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			n := newNights(t)
-			before, after := n.run(results.Run{}, first()), n.run(c.record, c.site)
-			got := describe(t, func(leftOut func(Omission) error) iter.Seq2[*Entry, error] {
-				return after.Since(t.Context(), before, leftOut)
-			})
-			if got != c.want {
-				t.Errorf("got %q, want %q", got, c.want)
-			}
-		})
-	}
-}
-
 func TestCatalogNestedByURL(t *testing.T) {
 	const url = "https://cdn.test/more.json"
 	outer := `{"identifier":"urn:air:a.test:box","type":"` + ard.CatalogType + `","url":"` + url + `"}`
@@ -215,7 +171,11 @@ func TestCatalogNestedByURL(t *testing.T) {
 		{results.Full, nesting(http.StatusBadGateway), ":box :x"},
 		{results.Published, storetest.Publisher("a.test", outer), ":box :x"},
 		{results.Full, moved, ":box :x"},
-		{results.Full, nesting(http.StatusNotFound), ":box"},
+		{results.Full, nesting(http.StatusNotFound), ":box :x(http_404 1)"},
+		{results.Full, storetest.Plain("a.test"), ":box(http_404 1) :x(http_404 2)"},
+		{results.Full, nesting(http.StatusOK), ":box :x"},
+		{results.Full, storetest.Publisher("a.test", `{"identifier":"urn:air:a.test:box"}`), ":box(no_tag 1) :x(no_tag 1)"},
+		{results.Full, linking(storetest.Plain("a.test"), `{"identifier":"urn:air:a.test:box"}`, "https://a.test/copy.json"), ":box"},
 	} {
 		if got := n.run(results.Run{Settings: results.Settings{Method: night.method}}, night.site).describe(t); got != night.want {
 			t.Errorf("day %d: got %q, want %q", n.day, got, night.want)
@@ -231,7 +191,7 @@ func TestLastSeen(t *testing.T) {
 		t.Errorf("the simulated run gives %+v", entries)
 	}
 	entries := collect(t, n.run(results.Run{}, storetest.Failing("a.test", evidence.Timeout)).Entries(t.Context(), nil))
-	if len(entries) != 1 || entries[0].Publisher != "a.test" || entries[0].LastSeen != secondsADay {
+	if len(entries) != 1 || entries[0].Publisher != "a.test" || entries[0].LastSeen != day {
 		t.Errorf("got %+v", entries)
 	}
 }
@@ -239,8 +199,8 @@ func TestLastSeen(t *testing.T) {
 func TestRunResumedLaterChangesNoListing(t *testing.T) {
 	n := newNights(t)
 	early, late := storetest.Publisher("a.test", storetest.Manifest("a.test", "early")), storetest.Publisher("b.test", storetest.Manifest("b.test", "late"))
-	early.Tries[0].At -= secondsADay
-	late.Tries[0].At += secondsADay
+	early.Tries[0].At -= day
+	late.Tries[0].At += day
 	storetest.WriteSites(t, n.path, results.Run{}, early, late, &storetest.Site{Observation: evidence.Observation{Domain: "c.test"}})
 	if got := n.run(results.Run{}, storetest.Plain("d.test")).describe(t); got != ":early" {
 		t.Errorf("got %q", got)
@@ -250,7 +210,7 @@ func TestRunResumedLaterChangesNoListing(t *testing.T) {
 func TestRunResumedLaterHasTheLastWord(t *testing.T) {
 	n := newNights(t)
 	gone := storetest.Plain("a.test")
-	gone.Tries[0].At = 5 * secondsADay
+	gone.Tries[0].At = 5 * day
 	resumed := storetest.WriteSites(t, n.path, results.Run{}, gone)
 	n.run(results.Run{}, storetest.Publisher("a.test", storetest.Manifest("a.test", "withdrawn")))
 	writer, err := store.OpenWriter(n.path)
@@ -261,8 +221,32 @@ func TestRunResumedLaterHasTheLastWord(t *testing.T) {
 	if err := errors.Join(writer.Save(resumed), writer.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if got := n.run(results.Run{}, storetest.Plain("b.test")).describe(t); got != "" {
+	if got := n.run(results.Run{}, storetest.Plain("b.test")).describe(t); got != ":withdrawn(http_404 1)" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhichCopyStands(t *testing.T) {
+	const signed = `"url":"/x","trustManifest":{"identity":"did:web:a.test","signature":"e30..x"}`
+	for name, c := range map[string]struct{ winner, loser string }{
+		"a later version":            {`"url":"/x","version":"1.10.0"`, signed + `,"version":"1.9.0"`},
+		"a release":                  {`"url":"/x","version":"2.0.0"`, `"url":"/x","version":"2.0.0-rc.1"`},
+		"a version of four numbers":  {`"url":"/x","version":"1.2.3.10"`, `"url":"/x","version":"1.2.3.9"`},
+		"a version that is a number": {`"url":"/x","version":10`, `"url":"/x","version":9`},
+		"a version updated later":    {`"url":"/x","version":"a","updatedAt":"2027-01-01T00:00:00Z"`, `"url":"/x","version":"b","updatedAt":"2026-01-01T00:00:00Z"`},
+		"the signed one":             {signed, `"url":"/x","version":"1","description":"d","tags":[]`},
+		"the fuller one":             {`"url":"/x","description":"d"`, `"url":"/x"`},
+		"one with an artifact":       {`"url":"/x","version":"1"`, `"version":"2","description":"d"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			entry := func(members string) string { return `{"identifier":"urn:air:a.test:x",` + members + "}" }
+			for _, manifest := range []string{entry(c.winner) + "," + entry(c.loser), entry(c.loser) + "," + entry(c.winner)} {
+				l := newNights(t).run(results.Run{}, storetest.Publisher("a.test", "["+manifest+"]"))
+				if got := collect(t, l.Entries(t.Context(), nil)); len(got) != 1 || string(got[0].Published) != entry(c.winner) {
+					t.Errorf("of %s, %d stand, the first being %s", manifest, len(got), got[0].Published)
+				}
+			}
+		})
 	}
 }
 

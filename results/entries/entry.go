@@ -16,10 +16,11 @@ import (
 // lenient reads what package ard reads, and replaces invalid UTF-8 on writing.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 
-// Entry is one distinct entry, and where it came from.
+// Entry is the copy that stands for an identifier, and where it came from.
 type Entry struct {
-	// Change is set by Listing.Since only.
+	// Change is set by Listing.Since only, and Reason only for a removal.
 	Change Change `json:"change,omitempty"`
+	Reason Reason `json:"reason,omitempty"`
 	// Identifier is in its normal form, and Publisher is in lower case.
 	Identifier string `json:"identifier"`
 	Publisher  string `json:"publisher"`
@@ -29,6 +30,9 @@ type Entry struct {
 	Source
 	// Depth is the number of catalogs around the one that holds the entry.
 	Depth int `json:"depth"`
+	Checks
+	// Run is the ID of the run that the listing reflects.
+	Run uint64 `json:"run"`
 	// Refused is set only under Options.Unverified.
 	Refused   Reason `json:"refused,omitempty"`
 	Simulated bool   `json:"simulated,omitzero"`
@@ -40,11 +44,15 @@ type Entry struct {
 func (e *Entry) Fields() ard.Fields { return ard.Entry{Raw: e.Normal}.Fields() }
 
 func (l *Listing) entry(c *entryCopy) *Entry {
-	return &Entry{
+	e := &Entry{
 		Identifier: ard.NormalIdentifier(c.identifier), Publisher: ard.Publisher(c.identifier),
 		Normal: normalise(c.Entry, c.from.URL), Published: c.Raw, Source: c.from.Source,
-		Depth: c.depth, Refused: c.refused, Simulated: l.simulated, Key: c.key,
+		Depth: c.depth, Refused: c.refused, Run: l.run.ID, Simulated: l.run.Simulated, Key: c.key,
 	}
+	if len(c.from.Checks) > 0 {
+		e.Checks = c.from.Checks[hashOf(c.Raw)]
+	}
+	return e
 }
 
 // members are those of a JSON object. Of a repeated name the last counts, as in package ard.

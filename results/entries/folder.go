@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 const (
 	// ledgerName lists the files that exports have put in a folder. No other is ever replaced or deleted.
 	ledgerName = ".ardprobe-catalogs"
+	// changesMark is a line of the ledger, which says that the folder holds only what changed.
+	changesMark = "#changes"
 	// maxStem keeps a file's name, and that of its draft, within what file systems allow.
 	maxStem = 200
 )
@@ -27,6 +30,7 @@ type Folder struct {
 	// stale holds the files of earlier exports that this one has not written.
 	stale   map[string]bool
 	written strings.Builder
+	whole   bool
 }
 
 // OpenFolder makes the directory if need be.
@@ -46,10 +50,20 @@ func OpenFolder(dir string) (*Folder, error) {
 	for name := range strings.FieldsSeq(string(names)) {
 		f.stale[filepath.Base(name)] = true
 	}
+	f.whole = len(f.stale) > 0 && !f.stale[changesMark]
+	delete(f.stale, changesMark)
 	return f, nil
 }
 
-// Write puts the catalog in the file named after its publisher.
+// HoldsWholeExport reports whether the last export put every publisher's catalog in the folder.
+func (f *Folder) HoldsWholeExport() bool { return f.whole }
+
+func (f *Folder) markAsChanges() error {
+	_, err := fmt.Fprintln(io.MultiWriter(f.ledger, &f.written), changesMark)
+	return err
+}
+
+// Write puts the catalog in the file named after its publisher. A file that is up to date is not touched.
 func (f *Folder) Write(c Catalog) error {
 	name := fileName(c)
 	path := filepath.Join(f.dir, name)
@@ -63,6 +77,9 @@ func (f *Folder) Write(c Catalog) error {
 	}
 	delete(f.stale, name)
 	fmt.Fprintln(&f.written, name)
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, c.JSON) {
+		return nil
+	}
 	return outfile.Replace(path, func(w io.Writer) error {
 		_, err := w.Write(c.JSON)
 		return err

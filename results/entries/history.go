@@ -1,157 +1,144 @@
 package entries
 
 import (
-	"context"
 	"slices"
-	"strings"
 
-	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/store"
+)
+
+const (
+	day evidence.Time = 24 * 60 * 60
+	// A vanished document goes at its third miss in a row, or at its second if it was last seen over a week before.
+	maxMisses, maxStaleMisses = 3, 2
+	staleAfter                = 7 * day
+	// maxGone bounds the removed documents of one domain whose reasons are remembered.
+	maxGone = 128
 )
 
 // history is what is known of a domain that has been seen to publish.
 type history struct {
-	seen      evidence.Time
-	documents []*document
+	Domain string `cbor:"1,keyasint"`
+	// Looked, Run and Rules are those of the last look that told anything.
+	Looked    evidence.Time `cbor:"2,keyasint"`
+	Run       uint64        `cbor:"3,keyasint"`
+	Rules     int           `cbor:"4,keyasint"`
+	Served    evidence.Time `cbor:"5,keyasint"`
+	Documents []*document   `cbor:"6,keyasint,omitempty"`
+	Gone      []gone        `cbor:"7,keyasint,omitempty"`
 }
 
-// lastSeen returns the documents that no later look has shown to be gone.
-func lastSeen(ctx context.Context, s *store.Store, last *store.Run) ([]*document, error) {
-	runs, err := s.Runs()
-	if err != nil {
-		return nil, err
+// gone is a document that was removed, and has not been served since.
+type gone struct {
+	URL    string `cbor:"1,keyasint"`
+	Reason Reason `cbor:"2,keyasint"`
+}
+
+func (h *history) whyGone(url string) Reason {
+	if i := slices.IndexFunc(h.Gone, func(g gone) bool { return g.URL == url }); i >= 0 {
+		return h.Gone[i].Reason
 	}
-	runs = append(runs.Before(last), *last)
-	all := histories{store: s, last: last, byDomain: map[string]*history{}}
-	for _, run := range slices.Concat(runs, overtaken(runs)) {
-		if err := all.read(ctx, &run); err != nil {
-			return nil, err
+	return ""
+}
+
+func (h *history) noteGone(d *document, why Reason) {
+	h.Gone = slices.Insert(h.Gone[:min(len(h.Gone), maxGone-1)], 0, gone{d.URL, why})
+}
+
+// update takes in a new look, and reports whether it told anything.
+func (h *history) update(now *look) (told bool) {
+	if why := now.optOut(); why != "" {
+		for _, old := range h.Documents {
+			h.noteGone(old, why)
 		}
-	}
-	var documents []*document
-	for _, h := range all.inOrder {
-		documents = append(documents, h.documents...)
-	}
-	return documents, nil
-}
-
-// overtaken returns the runs that were resumed after the next one began. They are read twice, since
-// they may have the last word on a domain that only a later run shows to have published.
-func overtaken(runs store.History) (resumed store.History) {
-	for i := 1; i < len(runs); i++ {
-		if runs[i-1].Updated.After(runs[i].Started) {
-			resumed = append(resumed, runs[i-1])
-		}
-	}
-	return resumed
-}
-
-type histories struct {
-	store    *store.Store
-	last     *store.Run
-	inOrder  []*history
-	byDomain map[string]*history
-}
-
-func (all *histories) read(ctx context.Context, run *store.Run) error {
-	// What an earlier run adds on being resumed must not change a listing that was already exported.
-	outlasts := run.Partial() || run.Finished.After(all.last.Finished)
-	parts := ordered.Map(all.store.ScanOwn(ctx, run), func(records []store.Record) (*lookedAt, error) {
-		if outlasts {
-			records = slices.DeleteFunc(records, func(r store.Record) bool { return r.ProbedAt.UTC().After(all.last.Finished) })
-		}
-		return lookAtPublishers(all.store, run, records)
-	})
-	for part, err := range parts {
-		for i := 0; err == nil && i < len(part.records); i++ {
-			err = all.see(run, &part.records[i], part.looks[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// lookedAt is some records, and the looks of those that are serving.
-type lookedAt struct {
-	records []store.Record
-	looks   []*look
-}
-
-func lookAtPublishers(s *store.Store, run *store.Run, records []store.Record) (part *lookedAt, err error) {
-	part = &lookedAt{records, make([]*look, len(records))}
-	for i := 0; i < len(records) && err == nil; i++ {
-		if records[i].Status == results.StatusServing {
-			part.looks[i], err = lookAt(s, run, &records[i])
-		}
-	}
-	return part, err
-}
-
-// see takes in a row, and its look if it is serving. A refresh repeats old rows, so time decides which is last.
-func (all *histories) see(run *store.Run, record *store.Record, now *look) (err error) {
-	h := all.byDomain[record.Domain]
-	if h == nil && now != nil {
-		h = new(history)
-		// The name is a slice of a whole batch of the list.
-		all.byDomain[strings.Clone(record.Domain)], all.inOrder = h, append(all.inOrder, h)
-	}
-	if h == nil || record.Status == results.StatusUnknown || record.ProbedAt < h.seen {
-		return nil
-	}
-	h.seen = record.ProbedAt
-	if record.Status == results.StatusOptedOut {
-		h.documents = nil
-		return nil
-	}
-	if now == nil {
-		if now, err = lookAt(all.store, run, record); err != nil {
-			return err
-		}
-	}
-	h.update(now)
-	return nil
-}
-
-// update keeps, of the old documents, those that the look could not reach.
-func (h *history) update(now *look) {
-	// A manifest that several routes serve has its nested catalogs under just one of them.
-	unseenRoots := map[evidence.Digest]bool{}
-	var kept []*document
-	slices.SortStableFunc(h.documents, func(a, b *document) int { return a.depth - b.depth })
-	for _, old := range h.documents {
-		switch {
-		case slices.ContainsFunc(now.documents, old.samePlace):
-		case now.misses(old), old.depth > 0 && unseenRoots[old.root]:
-			kept = append(kept, old)
-			unseenRoots[old.root] = unseenRoots[old.root] || old.depth == 0 && !now.found(old.root)
-		}
-	}
-	h.documents = slices.Concat(now.documents, kept)
-}
-
-func (l *look) found(digest evidence.Digest) bool {
-	return slices.ContainsFunc(l.row.Sources, func(source results.Source) bool { return source.SHA256 == digest })
-}
-
-// misses reports whether the way to an old document could not be followed this time.
-func (l *look) misses(old *document) bool {
-	switch outcome := l.row.Outcomes[old.Route]; {
-	case l.row.Reasons[old.Route] == evidence.NotInMethod:
-		return l.row.Status != results.StatusNoSite || old.Route.InDNS()
-	case outcome != results.Found:
-		// The way to another host of the site may have been through the home page.
-		viaHome := !old.Route.InDNS() && len(old.FetchChain) > 0 && evidence.Host(old.FetchChain[0]) != l.Domain
-		return outcome == results.Unknown || viaHome && !l.row.Outcomes[evidence.Link].Conclusive() && l.row.Status != results.StatusNoSite
-	case l.UnansweredQuery(old.Route), old.Route == evidence.JSONLD && slices.Contains(l.row.PartlySeen, old.Route):
+		h.Documents = nil
 		return true
-	default:
-		// One pointer that works makes the route found, whatever came of the others.
-		return slices.ContainsFunc(old.FetchChain, func(url string) bool {
-			return results.Unanswered(l.Observation, url) || slices.Contains(l.unseenCatalogs, url)
-		})
+	}
+	// A manifest that several routes serve has its nested catalogs under just one of them, so they
+	// follow it by its digest.
+	roots := map[evidence.Digest]results.Verdict{}
+	var kept []*document
+	slices.SortStableFunc(h.Documents, func(a, b *document) int { return a.Depth - b.Depth })
+	for _, old := range h.Documents {
+		if next := now.revisionOf(old); next != nil {
+			next.succeed(old)
+			continue
+		}
+		if now.optedOutOf(old) {
+			h.noteGone(old, RobotsOptOut)
+			told = true
+			continue
+		}
+		v := now.fateOf(old, roots)
+		told = told || v.Outcome != results.Unknown
+		if v.Outcome == results.Unknown || v.Outcome != results.Skipped && h.keepsMissed(old, v.Reason, now) {
+			kept = append(kept, old)
+		}
+	}
+	h.keep(now, kept)
+	return told || now.row.Status != results.StatusUnknown
+}
+
+// fateOf returns Unknown for an old document that could not be seen, Skipped for one that needs no
+// keeping, and any other outcome for a miss. It notes the fate of an outermost manifest in roots.
+func (l *look) fateOf(old *document, roots map[evidence.Digest]results.Verdict) results.Verdict {
+	if old.Depth > 0 {
+		for _, url := range old.FetchChain {
+			if end, dead := l.deadEnds[url]; dead {
+				old.Root = end.root
+				return end.Verdict
+			}
+		}
+		return roots[old.Root]
+	}
+	v := l.verdictOn(old)
+	stillServed := l.find(func(d *document) bool { return d.SHA256 == old.SHA256 && d.asTrustedAs(old) }) != nil
+	if !stillServed && v.Outcome > roots[old.SHA256].Outcome {
+		roots[old.SHA256] = v
+	}
+	return v
+}
+
+// keepsMissed marks a document that the look missed, and reports whether it stays.
+func (h *history) keepsMissed(old *document, why evidence.Reason, now *look) bool {
+	if next := now.movedTo(old, h.Documents); next != nil {
+		next.succeed(old)
+		return false
+	}
+	mark := Missing{Since: now.row.ProbedAt, Reason: why, Looks: 1}
+	if old.Missing != nil {
+		mark.Since, mark.Looks = old.Missing.Since, old.Missing.Looks+1
+	}
+	old.Missing = &mark
+	if mark.Looks >= maxMisses || mark.Looks >= maxStaleMisses && now.row.ProbedAt-old.LastSeen > staleAfter {
+		h.noteGone(old, Reason(why.String()))
+		return false
+	}
+	return true
+}
+
+// rejudge takes in the last look again, as other rules judge it. That is no further miss.
+func (h *history) rejudge(now *look) {
+	h.keep(now, slices.DeleteFunc(h.Documents, func(old *document) bool {
+		next := now.revisionOf(old)
+		if next != nil {
+			next.succeed(old)
+		}
+		return next != nil || old.LastSeen == now.row.ProbedAt && old.Missing == nil && now.row.Status != results.StatusUnknown
+	}))
+}
+
+// keep makes the look's documents, and some of the old ones, those of the domain.
+func (h *history) keep(now *look, old []*document) {
+	if h.Documents = slices.Concat(now.documents, old); len(now.documents) > 0 {
+		h.Served = now.row.ProbedAt
+		h.Gone = slices.DeleteFunc(h.Gone, func(g gone) bool { return now.find(func(d *document) bool { return d.URL == g.URL }) != nil })
+	}
+}
+
+// succeed makes the document a revision of an old one.
+func (d *document) succeed(old *document) {
+	if d.Appeared = min(d.Appeared, old.Appeared); d.Checks == nil {
+		d.Checks = old.Checks
 	}
 }

@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -28,7 +29,7 @@ func OpenEarlier(ctx context.Context, s *store.Store, id uint64, last *store.Run
 	run, err := s.Run(id)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("%w; if it was pruned, import the whole export instead", err)
 	case run.Simulated != last.Simulated:
 		return nil, fmt.Errorf("runs %d and %d cannot be compared: one is simulated and the other real", run.ID, last.ID)
 	case run.Partial():
@@ -38,7 +39,7 @@ func OpenEarlier(ctx context.Context, s *store.Store, id uint64, last *store.Run
 }
 
 // Since yields the entries that were added or changed since an earlier listing, and then those
-// that were removed, as last seen. leftOut is as for Entries.
+// that were removed, as last seen. No identifier comes twice. leftOut is as for Entries.
 func (l *Listing) Since(ctx context.Context, earlier *Listing, leftOut func(Omission) error) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		unmatched := map[ard.Key]fingerprint{}
@@ -55,14 +56,20 @@ func (l *Listing) Since(ctx context.Context, earlier *Listing, leftOut func(Omis
 			return true
 		}
 		remember := func(e *Entry) Change {
-			unmatched[e.Key] = e.fingerprint()
+			// Runs without a version of grades were exported by a program that removed a document at
+			// its first miss. The importer may lack such an entry, so it is sent again.
+			if earlier.run.Grades == 0 && e.Missing != nil {
+				unmatched[e.Key] = notImported
+			} else {
+				unmatched[e.Key] = e.fingerprint()
+			}
 			return ""
 		}
 		match := func(e *Entry) Change {
 			before, known := unmatched[e.Key]
 			delete(unmatched, e.Key)
 			switch {
-			case !known:
+			case !known || before == notImported:
 				return Added
 			case before != e.fingerprint():
 				return Changed
@@ -72,6 +79,7 @@ func (l *Listing) Since(ctx context.Context, earlier *Listing, leftOut func(Omis
 		}
 		remove := func(e *Entry) Change {
 			if _, gone := unmatched[e.Key]; gone {
+				e.Reason, e.Missing, e.Run = l.whyRemoved(e), nil, l.run.ID
 				return Removed
 			}
 			return ""
@@ -82,7 +90,17 @@ func (l *Listing) Since(ctx context.Context, earlier *Listing, leftOut func(Omis
 	}
 }
 
+func (l *Listing) whyRemoved(e *Entry) Reason {
+	var withDocument Reason
+	if h := l.histories.byDomain[e.Domain]; h != nil {
+		withDocument = h.whyGone(e.URL)
+	}
+	return cmp.Or(withDocument, l.refused[offering{e.Domain, e.Key}], Dropped)
+}
+
 type fingerprint [16]byte
+
+var notImported fingerprint
 
 // fingerprint covers what an importer would store, and not how it is laid out or where it was found.
 func (e *Entry) fingerprint() fingerprint {

@@ -17,10 +17,9 @@ import (
 
 // The reasons that hold for catalogs alone.
 const (
-	Flattened    Reason = "flattened"
-	OlderVersion Reason = "older_version"
-	TooLarge     Reason = "too_large"
-	NotWebURL    Reason = "not_a_web_url"
+	Flattened Reason = "flattened"
+	TooLarge  Reason = "too_large"
+	NotWebURL Reason = "not_a_web_url"
 	// Invalid is followed by the validator's code.
 	Invalid Reason = "invalid:"
 )
@@ -43,8 +42,9 @@ type strictEntry struct {
 	Metadata      members        `json:"metadata,omitempty"`
 	TrustManifest jsontext.Value `json:"trustManifest,omitzero"`
 
-	updated time.Time
-	encoded []byte
+	// trustStripped says that the entry had a trust manifest which could not stay.
+	trustStripped bool
+	encoded       []byte
 }
 
 // strict drops the optional members that an importer would reject. An entry that is still invalid has a reason.
@@ -66,7 +66,7 @@ func strict(e *Entry) (*strictEntry, Reason) {
 		s.Data = f.Data
 	}
 	if updated, err := time.Parse(time.RFC3339, f.UpdatedAt); err == nil {
-		s.UpdatedAt, s.updated = updated.Format(time.RFC3339Nano), updated
+		s.UpdatedAt = updated.Format(time.RFC3339Nano)
 	}
 	if queries := slices.DeleteFunc(f.RepresentativeQueries, blank); len(queries) >= minQueries {
 		s.Queries = queries[:min(len(queries), maxQueries)]
@@ -74,6 +74,7 @@ func strict(e *Entry) (*strictEntry, Reason) {
 	if strictTrust(f.TrustManifest, e.Publisher) {
 		s.TrustManifest = f.TrustManifest
 	}
+	s.trustStripped = f.TrustManifest != nil && s.TrustManifest == nil
 	s.encoded, _ = json.Marshal(s, lenient) // Every raw member is a part of Normal.
 	return s, s.fault()
 }

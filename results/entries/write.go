@@ -44,17 +44,34 @@ func lineOf(e *Entry) (l line) {
 	return l
 }
 
-// WriteCatalogs brings the folder in step with the listing, and closes it.
-func (l *Listing) WriteCatalogs(ctx context.Context, folder *Folder, leftOut func(Omission) error) (files, entries int, err error) {
+// CatalogCounts sums up the catalogs that were written.
+type CatalogCounts struct{ Files, Entries, Emptied, TrustStripped int }
+
+// WriteCatalogs brings the folder in step with the listing, and closes it. Given an earlier listing,
+// the folder is left with only the catalogs that differ from it, unless it holds a whole export.
+func (l *Listing) WriteCatalogs(ctx context.Context, folder *Folder, earlier *Listing, leftOut func(Omission) error) (counts CatalogCounts, err error) {
 	defer folder.Close()
-	err = l.Catalogs(ctx, func(c Catalog) error {
-		files, entries = files+1, entries+c.Entries
-		return folder.Write(c)
-	}, leftOut)
-	if err != nil {
-		return 0, 0, err
+	write := func(parts []Catalog) error {
+		for _, c := range parts {
+			counts.Files, counts.Entries, counts.TrustStripped = counts.Files+1, counts.Entries+c.Entries, counts.TrustStripped+c.TrustStripped
+			if c.Entries == 0 {
+				counts.Emptied++
+			}
+			if err := folder.Write(c); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return files, entries, folder.Finish()
+	if earlier == nil || folder.HoldsWholeExport() {
+		err = l.Catalogs(ctx, write, leftOut)
+	} else if err = folder.markAsChanges(); err == nil {
+		err = l.CatalogsSince(ctx, earlier, write, leftOut)
+	}
+	if err != nil {
+		return counts, err
+	}
+	return counts, folder.Finish()
 }
 
 // shownOmissions is the number of entries that a summary names for each reason.

@@ -85,6 +85,8 @@ type Fetch struct {
 	Control *Fetch `cbor:"4,keyasint,omitempty" json:"control,omitempty"`
 	// Headers came with a body that is stored.
 	Headers DocumentHeaders `cbor:"5,keyasint,omitzero" json:"headers,omitzero"`
+	// OptOut says that the robots.txt which stopped the last hop names this crawler, and forbids it everything.
+	OptOut bool `cbor:"10,keyasint,omitempty" json:"opt_out,omitempty"`
 }
 
 // Hop is one URL of a fetch.

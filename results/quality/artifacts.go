@@ -21,6 +21,8 @@ const maxCompared = 256 << 20
 // Artifact is what an entry holds or points at.
 type Artifact struct {
 	Entry ard.Fields
+	// Raw is the entry as served.
+	Raw []byte
 	// URL is what was to be asked for. It is empty if the entry has data, or no URL.
 	URL string
 	// Outcome is Found, Broken or Unknown.
@@ -114,6 +116,7 @@ func (g *grader) artifacts(manifests []*results.Manifest, lookups map[evidence.R
 	catalogs, compared, budget := g.CatalogLookups(), map[comparison][]siblings.Disagreement{}, maxCompared
 	for m, entry := range distinctEntries(manifests) {
 		a := g.artifact(m, entry.Fields(), catalogs, lookups)
+		a.Raw = entry.Raw
 		switch {
 		case a.Outcome != results.Found:
 		case a.Lookup == nil:

@@ -42,6 +42,8 @@ type Trust struct {
 	trust.Claim
 	// Identifier is the entry's, and empty for a claim about the whole manifest.
 	Identifier string
+	// Raw is the entry, or the manifest, as served.
+	Raw []byte
 	// URL is that of the DID document, if the claim got so far.
 	URL string
 	// Stop is the first step that did not pass, or StepCount. Grade is that step's, and Why says why.
@@ -80,8 +82,8 @@ func (t *Trust) record(err error) bool {
 // claims takes each claim of the manifests through the steps that need no request.
 func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evidence.Bodies) (all []Trust) {
 	site := evidence.Site(o.Domain)
-	add := func(claim trust.Claim, identifier, publisher string) {
-		t := Trust{Claim: claim, Identifier: identifier, own: evidence.Site(publisher) == site}
+	add := func(claim trust.Claim, raw []byte, identifier, publisher string) {
+		t := Trust{Claim: claim, Identifier: identifier, Raw: raw, own: evidence.Site(publisher) == site}
 		t.align(publisher)
 		all = append(all, t)
 	}
@@ -95,7 +97,7 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 			if !m.Provenance.Authority(publisher).MaySpeak() {
 				publisher = evidence.Site(m.Provenance.Host)
 			}
-			add(claim, "", publisher)
+			add(claim, bodies[m.SHA256], "", publisher)
 		}
 	}
 	for _, entry := range distinctEntries(manifests) {
@@ -104,7 +106,7 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 			if identifier == "" {
 				identifier = entry.Fields().Identifier
 			}
-			add(claim, identifier, ard.Publisher(identifier))
+			add(claim, entry.Raw, identifier, ard.Publisher(identifier))
 		}
 	}
 	return all

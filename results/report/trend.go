@@ -75,11 +75,11 @@ func visibilityIn(mark uint64, method results.Method) visibility {
 }
 
 // earlierRuns returns the finished runs before this one, newest first. A partial run has no trend,
-// because what it has yet to probe would look like churn. A refresh has no part in one, because
-// it does not look at the domains that might have adopted.
+// because what it has yet to probe would look like churn. A run of known publishers has no part in
+// one, because it does not look at the domains that might have adopted.
 func earlierRuns(s *store.Store, run *store.Run) ([]store.Run, error) {
 	runs, err := s.Runs()
-	runs = runs.Before(run).Finished().Where(func(other *store.Run) bool { return !run.Partial() && run.Refresh == nil && other.Refresh == nil })
+	runs = runs.Before(run).Finished().Where(func(other *store.Run) bool { return !run.Partial() && !run.Revisits() && !other.Revisits() })
 	slices.Reverse(runs)
 	return runs, err
 }

@@ -31,7 +31,7 @@ func (r *Record) Observation() (*evidence.Observation, error) {
 func (b *storedBatch) evidenceAt(slot int) ([]byte, error) {
 	if b.evidence == nil || b.evidence[slot] == nil {
 		packed, err := b.evidenceOf(b.number)
-		if err == nil && b.ownOnly && !b.choice.chosen.Has(slot) {
+		if err == nil && b.ownOnly && !b.chosen.Has(slot) {
 			// A row that a refresh only judged again has its evidence in the base.
 			err = b.store.view(func(tx *bolt.Tx) (err error) {
 				packed, err = scope{run: b.run}.layers(tx, evidenceBucket, b.number)
@@ -42,10 +42,10 @@ func (b *storedBatch) evidenceAt(slot int) ([]byte, error) {
 			return nil, err
 		}
 		// What a refresh probed is in its own layer, which is usually far smaller than the base's.
-		if b.choice.chosen.Has(slot) && b.evidence == nil {
+		if b.chosen.Has(slot) && b.evidence == nil {
 			packed.base = nil
 		}
-		evidence, err := packed.unpack(&b.choice.chosen)
+		evidence, err := packed.unpack(&b.chosen)
 		if err != nil {
 			return nil, b.store.damaged(err)
 		}

@@ -39,6 +39,7 @@ var (
 	evidenceBucket = []byte("evidence")
 	usedBucket     = []byte("bodies")
 	choicesBucket  = []byte("choices")
+	snapshotKey    = []byte("publishers")
 )
 
 var (
@@ -61,6 +62,23 @@ type Store struct {
 func Open(path string) (*Store, error) {
 	s := &Store{path}
 	return s, s.view(func(*bolt.Tx) error { return nil })
+}
+
+// IsStore reports whether the file begins as a store does, whatever its format or state.
+func IsStore(path string) bool {
+	// bbolt's magic number follows the header of its first page.
+	const magic, magicAt = 0xED0CDAED, 16
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var word [4]byte
+	_, err = file.ReadAt(word[:], magicAt)
+	return err == nil && binary.NativeEndian.Uint32(word[:]) == magic
 }
 
 // Path returns the name of the store's file.

@@ -115,7 +115,7 @@ func (w *Writer) Journal(run *Run) (*Journal, error) {
 func (j *Journal) skipUnchosen(tx *bolt.Tx) error {
 	bucket, err := runBucket(tx, j.Run.ID)
 	for batch := 0; batch < len(j.done) && err == nil; batch++ {
-		chosen := choiceOf(bucket, batch).chosen
+		chosen := chosenIn(bucket, batch)
 		for slot := range j.Run.batchSize(batch) {
 			if !chosen.Has(slot) {
 				j.done[batch].Set(slot)

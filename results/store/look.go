@@ -100,8 +100,3 @@ func (j *Journal) committed(ordinal uint32) (*Record, error) {
 	}
 	return nil, nil
 }
-
-// Carried reports whether a refresh took the row from an earlier run.
-func (r *Record) Carried() bool {
-	return r.batch.run.Base != 0 && !r.batch.choice.chosen.Has(int(r.Ordinal%BatchSize))
-}

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -17,20 +16,12 @@ import (
 // A refresh is laid over a base, the nearest run before it that is no refresh. It shares the base's
 // list, and holds the rows that differ from the base's, so a read never goes more than one run deep.
 
-// choice is what a refresh knows of one batch.
-type choice struct {
-	// chosen are the domains that it probes.
-	chosen Mask
-	// publishing are those whose last conclusive row, up to its parent's, was serving.
-	publishing Mask
-}
-
-func choiceOf(run *bolt.Bucket, batch int) (c choice) {
+// chosenIn returns the domains of a batch that a refresh probes.
+func chosenIn(run *bolt.Bucket, batch int) (chosen Mask) {
 	if choices := run.Bucket(choicesBucket); choices != nil {
-		stored := choices.Get(key(uint64(batch)))
-		copy(c.publishing[:], stored[copy(c.chosen[:], stored):])
+		copy(chosen[:], choices.Get(key(uint64(batch))))
 	}
-	return c
+	return chosen
 }
 
 // Refresh is a run over a finished one, that has not begun.
@@ -38,19 +29,23 @@ type Refresh struct {
 	writer  *Writer
 	parent  *Run
 	record  results.Refresh
-	choices []choice
+	also    map[string]bool
+	choices []Mask
 	kept    results.Tally
 	// rejudged holds, for a batch, the packed rows that are kept and get another verdict or grade today.
 	rejudged map[int][]byte
 }
 
-// Choose picks the parent's domains that have one of the statuses. A publisher that could not be seen
-// stays among the serving until it is seen again. If the parent has other versions than today's, its
-// evidence is judged again: either status picks a domain, and the others keep today's verdict.
-func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Status) (*Refresh, error) {
+// Choose picks the parent's domains that have one of the statuses, and those that also names. If the
+// parent has other versions than today's, its evidence is judged again: either status picks a domain,
+// and the others keep today's verdict.
+func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Status, also ...string) (*Refresh, error) {
 	r := &Refresh{
 		writer: w, parent: parent, record: results.Refresh{Parent: parent.ID, Statuses: statuses},
-		choices: make([]choice, parent.Batches()), rejudged: map[int][]byte{},
+		also: map[string]bool{}, choices: make([]Mask, parent.Batches()), rejudged: map[int][]byte{},
+	}
+	for _, domain := range also {
+		r.also[domain] = true
 	}
 	type part struct{ stored, today []Record }
 	outdated := parent.Versions() != quality.Versions()
@@ -76,16 +71,12 @@ func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Sta
 // chooseIn takes one batch's records as stored, and as judged today.
 func (r *Refresh) chooseIn(stored, today []Record, outdated bool) (err error) {
 	batch, wanted := stored[0].batch, r.record.Statuses
-	c := &r.choices[batch.number]
 	var changed block
 	for slot := range stored {
 		was, is := stored[slot].Status, today[slot].Status
-		publishing := is == results.StatusServing || was == results.StatusServing || is == results.StatusUnknown && batch.choice.publishing.Has(slot)
-		if publishing {
-			c.publishing.Set(slot)
-		}
-		if slices.Contains(wanted, was) || slices.Contains(wanted, is) || publishing && slices.Contains(wanted, results.StatusServing) {
-			c.chosen.Set(slot)
+		if domain := stored[slot].Domain; r.also[domain] || slices.Contains(wanted, was) || slices.Contains(wanted, is) {
+			delete(r.also, domain)
+			r.choices[batch.number].Set(slot)
 			r.record.Domains++
 			continue
 		}
@@ -103,6 +94,9 @@ func (r *Refresh) chooseIn(stored, today []Record, outdated bool) (err error) {
 
 // Size returns the number of domains chosen.
 func (r *Refresh) Size() int { return r.record.Domains }
+
+// Unlisted returns the number of domains that Choose was given by name, and the parent's list lacks.
+func (r *Refresh) Unlisted() int { return len(r.also) }
 
 // Begin starts the run. It fills in the record's ID, list and times.
 func (r *Refresh) Begin(record results.Run) (*Run, error) {
@@ -134,9 +128,9 @@ func (r *Refresh) Begin(record results.Run) (*Run, error) {
 func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 	choices, err := own.CreateBucketIfNotExists(choicesBucket)
 	for batch := first; batch < end && err == nil; batch++ {
-		c := &r.choices[batch]
-		if *c != (choice{}) {
-			err = choices.Put(key(uint64(batch)), slices.Concat(c.chosen[:], c.publishing[:]))
+		chosen := &r.choices[batch]
+		if *chosen != (Mask{}) {
+			err = choices.Put(key(uint64(batch)), chosen[:])
 		}
 		var rows, observations [][]byte
 		shuffled := r.parent.Order.shuffledIndex(batch)
@@ -146,7 +140,7 @@ func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 		if r.rejudged[batch] != nil {
 			rows = append(rows, r.rejudged[batch])
 		}
-		err = errors.Join(err, carry(own.Bucket(rowsBucket), rows, shuffled, &c.chosen), carry(own.Bucket(evidenceBucket), observations, shuffled, &c.chosen))
+		err = errors.Join(err, carry(own.Bucket(rowsBucket), rows, shuffled, chosen), carry(own.Bucket(evidenceBucket), observations, shuffled, chosen))
 	}
 	return err
 }
@@ -217,15 +211,4 @@ func (l layers) unpack(chosen *Mask) (*block, error) {
 	}
 	b.drop(chosen)
 	return b, b.unpackAll(l.own)
-}
-
-// checkBases refuses to prune a run from under a refresh that stays.
-func (w *Writer) checkBases(pruned []uint64) error {
-	runs, err := w.Runs()
-	for _, run := range runs {
-		if slices.Contains(pruned, run.Base) && !slices.Contains(pruned, run.ID) {
-			return fmt.Errorf("run %d is a refresh laid over run %d, and needs its rows: prune both or neither", run.ID, run.Base)
-		}
-	}
-	return err
 }

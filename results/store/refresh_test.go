@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
@@ -15,11 +16,11 @@ import (
 )
 
 // refresh probes again a part of the latest run, and returns the ordinals that it was given.
-func refresh(t *testing.T, path string, status results.Status, now func(ordinal int) *storetest.Site) (probed []int) {
+func refresh(t *testing.T, path string, status results.Status, now func(ordinal int) *storetest.Site, also ...string) (probed []int) {
 	t.Helper()
 	writer := must(store.OpenWriter(path))
 	defer func() { check(writer.Close()) }()
-	chosen := must(writer.Choose(t.Context(), must(writer.Run(0)), []results.Status{status}))
+	chosen := must(writer.Choose(t.Context(), must(writer.Run(0)), []results.Status{status}, also...))
 	journal := must(writer.Journal(must(chosen.Begin(results.Run{Rules: results.Rules, Grades: quality.Version}))))
 	if rows := must(readAll(t, path, 0)); len(rows) != journal.Run.List.Size-chosen.Size() {
 		t.Errorf("before any probe the refresh shows %d rows", len(rows))
@@ -78,7 +79,7 @@ func TestRefreshIsLaidOverItsParent(t *testing.T) {
 		t.Errorf("the first night probed %d domains", len(probed))
 	}
 	for range 2 {
-		if probed := refresh(t, path, results.StatusServing, night); !slices.Contains(probed, timesOut) || slices.Contains(probed, drops) {
+		if probed := refresh(t, path, results.StatusServing, night, site(timesOut).Domain); !slices.Contains(probed, timesOut) || slices.Contains(probed, drops) {
 			t.Errorf("a later night probed %v", probed)
 		}
 	}
@@ -101,6 +102,20 @@ func TestRefreshIsLaidOverItsParent(t *testing.T) {
 	}
 	if rows := must(readAll(t, path, 1)); rows[drops].Status != results.StatusServing {
 		t.Error("the base has changed")
+	}
+}
+
+func TestExpiredSparesTheLatestRunAndBases(t *testing.T) {
+	now := time.Now()
+	run := func(id, base uint64, daysOld int) store.Run {
+		at := now.AddDate(0, 0, -daysOld)
+		return store.Run{Run: results.Run{ID: id, Updated: at, Finished: at}, Base: base}
+	}
+	runs := store.History{run(1, 0, 50), run(2, 1, 45), run(3, 0, 40), run(4, 3, 35), run(5, 3, 20), run(6, 0, 10)}
+	for days, want := range map[int][]uint64{60: nil, 30: {1, 2, 4}, 0: {1, 2, 3, 4, 5}} {
+		if got := runs.Expired(now.AddDate(0, 0, -days)); !slices.Equal(got, want) {
+			t.Errorf("keeping %d days deletes %v, want %v", days, got, want)
+		}
 	}
 }
 

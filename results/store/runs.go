@@ -115,7 +115,11 @@ func (s *Store) Run(id uint64) (*Run, error) {
 	if id == 0 {
 		return nil, fmt.Errorf("%s holds no run: start one with 'ardprobe run'", s.path)
 	}
-	return nil, fmt.Errorf("%s holds no run %d: 'ardprobe status' lists its runs", s.path, id)
+	return nil, s.noRun(id)
+}
+
+func (s *Store) noRun(id uint64) error {
+	return fmt.Errorf("%s holds no run %d: 'ardprobe status' lists its runs", s.path, id)
 }
 
 // Save stores a change to the run's record.

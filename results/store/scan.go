@@ -27,6 +27,11 @@ type Record struct {
 	batch *storedBatch
 }
 
+// Carried reports whether a refresh took the row from an earlier run, and did not probe the domain.
+func (r *Record) Carried() bool {
+	return r.batch.run.Base != 0 && !r.batch.chosen.Has(int(r.Ordinal%BatchSize))
+}
+
 // scope is the rows that a scan covers.
 type scope struct {
 	store *Store
@@ -47,7 +52,7 @@ type storedBatch struct {
 	number   int
 	list     []byte
 	rows     layers
-	choice   choice
+	chosen   Mask
 	evidence *block
 }
 
@@ -123,7 +128,7 @@ func (c scope) read(first, end int) (batches []*storedBatch, err error) {
 		base, baseErr := runBucket(tx, c.run.listRun())
 		err = cmp.Or(err, baseErr)
 		for number := first; number < end && err == nil; number++ {
-			b := &storedBatch{reading: r, number: number, choice: choiceOf(own, number)}
+			b := &storedBatch{reading: r, number: number, chosen: chosenIn(own, number)}
 			b.list = bytes.Clone(base.Bucket(listBucket).Get(key(uint64(number))))
 			b.rows, err = c.layers(tx, rowsBucket, number)
 			batches = append(batches, b)
@@ -152,19 +157,19 @@ func copyPieces(bucket *bolt.Bucket, shuffled uint64) (copies [][]byte) {
 
 // mayLack reports whether it is no damage for a slot to have no row.
 func (b *storedBatch) mayLack(slot int) bool {
-	return b.run.Partial() || b.ownOnly && !b.choice.chosen.Has(slot)
+	return b.run.Partial() || b.ownOnly && !b.chosen.Has(slot)
 }
 
 // appendRecords notes in decoded where each row that can be copied stands.
 func (b *storedBatch) appendRecords(records []Record, decoded map[string]int) ([]Record, error) {
-	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.choice.chosen == Mask{}) {
+	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.chosen == Mask{}) {
 		return records, nil
 	}
 	entries, err := b.store.unpackList(b.run, b.number, b.list)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := b.rows.unpack(&b.choice.chosen)
+	rows, err := b.rows.unpack(&b.chosen)
 	if err != nil {
 		return nil, b.store.damaged(err)
 	}

@@ -1,0 +1,156 @@
+package entries
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/mod/semver"
+
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/trust"
+	"github.com/ardprobe/ardprobe/internal/ordered"
+)
+
+// rank is what decides between the copies of one identifier.
+type rank struct {
+	version string
+	updated int64
+	// content is a hash that the copy's layout does not change.
+	content             uint64
+	members             int32
+	depth               int8
+	hasArtifact, signed bool
+}
+
+// rankOf leaves out content and signed, which cost more and are needed only once.
+func rankOf(fields *ard.Fields, shape shape, depth int) rank {
+	return rank{
+		version: cmp.Or(fields.Version, shape.numericVersion), updated: unixTime(fields.UpdatedAt),
+		members: int32(shape.members), depth: int8(depth), hasArtifact: fields.URL != "" || fields.Data != nil,
+	}
+}
+
+func completeRanks(part *[]entryCopy) ([]entryCopy, error) {
+	for i := range *part {
+		c := &(*part)[i]
+		c.rank.content = xxhash.Sum64(c.Canonical())
+		for claim := range trust.EntryClaims(c.Entry) {
+			c.rank.signed = c.rank.signed || claim.Signed()
+		}
+	}
+	return *part, nil
+}
+
+// unixTime returns 0 for any text but an RFC 3339 time.
+func unixTime(text string) int64 {
+	if text == "" {
+		return 0
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return 0
+	}
+	return t.Unix()
+}
+
+type candidate struct {
+	copyRef
+	rank
+}
+
+// choose finds the copy that stands for each identifier.
+func (l *Listing) choose(ctx context.Context) error {
+	// A copy without a version is neither older nor newer than one with. So that the order of the
+	// copies does not matter, each kind has its own winner, and the two meet at the end.
+	otherKind := map[ard.Key]candidate{}
+	enter := func(winners map[ard.Key]candidate, key ard.Key, c candidate) {
+		if winner, known := winners[key]; !known || c.compare(&winner) > 0 {
+			winners[key] = c
+		}
+	}
+	for c, err := range ordered.Each(ordered.Map(l.copies(ctx), completeRanks)) {
+		if err != nil {
+			return err
+		}
+		switch first, known := l.best[c.key]; {
+		case !l.admits(c):
+			l.refused[offering{c.from.Domain, c.key}] = c.refused
+		case !known:
+			l.publishers[ard.Publisher(c.identifier)]++
+			l.best[c.key] = candidate{c.copyRef, c.rank}
+		case (first.version == "") == (c.rank.version == ""):
+			enter(l.best, c.key, candidate{c.copyRef, c.rank})
+		default:
+			enter(otherKind, c.key, candidate{c.copyRef, c.rank})
+		}
+	}
+	for key, c := range otherKind {
+		enter(l.best, key, c)
+	}
+	return nil
+}
+
+// compare is positive if a should stand rather than b. Between copies that differ, a mark or the time
+// of the last look does not decide, so that a bad night changes no entry.
+func (a *candidate) compare(b *candidate) int {
+	if speaks := prefer(a.authority.MaySpeak(), b.authority.MaySpeak()); speaks != 0 {
+		return speaks
+	}
+	if a.content == b.content {
+		return cmp.Or(prefer(a.from.Missing == nil, b.from.Missing == nil), a.compareSources(b), cmp.Compare(a.from.LastSeen, b.from.LastSeen))
+	}
+	return cmp.Or(
+		prefer(a.hasArtifact, b.hasArtifact), compareVersions(&a.rank, &b.rank), prefer(a.signed, b.signed),
+		prefer(a.from.tookOverFrom(b.from), b.from.tookOverFrom(a.from)),
+		cmp.Compare(a.members, b.members), cmp.Compare(a.updated, b.updated),
+		a.compareSources(b), cmp.Compare(b.from.Route, a.from.Route), cmp.Compare(b.from.URL, a.from.URL),
+	)
+}
+
+func (a *candidate) compareSources(b *candidate) int {
+	return cmp.Or(cmp.Compare(a.authority, b.authority), cmp.Compare(b.depth, a.depth))
+}
+
+// tookOverFrom reports whether the document appeared on a domain only once another had vanished there.
+func (d *document) tookOverFrom(old *document) bool {
+	return old.Missing != nil && d.Domain == old.Domain && d.Appeared > old.LastSeen
+}
+
+func prefer(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
+		return -1
+	}
+}
+
+// compareVersions is 0 unless both copies have a version. Any but semantic ones go by updatedAt, and
+// then by their numbers.
+func compareVersions(a, b *rank) int {
+	if a.version == "" || b.version == "" || a.version == b.version {
+		return 0
+	}
+	tagA, tagB := "v"+strings.TrimPrefix(a.version, "v"), "v"+strings.TrimPrefix(b.version, "v")
+	if semver.IsValid(tagA) && semver.IsValid(tagB) {
+		return semver.Compare(tagA, tagB)
+	}
+	if a.updated != 0 && b.updated != 0 && a.updated != b.updated {
+		return cmp.Compare(a.updated, b.updated)
+	}
+	return cmp.Compare(padNumbers(tagA), padNumbers(tagB))
+}
+
+var number = regexp.MustCompile(`\d+`)
+
+// padNumbers makes text sort with 9 before 10.
+func padNumbers(text string) string {
+	const width = 20
+	return number.ReplaceAllStringFunc(text, func(digits string) string { return strings.Repeat("0", max(0, width-len(digits))) + digits })
+}
