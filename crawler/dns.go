@@ -40,7 +40,12 @@ func (p *probe) serviceBindings(route evidence.Route, svcb []resolver.Answer) {
 	r, names := p.startInDNS(route)
 	var questions []resolver.Question
 	var owners []int
+	brokenZone := p.session.AddressFailure(p.visit.Domain) == evidence.DNSServfail
 	for i, label := range route.Labels() {
+		// Where even the address fails, it is not the record type that the servers cannot handle.
+		if brokenZone && svcb[i].Failure == resolver.ServerFailure {
+			continue
+		}
 		for _, recordType := range otherTypes(label, svcb[i]) {
 			questions, owners = append(questions, resolver.Question{Name: route.Owner(label, p.visit.Domain), Type: recordType}), append(owners, i)
 		}

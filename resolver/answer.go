@@ -49,6 +49,9 @@ const (
 // Conclusive reports whether the answer tells what the name holds.
 func (f Failure) Conclusive() bool { return f == NoFailure || f == NoSuchName }
 
+// transient reports whether asking again may give an answer.
+func (f Failure) transient() bool { return f == ServerFailure || f == Timeout || f == Refused }
+
 // Answer holds the records of the type asked for, after any CNAME.
 type Answer struct {
 	Failure Failure
@@ -57,9 +60,6 @@ type Answer struct {
 	CNAMEs []string
 	// Took is how long the servers kept us waiting, without our own pauses.
 	Took time.Duration
-
-	// zone is the owner of the SOA record that came with NXDOMAIN.
-	zone string
 }
 
 // denial reports whether the answer says that there is no such record.
@@ -111,7 +111,7 @@ func readReply(q Question, packet []byte) (reply, bool) {
 	case refusal, len(records) == 0 && !msg.RecursionAvailable && !msg.Authoritative:
 		r.Answer = Answer{Failure: Refused}
 	case msg.Rcode == dns.RcodeNameError:
-		r.Answer = Answer{Failure: NoSuchName, zone: zoneOf(&msg)}
+		r.Answer = Answer{Failure: NoSuchName}
 	}
 	for _, rr := range records {
 		if cname, ok := rr.(*dns.CNAME); ok {
@@ -119,15 +119,6 @@ func readReply(q Question, packet []byte) (reply, bool) {
 		}
 	}
 	return r, true
-}
-
-func zoneOf(msg *dns.Msg) string {
-	for _, rr := range msg.Ns {
-		if soa, ok := rr.(*dns.SOA); ok {
-			return strings.ToLower(soa.Hdr.Name)
-		}
-	}
-	return ""
 }
 
 func (q Question) echoedBy(msg *dns.Msg) bool {

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
 )
 
 const (
@@ -15,14 +18,26 @@ const (
 	auditTimeout = 1500 * time.Millisecond
 	// These types are unassigned, and too many for a cache to hold.
 	firstOddType, oddTypes = 1024, 30000
+	// An audit waits for as long as queriesPerAudit take, so that it uses a tenth of a low rate limit.
+	queriesPerAudit, longestAuditWait = 20, 2 * time.Second
 )
 
 // Audit returns an error if a server says that names do not exist without having looked, as some do
 // when they are cut off. No denial since the last audit may then be believed. It asks only servers that
 // have denied something since they last passed, and silence is no finding. Calls must not overlap.
 func (r *Resolver) Audit(ctx context.Context) error {
+	if slices.ContainsFunc(r.servers, func(s *server) bool { return s.denied.Load() }) {
+		// Callers leave a fifth of a second between audits as it is.
+		if err := pace.Sleep(ctx, min(r.governor.timeFor(queriesPerAudit), longestAuditWait)-time.Second/5); err != nil {
+			return err
+		}
+	}
 	var audits errgroup.Group
 	for _, s := range r.servers {
+		if s.caught.Swap(false) {
+			audits.Go(func() error { return fmt.Errorf("the resolver %s %w", s.address, errDeniesAll) })
+			continue
+		}
 		if !s.denied.Swap(false) {
 			continue
 		}

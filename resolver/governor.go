@@ -13,11 +13,19 @@ import (
 
 const (
 	interval    = 250 * time.Millisecond
-	slowestRate = 50
+	slowestRate = 8
 	slowDown    = 0.85
-	// The limit creeps up while the last slowing is recent, and then climbs.
-	creep, climb   = 1.02, 1.1
+	// The limit creeps up by a share while the last slowing is recent, and then climbs.
+	creep, climb   = 0.02, 0.1
 	creepIntervals = 24
+	// A slow server gives few answers an interval. The limit rises by less with fewer than stepAnswers,
+	// and intervals are weighed together until they hold enoughSends or enoughFailures.
+	stepAnswers                 = 32
+	enoughSends, enoughFailures = 100, 24
+	// A greater share of failures than mostSteadyLoss is overload, however long it has lasted.
+	mostSteadyLoss = 0.45
+	// A server that counts by the second is never silent for silentIntervals.
+	silentIntervals = 5
 	// burstsPerSecond lets sends catch up after a timer that fired late.
 	burstsPerSecond = 50
 	// The share of recovered failures is a moving average over about this many answers, and decays
@@ -49,10 +57,10 @@ type governor struct {
 	limiter *rate.Limiter
 	limited atomic.Bool
 	waiting atomic.Int32
-	// turnstile keeps new questions from booking the limiter far ahead, so that repeats go first and
-	// a new limit holds at once.
-	turnstile chan struct{}
-	start     time.Time
+	// One asker at a time books the limiter, so that a new limit holds at once. New questions first
+	// pass entrance, also one at a time, so that repeats go before them.
+	entrance, turnstile chan struct{}
+	start               time.Time
 
 	mu sync.Mutex
 	// cap is the user's limit, and limit the one that recovered failures have led to.
@@ -62,10 +70,16 @@ type governor struct {
 	tallies           [16]tally
 	trends            [failureKindCount]pace.Trend
 	recoveredShare    [failureKindCount]float64
+	// unweighed sums the intervals that have been too thin to weigh.
+	unweighed [failureKindCount]struct{ sends, failures int }
+	quota     quota
 }
 
 func newGovernor() *governor {
-	return &governor{limiter: rate.NewLimiter(rate.Inf, 1), turnstile: make(chan struct{}, 1), start: time.Now(), cap: rate.Inf, limit: rate.Inf}
+	return &governor{
+		limiter: rate.NewLimiter(rate.Inf, 1), entrance: make(chan struct{}, 1), turnstile: make(chan struct{}, 1),
+		start: time.Now(), cap: rate.Inf, limit: rate.Inf,
+	}
 }
 
 func (g *governor) setCap(perSecond float64) {
@@ -78,11 +92,28 @@ func (g *governor) setCap(perSecond float64) {
 }
 
 func (g *governor) apply() {
-	limit := min(g.cap, g.limit)
+	limit := min(g.cap, g.limit, g.quota.limit(g.current))
 	if g.limited.Store(limit != rate.Inf); limit != rate.Inf {
 		g.limiter.SetLimit(limit)
 		g.limiter.SetBurst(1 + int(min(limit/burstsPerSecond, queriesPerSocket)))
 	}
+}
+
+func (g *governor) learnedRate() float64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if learned := min(g.limit, g.quota.allowance(g.current)); learned < g.cap && g.waiting.Load() > 0 {
+		return float64(learned)
+	}
+	return 0
+}
+
+// timeFor returns how long the present limit takes to let so many queries pass.
+func (g *governor) timeFor(queries float64) time.Duration {
+	if !g.limited.Load() {
+		return 0
+	}
+	return time.Duration(queries / float64(g.limiter.Limit()) * float64(time.Second))
 }
 
 func (g *governor) wait(ctx context.Context, queries int, repeats bool) error {
@@ -91,13 +122,20 @@ func (g *governor) wait(ctx context.Context, queries int, repeats bool) error {
 	}
 	g.waiting.Add(1)
 	defer g.waiting.Add(-1)
-	if !repeats {
+	gates := []chan struct{}{g.entrance, g.turnstile}
+	if repeats {
+		gates = gates[1:]
+	}
+	for _, gate := range gates {
 		select {
-		case g.turnstile <- struct{}{}:
-			defer func() { <-g.turnstile }()
+		case gate <- struct{}{}:
+			defer func() { <-gate }()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+	}
+	if !g.limited.Load() {
+		return context.Cause(ctx)
 	}
 	now := time.Now()
 	var delay time.Duration
@@ -119,13 +157,29 @@ func (g *governor) noteAnswer(before failedSend, now time.Time) {
 	defer g.mu.Unlock()
 	g.advance(now)
 	g.tally(g.current).answers++
+	g.quota.noteAnswer(g.current)
 	for m := range failureKindCount {
 		g.recoveredShare[m] -= g.recoveredShare[m] / recoveredWindow
 	}
-	if before.sentAt.IsZero() {
-		return
+	if !before.sentAt.IsZero() {
+		g.noteRecovered(before)
 	}
-	g.recoveredShare[before.failureKind] += 1.0 / recoveredWindow
+}
+
+// noteFailedControl counts the failure as recovered, since the question has an answer.
+func (g *governor) noteFailedControl(send failedSend, refused bool, now time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.advance(now)
+	g.noteRecovered(send)
+	if refused {
+		g.quota.noteRefusal(g.current)
+		g.apply()
+	}
+}
+
+func (g *governor) noteRecovered(before failedSend) {
+	g.recoveredShare[before.failureKind] = min(1, g.recoveredShare[before.failureKind]+1.0/recoveredWindow)
 	// A failure that a retry cured after its interval closed is counted in the next open interval.
 	if at := g.intervalOf(before.sentAt); at >= g.slowedAt {
 		g.tally(min(g.current, max(at, g.current-intervalsToRecover[before.failureKind]+1))).recovered[before.failureKind]++
@@ -157,31 +211,37 @@ func (g *governor) adjust() {
 	overloaded := false
 	for m := range failureKindCount {
 		g.recoveredShare[m] *= recoveredDecay
-		if at := g.current - intervalsToRecover[m]; at >= g.slowedAt {
-			t := g.tally(at)
-			overloaded = g.trends[m].Rose(t.answers+t.recovered[m], t.recovered[m]) || overloaded
+		// Sends to a server that was answering nothing tell of an outage, and not of a limit.
+		if at := g.current - intervalsToRecover[m]; at >= g.slowedAt && g.answerRate(at+1, silentIntervals) > 0 {
+			t, sum := g.tally(at), &g.unweighed[m]
+			sum.sends, sum.failures = sum.sends+t.answers+t.recovered[m], sum.failures+t.recovered[m]
+			if sum.sends >= enoughSends || sum.failures >= enoughFailures {
+				overloaded = g.trends[m].Rose(sum.sends, sum.failures) || float64(sum.failures) > mostSteadyLoss*float64(sum.sends) || overloaded
+				sum.sends, sum.failures = 0, 0
+			}
 		}
 	}
 	// A lull on our side, while every asker waits to repeat, says nothing of what the server can do.
-	answered := max(g.answerRate(3), g.answerRate(8))
+	answered := max(g.answerRate(g.current, 3), g.answerRate(g.current, 8), g.answerRate(g.current-7, 4))
+	step := min(1, answered*rate.Limit(interval.Seconds())/stepAnswers)
 	switch {
 	case overloaded:
+		clear(g.unweighed[:])
 		g.limit, g.slowedAt = max(slowestRate, min(g.limit, answered)*slowDown), g.current
 	case g.limit/2 >= answered:
-		return
 	case g.current-g.slowedAt < creepIntervals:
-		g.limit *= creep
+		g.limit *= 1 + creep*step
 	default:
-		g.limit *= climb
+		g.limit *= 1 + climb*step
 	}
 	g.apply()
 }
 
-// answerRate is the answers a second over the latest whole intervals.
-func (g *governor) answerRate(intervals int) rate.Limit {
+// answerRate is the answers a second over the intervals that came just before end.
+func (g *governor) answerRate(end, intervals int) rate.Limit {
 	answers := 0
 	for back := range intervals {
-		answers += g.tally(g.current - 1 - back).answers
+		answers += g.tally(end - 1 - back).answers
 	}
 	return rate.Limit(float64(answers) / (float64(intervals) * interval.Seconds()))
 }

@@ -20,11 +20,12 @@ type Resolver struct {
 	timeout  time.Duration
 	governor *governor
 	turn     atomic.Uint32
-	// auditing keeps the denials that an audit draws from calling for the next.
+	// auditing takes denials as they come: with no control, and without calling for the next audit.
 	auditing bool
 }
 
-// New returns a resolver that gives a question up after timeout. It opens no socket until asked.
+// New returns a resolver that gives a question up after timeout. It opens no socket until asked, and
+// sends no controls: a run needs [Open].
 func New(servers []netip.AddrPort, timeout time.Duration) *Resolver {
 	r := &Resolver{timeout: timeout, governor: newGovernor()}
 	for _, address := range servers {
@@ -43,6 +44,18 @@ func (r *Resolver) SetRate(perSecond float64) { r.governor.setCap(perSecond) }
 
 // Waiting returns the number of askers that the rate limit is holding back.
 func (r *Resolver) Waiting() int { return int(r.governor.waiting.Load()) }
+
+// Servers returns the addresses of the servers in use.
+func (r *Resolver) Servers() (addresses []netip.AddrPort) {
+	for _, s := range r.servers {
+		addresses = append(addresses, s.address)
+	}
+	return addresses
+}
+
+// LearnedRate returns the queries a second to which the servers' losses and errors have slowed the
+// resolver, or 0 if that is not what holds it back just now.
+func (r *Resolver) LearnedRate() float64 { return r.governor.learnedRate() }
 
 // Close closes the resolver's sockets.
 func (r *Resolver) Close() {

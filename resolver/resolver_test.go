@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/miekg/dns"
+
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
@@ -31,6 +33,14 @@ func start(t *testing.T, options simweb.Options) *simweb.Web {
 func newResolver(t *testing.T, timeout time.Duration, servers ...netip.AddrPort) *resolver.Resolver {
 	r := resolver.New(servers, timeout)
 	t.Cleanup(r.Close)
+	return r
+}
+
+// open returns a resolver that sends controls.
+func open(tb testing.TB, servers ...netip.AddrPort) *resolver.Resolver {
+	r, err := resolver.Open(tb.Context(), servers, patient)
+	fleettest.Check(tb, err)
+	tb.Cleanup(r.Close)
 	return r
 }
 
@@ -92,7 +102,7 @@ func TestAnswers(t *testing.T) {
 func TestLossChangesNoAnswer(t *testing.T) {
 	t.Parallel()
 	web := start(t, simweb.Options{DNSLoss: 10})
-	if wrong := flood(newResolver(t, patient, web.Resolver()), 300, 300); wrong > 0 {
+	if wrong := flood(open(t, web.Resolver()), 300, 300); wrong > 0 {
 		t.Errorf("%d domains got a wrong answer", wrong)
 	}
 }
@@ -101,11 +111,11 @@ func TestOverloadIsNotBelieved(t *testing.T) {
 	t.Parallel()
 	const domains = 1000
 	web := start(t, simweb.Options{DNSRate: 1000})
-	if wrong := flood(newResolver(t, patient, web.Resolver()), domains, 200); wrong > 0 {
+	if wrong := flood(open(t, web.Resolver()), domains, 200); wrong > 0 {
 		t.Errorf("%d domains got a wrong answer", wrong)
 	}
-	if sent := web.Traffic().DNSQueries; sent > 2*5*domains {
-		t.Errorf("%d queries were sent for %d questions", sent, 5*domains)
+	if sent := web.Traffic().DNSQueries; sent > 2*6*domains {
+		t.Errorf("%d queries were sent for %d questions and controls", sent, 6*domains)
 	}
 }
 
@@ -167,12 +177,12 @@ func TestWorking(t *testing.T) {
 
 func TestAServerThatIsAlreadyCutOffDoesNotWork(t *testing.T) {
 	t.Parallel()
-	for _, denials := range []fleettest.Denials{{}, {SOA: true}, {Empty: true, ByName: true}} {
-		cache := fleettest.StartCache(t, start(t, simweb.Options{}).Resolver(), denials)
+	for _, denial := range []int{dns.RcodeNameError, dns.RcodeSuccess} {
+		cache := fleettest.StartCache(t, start(t, simweb.Options{}).Resolver(), denial)
 		for _, cutOff := range []bool{false, true} {
 			cache.CutOff.Store(cutOff)
 			if _, err := resolver.Working(t.Context(), []netip.AddrPort{cache.Address}); (err != nil) != cutOff {
-				t.Errorf("%+v, cut off %v: got %v", denials, cutOff, err)
+				t.Errorf("response code %d, cut off %v: got %v", denial, cutOff, err)
 			}
 		}
 	}
@@ -213,7 +223,7 @@ func BenchmarkBadServer(b *testing.B) {
 			web := simtest.StartTest(b, options)
 			var wrong int64
 			for b.Loop() {
-				r := resolver.New([]netip.AddrPort{web.Resolver()}, patient)
+				r := open(b, web.Resolver())
 				wrong += flood(r, domains, 500)
 				r.Close()
 			}

@@ -28,8 +28,14 @@ type server struct {
 	address      netip.AddrPort
 	failures     atomic.Int32
 	benchedUntil atomic.Int64
-	// denied says that the server has given a denial that no audit has followed.
-	denied atomic.Bool
+	// control is a question to which this server gives records. It has none unless it was checked.
+	control     Question
+	controlWire []byte
+	// deniedFalselyAt is when it last denied the control.
+	deniedFalselyAt atomic.Pointer[time.Time]
+	// Since its last audit, denied says that it has denied something, and caught that it has kept
+	// denying the control.
+	denied, caught atomic.Bool
 
 	mu      sync.Mutex
 	sockets [socketsPerServer]*socket

@@ -32,6 +32,7 @@ var advice = []struct {
 	{domains.ErrSheet, "Choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'"},
 	{remote.ErrPrivateAddress, "If you mean it, name its range with --allow-net"},
 	{remote.ErrTimeout, "A longer --timeout may help"},
+	{resolver.ErrHidesRecords, "Name another DNS server with --resolver, such as 1.1.1.1 or 8.8.8.8. The one built into a container's virtual machine is a common cause"},
 	{resolver.ErrNoServer, "Check the network, or name a DNS server with --resolver. 'ardprobe demo' (make demo) needs no network"},
 	{check.ErrFiltered, "Name another with --resolver"},
 	{fetch.ErrProxy, "Check --proxy"},

@@ -293,6 +293,9 @@ func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
 	return known.addresses
 }
 
+// AddressFailure returns why a host that was looked up has no address.
+func (s *Session) AddressFailure(host string) evidence.Reason { return s.hosts[host].failure }
+
 func (s *Session) addressesOf(host string) hostAddresses {
 	if literal, err := netip.ParseAddr(host); err == nil {
 		return hostAddresses{addresses: []netip.Addr{literal.Unmap()}}

@@ -75,8 +75,7 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Resolver = resolver.New(m.Resolvers, checkTimeout)
-	context.AfterFunc(ctx, m.Resolver.Close)
+	go m.reportResolverLimit(ctx)
 	m.Controls = newControls(m.Web, m.Resolvers, m.Resolver)
 	m.Slots = newSlots(ceiling)
 	go m.Slots.adapt(ctx, m.Controls.handshakeTime, m.Resolver.Waiting)
@@ -91,10 +90,14 @@ func (m *Monitor) chooseResolvers(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if m.Resolvers, err = resolver.Working(ctx, named); err == nil && len(m.Resolvers) < len(named) {
-		m.Log.Warn().Strs("using", m.ResolverNames()).Msg("some resolvers do not work")
+	if m.Resolver, err = resolver.Open(ctx, named, checkTimeout); err != nil {
+		return err
 	}
-	return err
+	context.AfterFunc(ctx, m.Resolver.Close)
+	if m.Resolvers = m.Resolver.Servers(); len(m.Resolvers) < len(named) {
+		m.Log.Warn().Strs("using", m.ResolverNames()).Msg("some resolvers do not work, or hide records")
+	}
+	return nil
 }
 
 // ResolverNames returns the addresses of the resolvers in use.

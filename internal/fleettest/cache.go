@@ -3,21 +3,36 @@ package fleettest
 import (
 	"net"
 	"net/netip"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/miekg/dns"
 )
 
-// Denials says how a Cache words the answer that there is no record.
-type Denials struct {
-	// SOA adds the top-level domain's SOA record to true denials, and ForgedSOA to false ones.
-	SOA, ForgedSOA bool
-	// Empty makes a false denial an empty answer instead of NXDOMAIN.
-	Empty bool
-	// ByName counts a name as cached whatever type it was asked with.
-	ByName bool
+// StartForwarder starts a resolver in front of another, and closes it when the test ends. It passes each
+// reply through edit, one at a time and in the order of the queries. If edit returns false, none is sent.
+func StartForwarder(tb testing.TB, upstream netip.AddrPort, edit func(reply *dns.Msg) bool) netip.AddrPort {
+	conn, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	Check(tb, err)
+	tb.Cleanup(func() { _ = conn.Close() })
+	_ = conn.SetReadBuffer(1 << 20)
+	go func() {
+		for buffer := make([]byte, dns.MinMsgSize); ; {
+			n, client, err := conn.ReadFromUDPAddrPort(buffer)
+			if err != nil {
+				return
+			}
+			var query dns.Msg
+			if query.Unpack(buffer[:n]) != nil {
+				continue
+			}
+			if reply, err := dns.Exchange(&query, upstream.String()); err == nil && edit(reply) {
+				packet, _ := reply.Pack()
+				_, _ = conn.WriteToUDPAddrPort(packet, client)
+			}
+		}
+	}()
+	return conn.LocalAddr().(*net.UDPAddr).AddrPort()
 }
 
 // Cache is a resolver in front of another. While it is cut off, it answers what it has been asked
@@ -25,45 +40,19 @@ type Denials struct {
 type Cache struct {
 	Address netip.AddrPort
 	CutOff  atomic.Bool
-	// Bare is the number of coming replies that lack the SOA record, as cached denials may.
-	Bare atomic.Int32
-
-	denials  Denials
-	upstream netip.AddrPort
-	asked    sync.Map
 }
 
-// StartCache starts a cache that closes when the test ends.
-func StartCache(tb testing.TB, upstream netip.AddrPort, denials Denials) *Cache {
-	conn, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	Check(tb, err)
-	c := &Cache{Address: conn.LocalAddr().(*net.UDPAddr).AddrPort(), denials: denials, upstream: upstream}
-	go func() { _ = dns.ActivateAndServe(nil, conn, c) }()
-	tb.Cleanup(func() { _ = conn.Close() })
-	return c
-}
-
-// ServeDNS answers one query.
-func (c *Cache) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
-	reply, err := dns.Exchange(query, c.upstream.String())
-	if err != nil {
-		return
-	}
-	key, withSOA := query.Question[0], c.denials.SOA
-	if c.denials.ByName {
-		key.Qtype = dns.TypeANY
-	}
-	if !c.CutOff.Load() {
-		c.asked.Store(key, true)
-	} else if _, cached := c.asked.Load(key); !cached {
-		reply.Answer, reply.Rcode, withSOA = nil, dns.RcodeNameError, c.denials.ForgedSOA
-		if c.denials.Empty {
-			reply.Rcode = dns.RcodeSuccess
+// StartCache starts a cache whose false denials have that response code: NXDOMAIN, or success for an
+// empty answer.
+func StartCache(tb testing.TB, upstream netip.AddrPort, denial int) *Cache {
+	c, asked := new(Cache), map[dns.Question]bool{}
+	c.Address = StartForwarder(tb, upstream, func(reply *dns.Msg) bool {
+		if !c.CutOff.Load() {
+			asked[reply.Question[0]] = true
+		} else if !asked[reply.Question[0]] {
+			reply.Answer, reply.Rcode = nil, denial
 		}
-	}
-	if top, _ := dns.PrevLabel(key.Name, 1); withSOA && len(reply.Answer) == 0 && c.Bare.Add(-1) < 0 {
-		header := dns.RR_Header{Name: key.Name[top:], Rrtype: dns.TypeSOA, Class: dns.ClassINET}
-		reply.Ns = []dns.RR{&dns.SOA{Hdr: header, Ns: "ns.test.", Mbox: "admin.test."}}
-	}
-	_ = w.WriteMsg(reply)
+		return true
+	})
+	return c
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/miekg/dns"
+
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -62,17 +64,11 @@ func (s *scene) recovers(running *task, cache *fleettest.Cache, rows int) {
 
 func TestAResolverThatDeniesWhatItHasNotCachedIsAnOutage(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		denials   fleettest.Denials
-		wildcards int
-	}{
-		"never an SOA":  {},
-		"empty answers": {denials: fleettest.Denials{SOA: true, ForgedSOA: true, ByName: true, Empty: true}},
-	} {
+	for name, denial := range map[string]int{"NXDOMAIN": dns.RcodeNameError, "empty answers": dns.RcodeSuccess} {
 		t.Run(name, func(t *testing.T) {
-			before := append(wildcardSites(c.wildcards), simweb.Case{Domain: "early.test", Want: simweb.Want{Status: "not_serving"}})
+			before := wildcardSites(1)
 			s := newScene(t, fleettest.Sites{Size: 20, More: before})
-			cache := fleettest.StartCache(t, s.web.Resolver(), c.denials)
+			cache := fleettest.StartCache(t, s.web.Resolver(), denial)
 			gate, cut := s.cutOffBefore("site", len(before), cache)
 			running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address))})
 			cut()
@@ -83,7 +79,7 @@ func TestAResolverThatDeniesWhatItHasNotCachedIsAnOutage(t *testing.T) {
 
 func TestOneFalseResolverAmongSeveralIsAnOutage(t *testing.T) {
 	s := newScene(t, fleettest.Sites{Size: 20, More: wildcardSites(1)})
-	cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: true})
+	cache := fleettest.StartCache(t, s.web.Resolver(), dns.RcodeNameError)
 	gate, cut := s.cutOffBefore("site", 1, cache)
 	running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address, s.web.Resolver()))})
 	cut()
@@ -97,7 +93,7 @@ func TestACachedSiteKeepsItsDNSRoute(t *testing.T) {
 		Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/catalog": {Body: "{manifest 2}"}}},
 		Want: simweb.Want{Status: "serving", Found: []string{"dns"}},
 	}}})
-	cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: true})
+	cache := fleettest.StartCache(t, s.web.Resolver(), dns.RcodeNameError)
 	neighbour := resolver.New([]netip.AddrPort{cache.Address}, patient.Timeout)
 	defer neighbour.Close()
 	_, err := neighbour.Ask(t.Context(), resolver.Question{Name: "cached.test", Type: resolver.TypeA})
@@ -109,15 +105,9 @@ func TestACachedSiteKeepsItsDNSRoute(t *testing.T) {
 }
 
 func TestAStretchOfNamesThatDoNotExistIsNoOutage(t *testing.T) {
-	t.Parallel()
-	for _, soa := range []bool{false, true} {
-		t.Run(fmt.Sprint("SOA ", soa), func(t *testing.T) {
-			s := newScene(t, fleettest.Sites{More: append(wildcardSites(2), deadSites(200, simweb.AddrNXDomain)...)})
-			cache := fleettest.StartCache(t, s.web.Resolver(), fleettest.Denials{SOA: soa})
-			s.finishes(s.start(coordinator.Options{Worker: s.worker("local", asking(cache.Address))}))
-			if log := s.log.String(); strings.Contains(log, "paused") {
-				t.Error(log)
-			}
-		})
+	s := newScene(t, fleettest.Sites{More: append(wildcardSites(2), deadSites(200, simweb.AddrNXDomain)...)})
+	s.finishes(s.start(coordinator.Options{Worker: s.worker("local")}))
+	if log := s.log.String(); strings.Contains(log, "paused") {
+		t.Error(log)
 	}
 }

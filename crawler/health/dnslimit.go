@@ -1,0 +1,22 @@
+package health
+
+import (
+	"context"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+)
+
+// reportResolverLimit says so once if the resolver sets the pace for ten seconds on end.
+func (m *Monitor) reportResolverLimit(ctx context.Context) {
+	for seconds := 0; pace.Sleep(ctx, time.Second) == nil; {
+		perSecond := m.Resolver.LearnedRate()
+		if seconds++; perSecond == 0 {
+			seconds = 0
+		} else if seconds == 10 {
+			m.Log.Warn().Strs("resolver", m.ResolverNames()).Int("queries_per_second", int(perSecond)).
+				Msg("the resolver limits this run: it drops or refuses queries sent any faster. A recursive resolver on this machine, such as Unbound, would be faster")
+			return
+		}
+	}
+}
