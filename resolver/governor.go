@@ -26,6 +26,8 @@ const (
 	mostSteadyLoss = 0.45
 	// A server that counts by the second is never silent for silentIntervals.
 	silentIntervals = 5
+	// For strainTime after a control got an error, any error has strainedChance of being the server's.
+	strainTime, strainedChance = time.Second, 0.5
 	// burstsPerSecond lets sends catch up after a timer that fired late.
 	burstsPerSecond = 50
 	// The share of recovered failures is a moving average over about this many answers, and decays
@@ -70,6 +72,7 @@ type governor struct {
 	tallies           [16]tally
 	trends            [failureKindCount]pace.Trend
 	recoveredShare    [failureKindCount]float64
+	strainedUntil     time.Time
 	// unweighed sums the intervals that have been too thin to weigh.
 	unweighed [failureKindCount]struct{ sends, failures int }
 	quota     quota
@@ -172,6 +175,9 @@ func (g *governor) noteFailedControl(send failedSend, refused bool, now time.Tim
 	defer g.mu.Unlock()
 	g.advance(now)
 	g.noteRecovered(send)
+	if send.failureKind == errored {
+		g.strainedUntil = now.Add(strainTime)
+	}
 	if refused {
 		g.quota.noteRefusal(g.current)
 		g.apply()
@@ -191,6 +197,9 @@ func (g *governor) transientChance(m failureKind, now time.Time) float64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.advance(now)
+	if m == errored && now.Before(g.strainedUntil) {
+		return max(strainedChance, g.recoveredShare[m])
+	}
 	return g.recoveredShare[m]
 }
 
