@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/console"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/queue/worker"
@@ -56,11 +58,25 @@ and report. The figures are simulated, and say nothing about the real web.`,
 				Settings:    results.Settings{Timeout: crawler.DefaultTimeout, UserAgent: crawler.Product + " (demo)"},
 				LocalWorker: &worker.Config{Name: "local", Config: health.Config{Web: client, Resolvers: []netip.AddrPort{web.Resolver()}}},
 			}, console.New(cmd.ErrOrStderr())}
-			return p.probeAndReport(cmd)
+			if err := p.probeAndReport(cmd); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "To browse and search it: %s serve --db %s\n", quoteForShell(os.Args[0]), quoteForShell(db))
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&db, "db", filepath.Join("ardprobe-demo", "ardprobe.db"), "the store's `FILE`")
 	cmd.Flags().IntVar(&sites.Size, "sites", 3000, "simulate `N` sites")
 	cmd.Flags().Uint64Var(&sites.Seed, "seed", 1, "generate the sites from this `SEED`")
 	return cmd
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// quoteForShell quotes text, if need be, so that a shell takes it as one argument.
+func quoteForShell(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(plain.Line(text), "'", `'\''`) + "'"
 }

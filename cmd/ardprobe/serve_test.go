@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
@@ -63,10 +67,10 @@ func (l *lockedText) Write(p []byte) (int, error) {
 	return l.text.Write(p)
 }
 
-func startServe(t *testing.T) string {
+func startServe(t *testing.T, flags ...string) string {
 	printed, stdout := io.Pipe()
 	root := newRoot()
-	root.SetArgs([]string{"serve", "--listen", ":0"})
+	root.SetArgs(append([]string{"serve", "--listen", ":0"}, flags...))
 	root.SetOut(stdout)
 	root.SetErr(io.Discard)
 	ended := make(chan error)
@@ -116,6 +120,42 @@ func TestServeIsARegistryThatFollowsRuns(t *testing.T) {
 	mustPrint(ctx, t, "", "report", exitDone, confirmed)
 	mustPrint(ctx, t, "", "export --format bundle --out run.zip", exitDone, "")
 	mustPrint(ctx, t, "", "verify run.zip", exitDone, "")
+}
+
+func TestASubmittedDomainIsFoundByMCPAfterTheNextRun(t *testing.T) {
+	web, ctx := inSimulatedWeb(t, publishing("a.test", "agent"), publishing("b.test", "novelty")), t.Context()
+	mustPrint(ctx, t, "a.test", "run -"+web, exitDone, "")
+	mustPrint(ctx, t, "", "serve --submissions ardprobe.db", exitBadInput, "is not a list")
+	mustPrint(ctx, t, "", "serve --stdio --listen :0", exitBadInput, "stdio")
+	response, err := http.PostForm(startServe(t, "--submissions", "submitted.txt")+"/submit", url.Values{"domain": {"b.test"}})
+	storetest.Check(t, err)
+	response.Body.Close()
+	mustPrint(ctx, t, "", "run submitted.txt"+web, exitDone, "")
+
+	stdin, requests := io.Pipe()
+	answers, stdout := io.Pipe()
+	root := newRoot()
+	root.SetArgs([]string{"serve", "--stdio"})
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(io.Discard)
+	ended := make(chan error)
+	go func() { ended <- root.ExecuteContext(ctx) }()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, &mcp.IOTransport{Reader: answers, Writer: requests}, nil)
+	storetest.Check(t, err)
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "search", Arguments: registry.SearchRequest{Query: registry.Query{Text: "novelty"}}})
+	if err != nil || !strings.Contains(fmt.Sprint(result.StructuredContent), "urn:air:b.test:server:novelty") {
+		t.Errorf("the search gave %+v, error %v", result, err)
+	}
+	storetest.Check(t, errors.Join(session.Close(), <-ended))
+}
+
+func TestTheDemoEndsBySayingHowToServeIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const want = ` serve --db 'it'\''s.db'` + "\n"
+	if printed := mustPrint(t.Context(), t, "", "demo --sites 5 --db it's.db", exitDone, want); !strings.HasSuffix(printed, want+" <nil>") {
+		t.Errorf("the demo printed\n%s", printed)
+	}
 }
 
 func TestAResumedRunKeepsItsRemoteList(t *testing.T) {

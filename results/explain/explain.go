@@ -65,6 +65,8 @@ func rows(domain string, try *evidence.Try, method results.Method) (all []Row) {
 		look := try.Look(route)
 		switch {
 		case !look.Made():
+		case method.Tries(route) && NotAsked(try, route) != "":
+			all = append(all, Row{route, route.Label(), []Step{{Text: cmp.Or(look.Document, look.Carrier).URL() + " -> " + NotAsked(try, route)}}})
 		case method.Tries(route):
 			all = append(all, Row{route, route.Label(), routeSteps(domain, route, look)})
 		case look.Carrier != nil:
@@ -82,6 +84,20 @@ func rows(domain string, try *evidence.Try, method results.Method) (all []Row) {
 	}
 	return all
 }
+
+// NotAsked explains a route's request that was never sent, and is recorded with the failure of the
+// request for robots.txt. It returns "" for any other.
+func NotAsked(try *evidence.Try, route evidence.Route) string {
+	look := try.Look(route)
+	f, robots := cmp.Or(look.Document, look.Carrier), try.Robots
+	if f == nil || robots == nil || f == robots || robots.Answered() || f.Answered() || f.Failure != robots.Failure ||
+		f.Failure.NamesNoHost() || strings.HasPrefix(Reason(f.Failure), notAsked) {
+		return ""
+	}
+	return notAsked + "the request for robots.txt failed: " + Reason(f.Failure)
+}
+
+const notAsked = "not asked, as "
 
 func routeSteps(domain string, route evidence.Route, look evidence.Look) []Step {
 	switch {

@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/results/serve/index"
 )
 
 const (
@@ -59,7 +61,7 @@ func writeJSON[T any](w http.ResponseWriter, status int, body T) {
 }
 
 func writeError(w http.ResponseWriter, err *registry.Error) {
-	if err.Code == registry.RateLimitExceeded {
+	if err.Code == registry.RateLimitExceeded && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "2")
 	}
 	writeJSON(w, err.Code.Status(), err)
@@ -73,12 +75,14 @@ func (s *server) notFound(w http.ResponseWriter, r *http.Request) {
 	}[r.URL.Path]; ok {
 		w.Header().Set("Allow", method)
 		writeJSON(w, http.StatusMethodNotAllowed, invalid("%s takes %s", r.URL.Path, method))
-	} else if err := missing("there is nothing at this address"); strings.Contains(r.Header.Get("Accept"), "text/html") {
+	} else if err := missing("there is nothing at this address"); wantsPage(r) {
 		s.showError(w, err)
 	} else {
 		writeError(w, err)
 	}
 }
+
+func wantsPage(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
 
 func readRequest[T any](r *http.Request) (request T, err error) {
 	body, err := io.ReadAll(r.Body)
@@ -94,7 +98,7 @@ func readRequest[T any](r *http.Request) (request T, err error) {
 	return request, nil
 }
 
-// pager reads and makes page tokens. Each is an offset after a hash of the query and the catalog, so it fits no other.
+// pager reads and makes page tokens. Each is an offset after a hash of the query and the index's version, so it fits no other.
 type pager struct {
 	prefix       string
 	offset, size int
@@ -102,7 +106,7 @@ type pager struct {
 }
 
 func newPager(c *catalog, query, token string, size int) (*pager, error) {
-	sum := sha256.Sum256([]byte(c.nonce + query))
+	sum := sha256.Sum256([]byte(c.Version() + query))
 	p := &pager{prefix: fmt.Sprintf("%x-", sum[:8]), size: min(size, registry.MaxPageSize)}
 	if size < 1 {
 		return nil, invalid("pageSize must be a number from 1 to %d", registry.MaxPageSize)
@@ -135,12 +139,16 @@ func (p *pager) next(total int) string {
 	return p.prefix + strconv.Itoa(p.offset)
 }
 
-func (s *server) search(r *http.Request, c *catalog) (*registry.SearchResponse, error) {
+func (s *server) searchEndpoint(r *http.Request, c *catalog) (*registry.SearchResponse, error) {
 	request, err := readRequest[registry.SearchRequest](r)
 	if err != nil {
 		return nil, err
 	}
-	base := s.base(r).String()
+	return c.search(r.Context(), request, s.base(r).String())
+}
+
+// search names base as the source of its results.
+func (c *catalog) search(ctx context.Context, request registry.SearchRequest, base string) (*registry.SearchResponse, error) {
 	response := &registry.SearchResponse{Results: []registry.Result{}}
 	switch request.Federation {
 	// The server does not query other registries, so auto gets referrals too.
@@ -154,7 +162,7 @@ func (s *server) search(r *http.Request, c *catalog) (*registry.SearchResponse, 
 	if err != nil {
 		return nil, err
 	}
-	hits, total, err := c.Search(r.Context(), request.Query, p.offset, p.size)
+	hits, total, err := c.Search(ctx, request.Query, p.offset, p.size)
 	for _, hit := range hits {
 		if !p.take(hit.JSON) {
 			break
@@ -197,4 +205,54 @@ func (s *server) agents(r *http.Request, c *catalog) (*registry.ListResponse, er
 	}
 	response.PageToken = p.next(total)
 	return response, err
+}
+
+func (s *server) agent(r *http.Request, c *catalog) (json.RawMessage, error) {
+	entry := c.Entry(r.PathValue("identifier"))
+	if entry == nil {
+		return nil, errNoEntry
+	}
+	return entry.JSON, nil
+}
+
+var errNoEntry = missing("the registry has no entry with that identifier")
+
+type healthStatus string
+
+const (
+	healthy  healthStatus = "ok"
+	starting healthStatus = "starting"
+	// stale answers from an earlier index, and failed has none, since the store cannot be read or indexed.
+	stale  healthStatus = "stale"
+	failed healthStatus = "failed"
+)
+
+type healthAnswer struct {
+	Status    healthStatus  `json:"status"`
+	Run       uint64        `json:"run,omitzero"`
+	Finished  time.Time     `json:"finished,omitzero"`
+	Simulated bool          `json:"simulated"`
+	Entries   int           `json:"entries"`
+	LeftOut   index.LeftOut `json:"left_out"`
+}
+
+// health answers 200 whenever searches are answered.
+func (s *server) health(w http.ResponseWriter, _ *http.Request) {
+	c, troubled := s.catalog.Load(), s.indexFailed.Load() || s.state.Load().unreadable
+	if c == nil {
+		answer := healthAnswer{Status: starting}
+		if troubled {
+			answer.Status = failed
+		}
+		writeJSON(w, http.StatusServiceUnavailable, answer)
+		return
+	}
+	answer := healthAnswer{Status: healthy, Simulated: c.simulated(), Entries: len(c.Entries()), LeftOut: c.leftOut()}
+	if troubled {
+		answer.Status = stale
+	}
+	if c.run != nil {
+		answer.Run, answer.Finished = c.run.ID, c.run.Finished
+	}
+	writeJSON(w, http.StatusOK, answer)
 }

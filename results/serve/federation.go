@@ -42,7 +42,7 @@ func referrals(answered []entries.Source, entries []index.Entry) (all []registry
 	}
 	for _, entry := range entries {
 		if ard.BaseType(entry.Type) == ard.RegistryType {
-			add(entry.Domain, entry.Identifier, entry.DisplayName, ard.Entry{Raw: entry.JSON}.Fields().URL)
+			add(entry.Domain, entry.Identifier, entry.DisplayName, entry.Fields().URL)
 		}
 	}
 	return all

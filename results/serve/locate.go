@@ -4,18 +4,35 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"math"
 	"slices"
+	"strings"
 
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // nameHashes has a hash for each position in a list, since the store is keyed by position and not by name.
 // It takes four bytes a domain, and a million of them are scanned in under a millisecond.
+// The bits under labelMask come from the site's label alone, so that a site's hosts can be found by it.
 type nameHashes []uint32
 
 var nameSeed = maphash.MakeSeed()
 
-func hashName(name string) uint32 { return uint32(maphash.String(nameSeed, name)) }
+const labelMask = 1<<20 - 1
+
+func hashLabel(label string) uint32 { return uint32(maphash.String(nameSeed, label)) & labelMask }
+
+func hashName(name string) uint32 {
+	return uint32(maphash.String(nameSeed, name))&^labelMask | hashLabel(siteLabel(name))
+}
+
+// siteLabel returns "zapier" for www.zapier.com and for zapier.co.uk.
+func siteLabel(name string) string {
+	label, _, _ := strings.Cut(evidence.Site(name), ".")
+	return label
+}
 
 // batchesPerRead keeps each read of the store short.
 const batchesPerRead = 256
@@ -56,42 +73,101 @@ func (h nameHashes) positions(name string) (ordinals []uint32) {
 	}
 }
 
-// historyRow is a domain's row in one run.
-type historyRow struct {
+// maxNamesakes bounds what is read of one list for one label.
+const maxNamesakes = 100
+
+// namesakes returns listed names whose site has a label.
+func (s *server) namesakes(ctx context.Context, label string) (names []string, err error) {
+	runs, searched, wanted := s.state.Load().runs, map[evidence.Digest]bool{}, hashLabel(label)
+	for i := range slices.Backward(runs) {
+		if searched[runs[i].List.SHA256] {
+			continue
+		}
+		searched[runs[i].List.SHA256] = true
+		hashes, err := s.hashesOf(&runs[i]).wait(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var batches []int
+		for ordinal, hash := range hashes {
+			if hash&labelMask == wanted && len(batches) < maxNamesakes {
+				batches = append(batches, ordinal/store.BatchSize)
+			}
+		}
+		if batches == nil {
+			continue
+		}
+		s.reading.Lock()
+		lists, err := s.store.List(&runs[i], slices.Compact(batches))
+		s.reading.Unlock()
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range slices.Concat(lists...) {
+			if siteLabel(entry.Name) == label {
+				names = append(names, entry.Name)
+			}
+		}
+	}
+	return names, nil
+}
+
+// runRow is a domain's row in one run.
+type runRow struct {
 	*store.Record
 	Run *store.Run
 }
 
-// history returns the domain's rows, newest first. A refresh that left the domain alone adds none.
-func (s *server) history(ctx context.Context, name string) (history []historyRow, err error) {
-	runs := s.state.Load().runs
-	lists := make([]*job[nameHashes], len(runs))
-	for i := range runs {
-		lists[i] = s.hashesOf(&runs[i])
-	}
-	positions := map[*job[nameHashes]][]uint32{}
-	for i, list := range lists {
-		if _, scanned := positions[list]; !scanned {
-			hashes, err := list.wait(ctx)
+// sameProbe reports whether one of two rows was carried over from the other by a refresh.
+func (a runRow) sameProbe(b runRow) bool {
+	return (a.Run.Refresh != nil || b.Run.Refresh != nil) && a.ProbedAt == b.ProbedAt && a.Status == b.Status
+}
+
+// allRuns asks rowsOf for every row.
+const allRuns = math.MaxInt
+
+// rowsOf returns the domain's rows in the latest runs that have one, newest first.
+func (s *server) rowsOf(ctx context.Context, name string, most int) (rows []runRow, err error) {
+	runs, positions := s.state.Load().runs, map[evidence.Digest][]uint32{}
+	for i := len(runs) - 1; i >= 0 && len(rows) < most; i-- {
+		run := &runs[i]
+		if _, scanned := positions[run.List.SHA256]; !scanned {
+			hashes, err := s.hashesOf(run).wait(ctx)
 			if err != nil {
 				return nil, err
 			}
-			positions[list] = hashes.positions(name)
+			positions[run.List.SHA256] = hashes.positions(name)
 		}
-		for _, ordinal := range positions[list] {
+		for _, ordinal := range positions[run.List.SHA256] {
 			s.reading.Lock()
-			record, err := s.store.Record(&runs[i], ordinal)
+			record, err := s.store.Record(run, ordinal)
 			s.reading.Unlock()
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
-			if record != nil && record.Domain == name && (runs[i].Refresh == nil || !slices.ContainsFunc(history, func(old historyRow) bool {
-				return old.ProbedAt == record.ProbedAt && old.Status == record.Status
-			})) {
-				history = append(history, historyRow{record, &runs[i]})
+			if record != nil && record.Domain == name {
+				rows = append(rows, runRow{record, run})
 			}
 		}
 	}
-	slices.Reverse(history)
-	return history, nil
+	return rows, nil
+}
+
+// observed is a row's evidence.
+type observed struct {
+	*evidence.Observation
+	bodies    evidence.Bodies
+	manifests []*results.Manifest
+}
+
+func (s *server) observe(row runRow) (o observed, err error) {
+	s.reading.Lock()
+	if o.Observation, err = row.Observation(); err == nil {
+		o.bodies, err = s.store.Bodies(o.Digests())
+	}
+	s.reading.Unlock()
+	if err == nil {
+		o.manifests, err = results.Manifests(o.Observation, row.Run.Settings.Method, o.bodies)
+	}
+	return o, err
 }

@@ -2,16 +2,15 @@ package serve
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
+	"fmt"
 	"html/template"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/plain"
@@ -23,17 +22,28 @@ import (
 )
 
 var (
-	//go:embed assets/pages.html
-	pageSource string
+	//go:embed assets/*.html
+	pageSources embed.FS
 	//go:embed assets/pages.css
 	ownStyle string
 	//go:embed assets/live.js
 	liveScript string
 )
 
-var siteLinks = []report.Link{
-	{Name: "Overview", URL: "/"}, {Name: "Report", URL: "/report"}, {Name: "Publishers", URL: "/report#publishers"},
-	{Name: "Entries", URL: "/entries"}, {Name: "Validator", URL: "/validate"},
+// links returns the menu. With a finished run, its links to the report stay in that run.
+func (s *server) links(run *store.Run) []report.Link {
+	reportURL := "/report"
+	if run != nil && !run.Partial() {
+		reportURL += fmt.Sprint("?run=", run.ID)
+	}
+	links := []report.Link{
+		{Name: "Overview", URL: "/"}, {Name: "Report", URL: reportURL}, {Name: "Publishers", URL: reportURL + "#publishers"},
+		{Name: "Entries", URL: "/entries"}, {Name: "Validator", URL: "/validate"},
+	}
+	if s.Submissions != nil {
+		links = append(links, report.Link{Name: "Submit", URL: submitPath})
+	}
+	return links
 }
 
 const noFraming = "; frame-ancestors 'none'"
@@ -50,29 +60,36 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("pages").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(report.Stylesheet + ownStyle) },
 		"script": func() template.JS { return template.JS(liveScript) },
-		"links":  func() []report.Link { return siteLinks },
 		"text": func(text string) string {
 			if len(text) > maxShown {
 				text = strings.ToValidUTF8(text[:maxShown], "") + "…"
 			}
 			return plain.Line(text)
 		},
-		"number":      plain.Number,
-		"minute":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
-		"words":       strings.NewReplacer("_", " ").Replace,
-		"reason":      explain.Reason,
-		"rung":        func(i int) string { return explain.Rung(results.Rung(i)) },
-		"progress":    console.Describe,
-		"serving":     func(t results.Tally) int { return t[results.StatusServing] },
-		"unknown":     func(t results.Tally) int { return t[results.StatusUnknown] },
-		"description": func(e *index.Entry) string { return ard.Entry{Raw: e.JSON}.Fields().Description },
-	}).Parse(pageSource))
+		"number":   plain.Number,
+		"minute":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
+		"words":    strings.NewReplacer("_", " ").Replace,
+		"outcome":  func(o results.Outcome) string { return outcomeWords[o] },
+		"entryURL": entryURL,
+		"isWebURL": isWebURL,
+		"starting": isStarting,
+		"rung":     func(i int) string { return explain.Rung(results.Rung(i)) },
+		"progress": console.Describe,
+		"serving":  func(t results.Tally) int { return t[results.StatusServing] },
+		"unknown":  func(t results.Tally) int { return t[results.StatusUnknown] },
+	}).ParseFS(pageSources, "assets/*.html"))
 })
 
 // layout is what every page has around its own content.
 type layout struct {
 	Title     string
 	Simulated bool
+	Links     []report.Link
+}
+
+// layout takes the run that the visitor has chosen, or nil.
+func (s *server) layout(title string, chosen *store.Run) layout {
+	return layout{Title: title, Links: s.links(chosen)}
 }
 
 // page shows a handler's error as a page.
@@ -104,7 +121,7 @@ func (s *server) showError(w http.ResponseWriter, err *registry.Error) {
 	_ = show(w, err.Code.Status(), "error", struct {
 		layout
 		Message string
-	}{layout{Title: title}, message})
+	}{s.layout(title, nil), message})
 }
 
 type homePage struct {
@@ -115,67 +132,28 @@ type homePage struct {
 	// Offered is nil until a finished run has been indexed, and Indexing says that a newer one is due.
 	Offered  *store.Run
 	Entries  int
+	LeftOut  index.LeftOut
 	Indexing bool
 	Base     string
 }
 
-func (s *server) overview(r *http.Request) homePage {
+func (s *server) home(w http.ResponseWriter, r *http.Request) error {
 	now, c := s.state.Load(), s.catalog.Load()
-	p := homePage{layout: layout{Title: "Overview"}, Unreadable: now.unreadable, Base: s.base(r).String(), Indexing: c == nil || c.generation != now.generation}
+	p := homePage{layout: s.layout("Overview", nil), Unreadable: now.unreadable, Base: s.base(r).String(), Indexing: c == nil || c.generation != now.generation}
 	for i := range slices.Backward(now.runs) {
 		p.Runs, p.Simulated = append(p.Runs, &now.runs[i]), p.Simulated || now.runs[i].Simulated
 	}
 	if c != nil {
-		p.Offered, p.Entries = c.run, len(c.Entries())
+		p.Offered, p.Entries, p.LeftOut, p.Simulated = c.run, len(c.Entries()), c.leftOut(), p.Simulated || c.simulated()
 	}
-	return p
+	return show(w, http.StatusOK, "home", p)
 }
 
-func (s *server) home(w http.ResponseWriter, r *http.Request) error {
-	return show(w, http.StatusOK, "home", s.overview(r))
-}
+// startingTime is how long a new run may take to write its first progress.
+const startingTime = 10 * time.Second
 
-// runs is the part of the overview that its script keeps fresh.
-func (s *server) runs(w http.ResponseWriter, r *http.Request) error {
-	return show(w, http.StatusOK, "live", s.overview(r))
-}
-
-const entriesPerPage = 20
-
-type entriesPage struct {
-	layout
-	Query   string
-	Entries []*index.Entry
-	Total   int
-	// Capped says that more entries match than a search can give.
-	Capped bool
-	// Previous and Next are 0 if there is no such page.
-	Previous, Next int
-}
-
-func (s *server) entries(w http.ResponseWriter, r *http.Request) error {
-	c, err := s.currentCatalog(r.Context())
-	if err != nil {
-		return err
-	}
-	number, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 24)
-	p := entriesPage{layout: layout{"Entries", c.run != nil && c.run.Simulated}, Query: strings.TrimSpace(r.URL.Query().Get("q")), Previous: max(int(number), 1) - 1}
-	offset := p.Previous * entriesPerPage
-	if p.Query == "" {
-		p.Entries, p.Total, err = c.List(r.Context(), "", "", offset, entriesPerPage)
-	} else {
-		var hits []index.Hit
-		hits, p.Total, err = c.Search(r.Context(), registry.Query{Text: p.Query}, offset, entriesPerPage)
-		for _, hit := range hits {
-			p.Entries = append(p.Entries, hit.Entry)
-		}
-		p.Capped = p.Total == index.MaxResults
-	}
-	if err != nil {
-		return err
-	}
-	if offset+entriesPerPage < p.Total {
-		p.Next = p.Previous + 2
-	}
-	return show(w, http.StatusOK, "entries", p)
+// isStarting tells a run that has just begun, and has written no progress yet, from one that has stopped.
+func isStarting(run *store.Run) bool {
+	return run.Partial() && run.Live == nil && run.Updated.Equal(run.Started) && time.Since(run.Started) < startingTime &&
+		(run.Statuses.Total() == 0 || run.Refresh != nil)
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,7 +13,10 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-type reportFiles struct{ html, json bytes.Buffer }
+type reportFiles struct {
+	html, json bytes.Buffer
+	figures    adoptionFigures
+}
 
 // reportOf keeps the reports of two runs at most: the latest, and the last other one asked for.
 func (s *server) reportOf(now *state, run *store.Run) *job[*reportFiles] {
@@ -29,34 +30,27 @@ func (s *server) reportOf(now *state, run *store.Run) *job[*reportFiles] {
 		if err != nil {
 			return nil, err
 		}
-		files := new(reportFiles)
+		files := &reportFiles{figures: figuresOf(r)}
 		site := report.Site{
-			Links:   slices.Concat(siteLinks, []report.Link{{Name: "JSON", URL: fmt.Sprint("/report.json?run=", run.ID)}}),
-			Domains: "/domains/",
+			Links:   append(s.links(run), report.Link{Name: "JSON", URL: fmt.Sprint("/report.json?run=", run.ID)}),
+			Domains: fmt.Sprintf("/domains?run=%d&name=", run.ID),
 		}
 		return files, errors.Join(report.WriteSiteHTML(&files.html, r, site), report.WriteJSON(&files.json, r))
 	})
 }
 
-// reportFor gives the report of the run that the request names, or of the latest finished one.
-func (s *server) reportFor(r *http.Request) (*reportFiles, error) {
+// reportFor gives the report of a finished run, or of the latest if id is empty.
+func (s *server) reportFor(ctx context.Context, id string) (*reportFiles, error) {
 	now := s.state.Load()
-	run := now.latest
-	if id := r.URL.Query().Get("run"); id != "" {
-		i := slices.IndexFunc(now.runs, func(run store.Run) bool { return strconv.FormatUint(run.ID, 10) == id })
-		if i < 0 || now.runs[i].Partial() {
-			return nil, missing("the store holds no finished run with that number")
-		}
-		run = &now.runs[i]
+	run, err := now.finished(id)
+	if err != nil {
+		return nil, err
 	}
-	if run == nil {
-		return nil, missing("no run has finished yet")
-	}
-	return s.reportOf(now, run).wait(r.Context())
+	return s.reportOf(now, run).wait(ctx)
 }
 
 func (s *server) reportPage(w http.ResponseWriter, r *http.Request) error {
-	files, err := s.reportFor(r)
+	files, err := s.reportFor(r.Context(), r.URL.Query().Get("run"))
 	if err == nil {
 		w.Header().Set("Content-Security-Policy", report.ContentSecurityPolicy()+noFraming)
 		send(w, r, "text/html; charset=utf-8", files.html.Bytes())
@@ -65,7 +59,7 @@ func (s *server) reportPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) reportJSON(w http.ResponseWriter, r *http.Request) error {
-	files, err := s.reportFor(r)
+	files, err := s.reportFor(r.Context(), r.URL.Query().Get("run"))
 	if err == nil {
 		send(w, r, "application/json", files.json.Bytes())
 	}

@@ -1,5 +1,5 @@
 // Package serve is the web server: it shows a store to people, and offers it as an ARD registry.
-// It only reads the store, and makes no request of its own.
+// Agents can also ask it by MCP. It only reads the store, and makes no request of its own.
 package serve
 
 import (
@@ -41,7 +41,9 @@ const (
 type Options struct {
 	// URL, if set, is the address at which others reach the server, such as a proxy's.
 	URL *url.URL
-	Log zerolog.Logger
+	// Submissions, if set, takes the domains that visitors submit.
+	Submissions *Submissions
+	Log         zerolog.Logger
 }
 
 // server holds what is known of the store. Only watch changes it.
@@ -49,6 +51,7 @@ type server struct {
 	Options
 	// lifetime ends when the server stops. It cancels the background jobs, and work waits for them.
 	lifetime context.Context
+	stop     context.CancelFunc
 	work     sync.WaitGroup
 
 	store *store.Store
@@ -59,19 +62,27 @@ type server struct {
 	catalog atomic.Pointer[catalog]
 	// indexed is closed once the first catalog has been built, or has failed.
 	indexed chan struct{}
-	reports cache[*reportFiles]
-	lists   cache[nameHashes]
+	// indexFailed says that the last try to build a catalog failed.
+	indexFailed atomic.Bool
+	reports     cache[*reportFiles]
+	lists       cache[nameHashes]
+}
+
+// start begins to follow the store. The caller closes the server.
+func start(ctx context.Context, s *store.Store, options Options) *server {
+	srv := &server{Options: options, store: s, indexed: make(chan struct{})}
+	srv.lifetime, srv.stop = context.WithCancel(ctx)
+	srv.readRuns()
+	srv.work.Go(srv.watch)
+	srv.work.Go(srv.reindex)
+	return srv
 }
 
 // Serve answers on the listener until the context ends, and closes it.
 func Serve(ctx context.Context, listener net.Listener, s *store.Store, options Options) error {
-	ctx, stop := context.WithCancel(ctx)
-	srv := &server{Options: options, lifetime: ctx, store: s, indexed: make(chan struct{})}
-	srv.readRuns()
+	srv := start(ctx, s, options)
 	defer srv.close()
-	defer stop()
-	srv.work.Go(srv.watch)
-	srv.work.Go(srv.reindex)
+	ctx = srv.lifetime
 
 	web := &http.Server{
 		Handler: srv.handler(), BaseContext: func(net.Listener) context.Context { return ctx }, MaxHeaderBytes: maxHeader,
@@ -91,6 +102,7 @@ func Serve(ctx context.Context, listener net.Listener, s *store.Store, options O
 }
 
 func (s *server) close() {
+	s.stop()
 	s.work.Wait()
 	if c := s.catalog.Load(); c != nil {
 		_ = c.Close()
@@ -100,17 +112,24 @@ func (s *server) close() {
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", s.page(s.home))
-	mux.Handle("GET /runs", s.page(s.runs))
 	mux.Handle("GET /entries", s.page(s.entries))
-	mux.Handle("GET /domains", s.page(s.domainForm))
+	mux.Handle("GET /entries/{identifier...}", s.page(s.entry))
+	mux.Handle("GET /domains", s.page(s.lookup))
 	mux.Handle("GET /domains/{name}", s.page(s.domain))
 	mux.Handle("GET /validate", s.page(s.validateForm))
 	mux.Handle("POST /validate", limitConcurrency(maxValidations, s.page(s.validate)))
 	mux.Handle("GET /report", s.page(s.reportPage))
 	mux.Handle("GET /report.json", s.page(s.reportJSON))
-	mux.Handle("POST "+registry.SearchPath, endpoint(s, s.search))
+	mux.Handle("POST "+registry.SearchPath, endpoint(s, s.searchEndpoint))
 	mux.Handle("POST "+registry.ExplorePath, endpoint(s, s.explore))
 	mux.Handle("GET "+registry.AgentsPath, endpoint(s, s.agents))
+	mux.Handle("GET "+registry.AgentsPath+"/{identifier...}", endpoint(s, s.agent))
+	mux.Handle(mcpPath, s.sameOrigin(s.mcpHandler()))
+	mux.HandleFunc("GET /health", s.health)
+	if s.Submissions != nil {
+		mux.Handle("GET "+submitPath, s.page(s.submitForm))
+		mux.Handle("POST "+submitPath, s.sameOrigin(http.HandlerFunc(s.submit)))
+	}
 	mux.HandleFunc("GET "+evidence.ARDPath, s.manifest)
 	mux.HandleFunc("GET "+evidence.AICatalogPath, s.manifest)
 	mux.HandleFunc("/", s.notFound)
@@ -124,7 +143,8 @@ func (s *server) guard(next http.Handler) http.Handler {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
 		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Referrer-Policy", "no-referrer")
+		// Under no-referrer, a browser would hide the origin of our own forms from sameOrigin.
+		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-cache")
 		if !s.allowsHost(r) {
@@ -147,6 +167,18 @@ func (s *server) allowsHost(r *http.Request) bool {
 	// An IP address cannot be rebound.
 	_, notAddress := netip.ParseAddr(host)
 	return notAddress == nil || host == "localhost" || s.URL != nil && strings.EqualFold(host, s.URL.Hostname())
+}
+
+// sameOrigin refuses a POST that another site's page has a browser send.
+func (s *server) sameOrigin(next http.Handler) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	if s.URL != nil {
+		_ = protection.AddTrustedOrigin(s.URL.String()) // A URL that is no origin is not trusted.
+	}
+	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusForbidden, invalid("another site's page may not send this request"))
+	}))
+	return protection.Handler(next)
 }
 
 // base returns the server's URL, without a final slash.

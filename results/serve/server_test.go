@@ -145,7 +145,7 @@ func TestSearch(t *testing.T) {
 		if len(got.Referrals) != referred || referred > 0 && got.Referrals[0].URL != "https://shop.test/api/search" {
 			t.Errorf("federation %q gave the referrals %+v", mode, got.Referrals)
 		}
-		if best := got.Results[0]; *best.Score != registry.MaxScore || best.Source != s.url || !strings.Contains(string(best.Entry), `"https://shop.test/sky.json"`) {
+		if best := got.Results[0]; *best.Score < 50 || best.Source != s.url || !strings.Contains(string(best.Entry), `"https://shop.test/sky.json"`) {
 			t.Errorf("the best result is %s", best.Entry)
 		}
 	}
@@ -262,7 +262,7 @@ func TestNewRunsAppear(t *testing.T) {
 	s := serveStore(t, sampleStore(t), Options{})
 	token := answer[registry.ListResponse](s, "GET /agents", "").PageToken
 	storetest.WriteSites(t, s.db, results.Run{}, storetest.Publisher("plain.test", storetest.Manifest("plain.test", "novelty")),
-		storetest.Failing("shop.test", evidence.Timeout), storetest.Plain("many.test"))
+		storetest.Failing("shop.test", evidence.Timeout), storetest.Publisher("many.test", storetest.Manifest("many.test", "gadget")))
 	s.eventually("the new entry was found", func() bool { return s.found(`{"text":"novelty"}`) != "" })
 	if s.found(`{"text":"widget rain"}`) != "shop.test:weather" {
 		t.Error("want a withdrawn entry gone, and that of a publisher who timed out kept")
@@ -272,7 +272,7 @@ func TestNewRunsAppear(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		"/domains/plain.test": "novelty", "/domains/PLAIN.test?run=1": "not serving</span> in run 1", "/domains/shop.test": "may or may not publish",
-		"/domains/never.test": "no run in this store", "/domains/down.test?run=2": "did not probe", "/domains/a%20b": "no domain name",
+		"/domains/never.test": "No run in this store", "/domains/down.test?run=2": "did not probe", "/domains/a%20b": "no domain name",
 		"/report": "plain.test", "/report.json?run=1": `"many.test"`, "/report?run=9": "no finished run",
 	} {
 		if _, text, _ := s.ask("GET "+path, ""); !strings.Contains(text, want) {
@@ -283,8 +283,67 @@ func TestNewRunsAppear(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.eventually("the loss of the store was shown", func() bool { _, text, _ := s.ask("GET /", ""); return strings.Contains(text, "cannot be read") })
+	if got := answer[healthAnswer](s, "GET /health", ""); got.Status != stale || got.Run != 2 {
+		t.Errorf("without the store, the health is %+v", got)
+	}
 	if _, text, _ := s.ask("GET /domains/plain.test", ""); s.found(`{"text":"novelty"}`) == "" || strings.Contains(text, s.db) {
 		t.Error("without the store, want search to go on and no file name shown")
+	}
+}
+
+func TestPageTokensSurviveARunThatChangesNothing(t *testing.T) {
+	t.Parallel()
+	s := serveStore(t, sampleStore(t), Options{})
+	first := answer[registry.SearchResponse](s, "POST /search", `{"query":{"text":"widget"}}`)
+	asks := [][2]string{
+		{"POST /search", `{"query":{"text":"widget"},"pageToken":"` + first.PageToken + `"}`},
+		{"GET /agents?pageToken=" + answer[registry.ListResponse](s, "GET /agents", "").PageToken, ""},
+	}
+	pages := func() (all string) {
+		for _, ask := range asks {
+			all += string(answer[json.RawMessage](s, ask[0], ask[1]))
+		}
+		return all
+	}
+	before, again := pages(), storetest.Publisher("shop.test", shopManifest)
+	again.Tries[0].At += 86400
+	storetest.WriteSites(t, s.db, results.Run{}, again)
+	s.awaitRun(2)
+	if pages() != before {
+		t.Error("the second pages differ")
+	}
+}
+
+func (s site) awaitRun(id uint64) {
+	s.t.Helper()
+	s.eventually("the run was indexed", func() bool {
+		var got healthAnswer
+		_, text, _ := s.ask("GET /health", "")
+		return json.Unmarshal([]byte(text), &got) == nil && got.Run == id
+	})
+}
+
+func TestOneEntryByItsIdentifier(t *testing.T) {
+	t.Parallel()
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{}, storetest.Publisher("a.test", `{"entries":[
+{"identifier":"urn:air:a.test:nameless","url":"/n","data":{},"tags":"x","x-own":1},
+{"identifier":"urn:air:a.test:empty","displayName":"Empty","type":"a/b"},
+{"identifier":"urn:air:a.test:bad name","displayName":"Bad","type":"a/b","url":"/b"}]}`))
+	s := serveStore(t, db, Options{})
+	const want = `{"displayName":"nameless","identifier":"urn:air:a.test:nameless","type":"application/octet-stream","url":"https://a.test/n","x-own":1}`
+	for _, identifier := range []string{"urn:air:a.test:nameless", "urn%3Aair%3Aa.test%3Anameless", "urn:ai:A.test:nameless"} {
+		if got := answer[json.RawMessage](s, "GET /agents/"+identifier, ""); string(got) != want {
+			t.Errorf("%s gave %s", identifier, got)
+		}
+	}
+	for _, identifier := range []string{"urn:air:a.test:empty", "urn:air:a.test:Nameless", "a/b", ""} {
+		if status, text, _ := s.ask("GET /agents/"+identifier, ""); status != http.StatusNotFound || !strings.Contains(text, "NOT_FOUND") {
+			t.Errorf("%q gave %d %s", identifier, status, text)
+		}
+	}
+	if got := answer[healthAnswer](s, "GET /health", ""); got.Status != healthy || got.Entries != 1 || got.LeftOut.Invalid != 2 {
+		t.Errorf("the health is %+v", got)
 	}
 }
 
@@ -294,8 +353,8 @@ func TestAStoreWithNoFinishedRun(t *testing.T) {
 	storetest.WriteSites(t, db, results.Run{}, storetest.Publisher("shop.test", shopManifest), &storetest.Site{Observation: evidence.Observation{Domain: "later.test"}})
 	s := serveStore(t, db, Options{})
 	for path, want := range map[string]string{
-		"/agents": `{"items":[],"total":0}`, "/entries?q=rain": "No entry", "/": "stopped", "/report": "no run has finished",
-		"/domains/shop.test": "Sky watch", "/domains/later.test": "no run in this store",
+		"/agents": `{"items":[],"total":0}`, "/entries?q=rain": "No entry", "/": "Stopped", "/report": "no run has finished",
+		"/domains/shop.test": "Sky watch", "/domains/later.test": "No run in this store",
 	} {
 		if _, text, _ := s.ask("GET "+path, ""); !strings.Contains(text, want) {
 			t.Errorf("%s lacks %q", path, want)

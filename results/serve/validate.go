@@ -20,10 +20,8 @@ type validatePage struct {
 	Result  *validation.Result
 }
 
-var validatorLayout = layout{Title: "Validator"}
-
 func (s *server) validateForm(w http.ResponseWriter, _ *http.Request) error {
-	return show(w, http.StatusOK, "validate", validatePage{layout: validatorLayout})
+	return show(w, http.StatusOK, "validate", validatePage{layout: s.layout("Validator", nil)})
 }
 
 func (s *server) validate(w http.ResponseWriter, r *http.Request) error {
@@ -31,7 +29,7 @@ func (s *server) validate(w http.ResponseWriter, r *http.Request) error {
 	if r.ParseForm() != nil {
 		return invalid("the form must arrive whole, and be at most %d MiB; 'ardprobe validate FILE' takes larger files", maxForm>>20)
 	}
-	p := validatePage{layout: validatorLayout, Document: r.PostForm.Get("document"), Domain: strings.TrimSpace(r.PostForm.Get("domain"))}
+	p := validatePage{layout: s.layout("Validator", nil), Document: r.PostForm.Get("document"), Domain: strings.TrimSpace(r.PostForm.Get("domain"))}
 	status := http.StatusOK
 	if p.Problem = p.check(); p.Problem != "" {
 		status = http.StatusBadRequest

@@ -2,10 +2,10 @@ package serve
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"iter"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -32,6 +32,22 @@ type state struct {
 	// unreadable says that the last read failed, so the other fields are from an earlier one.
 	unreadable bool
 }
+
+// finished returns the finished run with a number, or the latest if id is empty.
+func (now *state) finished(id string) (*store.Run, error) {
+	if id == "" && now.latest == nil {
+		return nil, missing("no run has finished yet")
+	} else if id == "" {
+		return now.latest, nil
+	}
+	i := slices.IndexFunc(now.runs, func(run store.Run) bool { return isRun(&run, id) })
+	if i < 0 || now.runs[i].Partial() {
+		return nil, missing("the store holds no finished run with that number")
+	}
+	return &now.runs[i], nil
+}
+
+func isRun(run *store.Run, id string) bool { return strconv.FormatUint(run.ID, 10) == id }
 
 // readRuns reads the runs' records, which holds the file for well under a millisecond a run.
 func (s *server) readRuns() {
@@ -63,8 +79,15 @@ type catalog struct {
 	run        *store.Run
 	referrals  []registry.Referral
 	generation string
-	// nonce tells this catalog's page tokens from those of any other.
-	nonce string
+}
+
+func (c *catalog) simulated() bool { return c.run != nil && c.run.Simulated }
+
+func (c *catalog) leftOut() (total index.LeftOut) {
+	for _, left := range c.LeftOut() {
+		total.OverLimit, total.Invalid = total.OverLimit+left.OverLimit, total.Invalid+left.Invalid
+	}
+	return total
 }
 
 // reindex builds a catalog for each generation of the store, while the previous catalog still serves requests.
@@ -76,7 +99,8 @@ func (s *server) reindex() {
 		if old != nil && old.generation == now.generation {
 			continue
 		}
-		next, err := s.buildCatalog(now)
+		next, err := s.buildCatalog(now, old)
+		s.indexFailed.Store(err != nil)
 		switch {
 		case s.lifetime.Err() != nil && err != nil:
 		case err != nil:
@@ -89,6 +113,9 @@ func (s *server) reindex() {
 		announce()
 		if err == nil && now.latest != nil {
 			s.Log.Info().Msgf("offering %d entries, as of run %d", len(next.Entries()), now.latest.ID)
+			if left := next.leftOut(); left != (index.LeftOut{}) {
+				s.Log.Warn().Msgf("left out: %d entries past the limits for one site, and %d that no client could use", left.OverLimit, left.Invalid)
+			}
 			s.prepare(now)
 		}
 	}
@@ -113,8 +140,8 @@ func (s *server) prepare(now *state) {
 	s.reportOf(now, now.latest)
 }
 
-func (s *server) buildCatalog(now *state) (c *catalog, err error) {
-	c = &catalog{run: now.latest, generation: now.generation, nonce: rand.Text()}
+func (s *server) buildCatalog(now *state, old *catalog) (c *catalog, err error) {
+	c = &catalog{run: now.latest, generation: now.generation}
 	var all iter.Seq2[*entries.Entry, error] = func(func(*entries.Entry, error) bool) {}
 	var registries []entries.Source
 	if c.run != nil {
@@ -124,7 +151,11 @@ func (s *server) buildCatalog(now *state) (c *catalog, err error) {
 		}
 		all, registries = l.Entries(s.lifetime, nil), l.Registries()
 	}
-	if c.Index, err = index.Build(all); err != nil {
+	var previous *index.Index
+	if old != nil {
+		previous = old.Index
+	}
+	if c.Index, err = index.Build(all, previous); err != nil {
 		return nil, err
 	}
 	c.referrals = referrals(registries, c.Entries())
@@ -145,11 +176,13 @@ func (s *server) currentCatalog(ctx context.Context) (*catalog, error) {
 	return nil, errors.New("the store's entries could not be indexed")
 }
 
+// await waits for half of the request's time, and leaves the rest for the answer.
 func await(ctx context.Context, done <-chan struct{}) error {
+	deadline, _ := ctx.Deadline()
 	select {
 	case <-done:
 		return nil
-	case <-time.After(workTimeout / 2):
+	case <-time.After(time.Until(deadline) / 2):
 	case <-ctx.Done():
 	}
 	return errNotReady

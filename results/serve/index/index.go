@@ -2,21 +2,22 @@
 package index
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/blevesearch/bleve/v2"
-	"github.com/blevesearch/bleve/v2/analysis"
-	"github.com/blevesearch/bleve/v2/analysis/lang/en"
 	"github.com/blevesearch/bleve/v2/document"
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleveindex "github.com/blevesearch/bleve_index_api"
-	json "github.com/go-json-experiment/json/v1"
 
-	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/results/entries"
 )
@@ -31,97 +32,156 @@ const (
 	maxText = 4 << 10
 )
 
-// Entry is one entry that the index offers.
-type Entry struct {
-	Identifier, Publisher, DisplayName, Type string
-	// Domain is the listed domain at which the entry was found.
-	Domain  string
-	Updated time.Time
-	JSON    json.RawMessage
-}
-
 // Index is safe for concurrent use, and never changes.
 type Index struct {
-	entries  []Entry
-	orders   orders
-	bleve    bleve.Index
-	analyzer analysis.Analyzer
-	// words is the length of all the entries' text.
-	words int
+	// entries are in the order of their identifiers. A document's ID is its entry's place here.
+	entries           []Entry
+	leftOut           map[string]LeftOut
+	types, publishers []string
+	orders            orders
+	*engine
 }
 
-// Build indexes entries. The caller closes the index.
-func Build(entries iter.Seq2[*entries.Entry, error]) (*Index, error) {
-	mapping := bleve.NewIndexMapping()
-	mapping.ScoringModel = bleveindex.BM25Scoring
-	// With no path, scorch keeps its segments in memory.
-	engine, err := bleve.NewUsing("", mapping, scorch.Name, scorch.Name, nil)
-	if err != nil {
+// engine is the inverted index. Successive indexes of the same entries share one.
+type engine struct {
+	bleve  bleve.Index
+	reader bleveindex.IndexReader
+	// words is the length of all the entries' text.
+	words int
+	// dead holds bleve's internal IDs of the entries with a dead artifact. They are stable, since
+	// segments in memory are never merged.
+	dead map[string]bool
+	// version is random, since another engine would order equal scores differently.
+	version string
+	users   atomic.Int32
+}
+
+// Build indexes entries. If previous, which may be nil, has the same ones, it is spared that work
+// and has the same Version. The caller closes both.
+func Build(entries iter.Seq2[*entries.Entry, error], previous *Index) (x *Index, err error) {
+	x = new(Index)
+	if x.entries, x.leftOut, err = collect(entries); err != nil {
 		return nil, err
 	}
-	x := &Index{bleve: engine, analyzer: mapping.AnalyzerNamed(en.AnalyzerName)}
-	if err := x.fill(entries); err != nil {
-		_ = x.Close()
+	same := func(a, b Entry) bool { return a.Dead == b.Dead && bytes.Equal(a.JSON, b.JSON) }
+	if previous != nil && slices.EqualFunc(x.entries, previous.entries, same) {
+		x.engine = previous.engine
+	} else if x.engine, err = newEngine(x.entries); err != nil {
 		return nil, err
 	}
+	x.users.Add(1)
 	x.orders = newOrders(x.entries)
+	x.types = commonestFirst(x.entries, func(e *Entry) string { return e.Type })
+	x.publishers = commonestFirst(x.entries, func(e *Entry) string { return e.Publisher })
 	return x, nil
 }
 
-func (x *Index) fill(entries iter.Seq2[*entries.Entry, error]) error {
-	batch := x.bleve.NewBatch()
-	for entry, err := range entries {
-		if err == nil {
-			err = batch.IndexAdvanced(x.add(entry))
+func newEngine(entries []Entry) (e *engine, err error) {
+	mapping := bleve.NewIndexMapping()
+	mapping.ScoringModel = bleveindex.BM25Scoring
+	e = &engine{version: rand.Text(), dead: map[string]bool{}}
+	// With no path, scorch keeps its segments in memory.
+	if e.bleve, err = bleve.NewUsing("", mapping, scorch.Name, scorch.Name, nil); err != nil {
+		return nil, err
+	}
+	if err := e.fill(entries); err != nil {
+		return nil, errors.Join(err, e.bleve.Close())
+	}
+	return e, nil
+}
+
+func (e *engine) fill(entries []Entry) error {
+	for first := 0; first < len(entries); first += batchSize {
+		batch := e.bleve.NewBatch()
+		for i := first; i < min(first+batchSize, len(entries)); i++ {
+			if err := batch.IndexAdvanced(e.document(i, &entries[i])); err != nil {
+				return err
+			}
 		}
-		if err == nil && batch.Size() == batchSize {
-			err = x.bleve.Batch(batch)
-			batch = x.bleve.NewBatch()
-		}
-		if err != nil {
+		if err := e.bleve.Batch(batch); err != nil {
 			return err
 		}
 	}
-	return x.bleve.Batch(batch)
+	internal, err := e.bleve.Advanced()
+	if err != nil {
+		return err
+	}
+	if e.reader, err = internal.Reader(); err != nil {
+		return err
+	}
+	for i := range entries {
+		if entries[i].Dead {
+			id, err := e.reader.InternalID(strconv.Itoa(i))
+			if err != nil {
+				return err
+			}
+			e.dead[string(id)] = true
+		}
+	}
+	return nil
 }
 
-func (x *Index) add(entry *entries.Entry) *document.Document {
-	fields := entry.Fields()
-	updated, _ := time.Parse(time.RFC3339, fields.UpdatedAt)
-	doc := document.NewDocument(strconv.Itoa(len(x.entries)))
-	x.entries = append(x.entries, Entry{
-		Identifier: entry.Identifier, Publisher: entry.Publisher, DisplayName: fields.DisplayName, Type: fields.Type,
-		Domain: entry.Domain, Updated: updated, JSON: entry.Normal,
-	})
-	text := searchText(entry, &fields)
-	x.words += strings.Count(text, " ")
-	doc.AddField(document.NewTextFieldCustom(textField, nil, []byte(text), bleveindex.IndexField, x.analyzer))
-	for _, term := range termsOf(entry, fields.Type) {
+func (e *engine) document(number int, entry *Entry) *document.Document {
+	doc, text := document.NewDocument(strconv.Itoa(number)), searchText(entry)
+	e.words += bytes.Count(text, []byte(" "))
+	doc.AddField(document.NewTextFieldCustom(textField, nil, text, bleveindex.IndexField, analyzer))
+	for _, term := range termsOf(entry) {
 		doc.AddField(document.NewTextFieldCustom(termField, nil, []byte(term), bleveindex.IndexField|bleveindex.DocValues|bleveindex.SkipFreqNorm, nil))
 	}
 	return doc
 }
 
-// wordBreaks splits names such as get_weather and example.com, which Unicode takes for one word.
-var wordBreaks = strings.NewReplacer("_", " ", ".", " ", ":", " ")
-
 // searchText has the name twice, so that it weighs more than a passing mention.
-func searchText(entry *entries.Entry, fields *ard.Fields) string {
-	var text strings.Builder
+func searchText(entry *Entry) (text []byte) {
+	fields := entry.Fields()
 	for _, member := range []string{
 		fields.DisplayName, fields.DisplayName, strings.TrimPrefix(entry.Identifier, "urn:air:"), fields.Description,
 		strings.Join(fields.RepresentativeQueries, " "), strings.Join(slices.Concat(fields.Tags, fields.Capabilities), " "),
 	} {
-		text.WriteString(strings.ToValidUTF8(wordBreaks.Replace(member[:min(len(member), maxText)]), " ") + " ")
+		text = appendSpellings(text, member[:min(len(member), maxText)])
 	}
-	return text.String()
+	return text
+}
+
+func commonestFirst(entries []Entry, value func(*Entry) string) []string {
+	counts := map[string]int{}
+	for i := range entries {
+		counts[value(&entries[i])]++
+	}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
 }
 
 // Entries returns all the entries, which the caller must not change.
 func (x *Index) Entries() []Entry { return x.entries }
 
-// Close waits for the searches under way.
-func (x *Index) Close() error { return x.bleve.Close() }
+// Entry returns the entry with an identifier, or nil.
+func (x *Index) Entry(identifier string) *Entry {
+	i, found := slices.BinarySearchFunc(x.entries, canonical(identifier), func(e Entry, identifier string) int { return strings.Compare(e.Identifier, identifier) })
+	if !found {
+		return nil
+	}
+	return &x.entries[i]
+}
+
+// Types returns the entries' media types, the commonest first.
+func (x *Index) Types() []string { return x.types }
+
+// Publishers returns the entries' publishers, the largest first.
+func (x *Index) Publishers() []string { return x.publishers }
+
+// LeftOut counts the entries that are not offered, by publisher.
+func (x *Index) LeftOut() map[string]LeftOut { return x.leftOut }
+
+// Version is equal for two indexes that give the same results in the same order.
+func (x *Index) Version() string { return x.version }
+
+// Close must be called once, when nothing uses the index any more.
+func (x *Index) Close() error {
+	if x.users.Add(-1) > 0 {
+		return nil
+	}
+	return errors.Join(x.reader.Close(), x.bleve.Close())
+}
 
 // invalid is the error for a question that cannot be answered as it was asked.
 var invalid = registry.InvalidArgument.Errorf

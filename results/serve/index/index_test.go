@@ -5,33 +5,134 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/results/entries"
 )
 
+var entriesMade atomic.Int64
+
+// entryOf makes an entry with a new identifier, a URL, and the members of a JSON object.
 func entryOf(publisher, text string) *entries.Entry {
-	return &entries.Entry{Identifier: "urn:air:" + publisher + ":x", Publisher: publisher, Normal: []byte(text)}
+	members := strings.TrimSuffix(`{"url":"https://x.test/",`+text[1:len(text)-1], ",") + "}"
+	return &entries.Entry{Identifier: fmt.Sprintf("urn:air:%s:n%06d", publisher, entriesMade.Add(1)), Publisher: publisher, Normal: []byte(members)}
 }
 
-func build(t testing.TB, all ...*entries.Entry) *Index {
+func build(t testing.TB, all ...*entries.Entry) *Index { return rebuild(t, nil, all...) }
+
+func rebuild(t testing.TB, previous *Index, all ...*entries.Entry) *Index {
 	x, err := Build(func(yield func(*entries.Entry, error) bool) {
 		for _, entry := range all {
 			if !yield(entry, nil) {
 				return
 			}
 		}
-	})
+	}, previous)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = x.Close() })
 	return x
+}
+
+func hitsFor(t testing.TB, x *Index, text string) []Hit {
+	hits, _, err := x.Search(t.Context(), registry.Query{Text: text}, 0, 10)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return hits
+}
+
+func described(publisher, description string) *entries.Entry {
+	return entryOf(publisher, fmt.Sprintf(`{"description":%q}`, description))
+}
+
+func TestOtherSpellingsAreFound(t *testing.T) {
+	for query, texts := range map[string][]string{
+		"deploy": {"deployment", "Deploys", "deployed", "autoDeploy"}, "deployments": {"deploy"},
+		"email":  {"sendEmail", "e-mail", "E‑Mail", "send_email", "send-e-mails", "EMAIL", "SMTPEmailSender", "email's"},
+		"e-mail": {"email", "sendEmail", "mail"}, "sendEmail": {"send an email", "send_email", "sendemail"},
+		"cafe": {"Café", "Cafe\u0301", "CAFÉS"}, "café": {"cafe"}, "strasse": {"Straße"}, "lodz": {"Łódź"},
+		"github": {"GitHub"}, "GitHub": {"github"}, "wifi": {"Wi-Fi"}, "real-time": {"realtime", "real time"}, "nodejs": {"Node.js"},
+		"api": {"APIs", "RESTApi", "ＡＰＩ"}, "server": {"HTTPServer"}, "s3": {"s3Upload"}, "天気": {"東京の天気予報"}, "погода": {"Погода"},
+	} {
+		all := []*entries.Entry{described("other.test", "something else")}
+		for _, text := range texts {
+			all = append(all, described("a.test", text))
+		}
+		if hits := hitsFor(t, build(t, all...), query); len(hits) != len(texts) || slices.ContainsFunc(hits, func(h Hit) bool { return h.Publisher != "a.test" }) {
+			t.Errorf("%q found %d of %q", query, len(hits), texts)
+		}
+	}
+}
+
+func TestAScoreSaysHowGoodTheMatchIs(t *testing.T) {
+	x := build(t, entryOf("a.test", `{"displayName":"Weather forecast","description":"The weather on GitHub."}`), described("b.test", "Takes payments by card"), described("c.test", "Books a flight"))
+	for query, want := range map[string][2]int{
+		"weather forecast": {95, 100}, "weather": {95, 100}, "GitHub": {80, 100}, "weather in Oslo": {20, 60}, "quantum blockchain dog grooming weather": {1, 25},
+	} {
+		if score := hitsFor(t, x, query)[0].Score; score < want[0] || score > want[1] {
+			t.Errorf("%q scored %d, want %v", query, score, want)
+		}
+	}
+}
+
+func TestOneSiteCannotFillTheIndex(t *testing.T) {
+	var all []*entries.Entry
+	for i := range MaxEntriesPerSite + 2 {
+		all = append(all, entryOf(fmt.Sprintf("h%d.many.test", i%2), "{}"))
+	}
+	for range 5 {
+		all = append(all, described("large.test", strings.Repeat("x", MaxBytesPerSite/4-100)))
+	}
+	x := build(t, append(all, entryOf("small.test", "{}"))...)
+	want := map[string]LeftOut{"h0.many.test": {OverLimit: 1}, "h1.many.test": {OverLimit: 1}, "large.test": {OverLimit: 1}}
+	if len(x.Entries()) != MaxEntriesPerSite+4+1 || !maps.Equal(x.LeftOut(), want) {
+		t.Errorf("%d entries, and %v left out", len(x.Entries()), x.LeftOut())
+	}
+}
+
+func TestTheSameEntriesKeepTheirVersion(t *testing.T) {
+	a, b := described("a.test", "tool"), described("b.test", "tool")
+	first := build(t, a, b)
+	seenAgain := *a
+	seenAgain.LastSeen++
+	second := rebuild(t, first, b, &seenAgain)
+	if second.Version() != first.Version() || second.Entry(a.Identifier).LastSeen != seenAgain.LastSeen || rebuild(t, second, a).Version() == first.Version() {
+		t.Error("want a new version only for other entries, and the new time of sighting")
+	}
+}
+
+func TestOfferedEntriesFitTheSchema(t *testing.T) {
+	values := rapid.SampledFrom([]string{`null`, `1`, `1e999`, `""`, `" "`, `"a/b"`, `"2026-01-01T00:00:00Z"`, `[]`, `["a",1,null]`, `{}`, `{"a":[1e999]}`, `{"identity":"https://a.test","b":{}}`})
+	names := rapid.SampledFrom(append([]string{"DisplayName", "URL", "Score", "other"}, knownMembers[1:]...))
+	rapid.Check(t, func(r *rapid.T) {
+		members := []string{`"identifier":"urn:air:A.test:x"`}
+		for range rapid.IntRange(0, 12).Draw(r, "members") {
+			members = append(members, fmt.Sprintf("%q:%s", names.Draw(r, "name"), values.Draw(r, "value")))
+		}
+		entry := newEntry(&entries.Entry{Identifier: "urn:air:A.test:x", Publisher: "a.test", Normal: []byte("{" + strings.Join(members, ",") + "}")})
+		if entry.JSON == nil {
+			return
+		}
+		if err := json.Unmarshal(entry.JSON, new(any)); err != nil || entry.Identifier != "urn:air:a.test:x" {
+			r.Fatalf("%s: %v", entry.JSON, err)
+		}
+		for _, f := range ard.Validate(ard.Parse([]byte(`{"entries":[`+string(entry.JSON)+`]}`)), ard.Origin{}).Findings {
+			if slices.Contains(f.Fails, finding.Tool) {
+				r.Fatalf("%s: %s", entry.JSON, f.Message)
+			}
+		}
+	})
 }
 
 func TestCommonWordsRankAndAreNotLost(t *testing.T) {
@@ -68,7 +169,7 @@ func TestScoresStayInRangeAndFall(t *testing.T) {
 		hits, total, err := build(t, all...).Search(t.Context(), registry.Query{Text: strings.Join(words.Draw(r, "query"), " ")}, 0, 10)
 		last := registry.MaxScore
 		for _, hit := range hits {
-			if hit.Score < 1 || hit.Score > last || hits[0].Score != registry.MaxScore {
+			if hit.Score < 1 || hit.Score > last {
 				r.Fatalf("the scores are %v", hits)
 			}
 			last = hit.Score
@@ -80,7 +181,7 @@ func TestScoresStayInRangeAndFall(t *testing.T) {
 }
 
 func publisherTerms(text string) (found []string) {
-	for _, indexed := range termsOf(entryOf("a.test", text), "") {
+	for _, indexed := range termsOf(&Entry{Publisher: "a.test", JSON: []byte(text)}) {
 		if value, ok := strings.CutPrefix(indexed, term(publisherPath, "")); ok {
 			found = append(found, value)
 		}
@@ -89,13 +190,16 @@ func publisherTerms(text string) (found []string) {
 }
 
 func TestIndexedValuesAreBounded(t *testing.T) {
-	indexed := func(text string) int { return len(termsOf(entryOf("a.test", text), "")) }
+	indexed := func(text string) int { return len(termsOf(&Entry{Publisher: "a.test", JSON: []byte(text)})) }
 	long := func(size int) string { return `{"a":"` + strings.Repeat("x", size-len(term("a", ""))) + `"}` }
 	if at, past := indexed(long(maxTerm)), indexed(long(maxTerm+1)); at != past+1 {
 		t.Errorf("%d terms with the longest value, and %d with a longer one", at, past)
 	}
 	if n := indexed(`{"a":[` + strings.Repeat("1,", maxTermsPerEntry) + `1]}`); n != maxTermsPerEntry {
 		t.Errorf("%d terms", n)
+	}
+	if n := indexed(`{"` + strings.Repeat("a", 1000) + `":[` + strings.Repeat("1,", 200) + `1]}`); n > 12 {
+		t.Errorf("%d terms repeat a long path", n)
 	}
 }
 

@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,7 +55,16 @@ func (x *Index) List(ctx context.Context, filter, orderBy string, offset, size i
 	if order[2] == "desc" {
 		inOrder = slices.Backward
 	}
-	for i, entry := range inOrder(sorted()) {
+	return pageOf(ctx, inOrder(sorted()), conditions, offset, size)
+}
+
+// Browse is List in the order of the identifiers, for the entries that keep accepts.
+func (x *Index) Browse(ctx context.Context, keep func(*Entry) bool, offset, size int) (page []*Entry, total int, err error) {
+	return pageOf(ctx, slices.All(x.orders["identifier"]()), []condition{keep}, offset, size)
+}
+
+func pageOf(ctx context.Context, entries iter.Seq2[int, *Entry], conditions []condition, offset, size int) (page []*Entry, total int, err error) {
+	for i, entry := range entries {
 		if i%1024 == 0 && ctx.Err() != nil {
 			return nil, 0, ctx.Err()
 		}
@@ -107,7 +117,7 @@ func newCondition(field, operator, value string) (condition, error) {
 	equal := func(text, value string) bool { return text == value }
 	switch field + operator {
 	case "displayName=":
-		return among(strings.ToLower, func(e *Entry) string { return strings.ToLower(e.DisplayName) }, strings.Contains)
+		return among(lowerFolded, func(e *Entry) string { return lowerFolded(e.DisplayName) }, strings.Contains)
 	case "type=":
 		return among(ard.NormalType, func(e *Entry) string { return e.Type }, equal)
 	case "publisherId=":
@@ -125,3 +135,5 @@ func newCondition(field, operator, value string) (condition, error) {
 		return nil, invalid("a filter cannot ask %.40s %s: it takes displayName =, type =, publisherId = and updatedAfter >", field, operator)
 	}
 }
+
+func lowerFolded(text string) string { return strings.ToLower(fold(text)) }

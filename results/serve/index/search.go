@@ -3,9 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +25,7 @@ const (
 	maxBuckets   = 1000
 )
 
-// Hit is an entry that a search found. Score is relative to the best hit, which has registry.MaxScore.
+// Hit is an entry that a search found. Score says how fully it matches the query, up to registry.MaxScore.
 type Hit struct {
 	*Entry
 	Score int
@@ -38,24 +36,24 @@ func (x *Index) Search(ctx context.Context, q registry.Query, offset, size int) 
 	if strings.TrimSpace(q.Text) == "" {
 		return nil, 0, invalid("query.text is required")
 	}
-	words, filter, err := x.parse(q)
+	words, filter, err := x.parse(ctx, q)
 	if err != nil || len(words) == 0 || offset >= MaxResults {
 		return nil, 0, err
 	}
-	rare, err := x.rarestFirst(ctx, words)
-	if err != nil {
-		return nil, 0, err
+	rare := 0
+	for sum := uint64(0); rare < len(words) && sum < candidates; rare++ {
+		sum += words[rare].entries
 	}
 	// bleve would take the size of the vocabulary for the length of the text. It insists on a length
 	// for the filter's field too, which it calls * once it has merged terms, and never scores.
 	lengths := map[string]int{textField: x.words, termField: 1, "*": 1}
 	ctx = context.WithValue(ctx, search.BM25StatsKey, &search.BM25Stats{DocCount: float64(len(x.entries)), FieldCardinality: lengths})
 	rank := func(needed int) (*bleve.SearchResult, error) {
-		matching := &query.BooleanQuery{Must: anyOf(textField, words[:needed]), Filter: filter}
+		matching := &query.BooleanQuery{Must: anyWord(words[:needed]), Filter: filter}
 		if needed < len(words) {
-			matching.Should = anyOf(textField, words[needed:])
+			matching.Should = anyWord(words[needed:])
 		}
-		return x.bleve.SearchInContext(ctx, bleve.NewSearchRequestOptions(matching, min(size, MaxResults-offset), offset, false))
+		return x.bleve.SearchInContext(ctx, bleve.NewSearchRequestOptions(demoteDead{matching, x.dead}, min(size, MaxResults-offset), offset, false))
 	}
 	// Scoring every entry that has a common word takes most of a search's time, and finds poor hits.
 	found, err := rank(rare)
@@ -65,62 +63,34 @@ func (x *Index) Search(ctx context.Context, q registry.Query, offset, size int) 
 	if err != nil {
 		return nil, 0, err
 	}
+	ideal := x.idealScore(words)
 	for _, hit := range found.Hits {
 		number, _ := strconv.Atoi(hit.ID)
-		hits = append(hits, Hit{&x.entries[number], int(math.Ceil(hit.Score / found.MaxScore * registry.MaxScore))})
+		hits = append(hits, Hit{&x.entries[number], publicScore(hit.Score, ideal)})
 	}
 	return hits, int(min(found.Total, MaxResults)), nil
 }
 
-func (x *Index) parse(q registry.Query) (words []string, filter query.Query, err error) {
+func (x *Index) parse(ctx context.Context, q registry.Query) (words []word, filter query.Query, err error) {
 	if len(q.Text) > maxQueryText {
 		return nil, nil, invalid("query.text is longer than %d bytes", maxQueryText)
 	}
-	for _, token := range x.analyzer.Analyze([]byte(wordBreaks.Replace(strings.ToValidUTF8(q.Text, " ")))) {
-		if word := string(token.Term); len(words) < maxWords && !slices.Contains(words, word) {
-			words = append(words, word)
-		}
+	if filter, err = filterQuery(q.Filter); err != nil {
+		return nil, nil, err
 	}
-	filter, err = filterQuery(q.Filter)
+	words, err = x.queryWords(ctx, q.Text)
 	return words, filter, err
-}
-
-// rarestFirst sorts the words, and returns how many of them it takes to find enough candidates.
-func (x *Index) rarestFirst(ctx context.Context, words []string) (rare int, err error) {
-	engine, err := x.bleve.Advanced()
-	if err != nil {
-		return 0, err
-	}
-	reader, err := engine.Reader()
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, reader.Close()) }()
-	entries := map[string]uint64{}
-	for _, word := range words {
-		postings, err := reader.TermFieldReader(ctx, []byte(word), textField, false, false, false)
-		if err != nil {
-			return 0, err
-		}
-		entries[word] = postings.Count()
-		_ = postings.Close()
-	}
-	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(entries[a], entries[b]) })
-	for sum := uint64(0); rare < len(words) && sum < candidates; rare++ {
-		sum += entries[words[rare]]
-	}
-	return rare, nil
 }
 
 // Explore counts the values of some paths over every entry that matches.
 func (x *Index) Explore(ctx context.Context, q registry.Query, wanted []registry.FacetRequest) (map[string]registry.Facet, error) {
-	words, filter, err := x.parse(q)
+	words, filter, err := x.parse(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	matching := bleve.NewConjunctionQuery(cmp.Or[query.Query](filter, bleve.NewMatchAllQuery()))
 	if strings.TrimSpace(q.Text) != "" {
-		matching.AddQuery(anyOf(textField, words))
+		matching.AddQuery(anyWord(words))
 	}
 	request := bleve.NewSearchRequestOptions(matching, 0, 0, false)
 	request.Score = bleve.ScoreNone

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
-	"github.com/ardprobe/ardprobe/results/entries"
 )
 
 const (
@@ -29,15 +28,14 @@ var unfiltered = []string{"data", "description", "representativeQueries", "@cont
 
 // termsOf returns each scalar of the entry under its dotted path. The members that people filter
 // on most come first, so that a flood of others cannot push them out.
-func termsOf(entry *entries.Entry, mediaType string) []string {
-	terms := []string{term(publisherPath, entry.Publisher), term("identifier", entry.Identifier)}
-	if mediaType != "" {
-		terms = append(terms, term("type", mediaType))
-	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.Normal), jsontext.AllowDuplicateNames(true))
+func termsOf(entry *Entry) []string {
+	terms := []string{term(publisherPath, entry.Publisher), term("identifier", entry.Identifier), term("type", entry.Type)}
+	// Each term repeats its path, so a long one could make them far larger than the entry.
+	room := 4*len(entry.JSON) + maxTerm
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.JSON), jsontext.AllowDuplicateNames(true))
 	var walk func(path string) error
 	walk = func(path string) error {
-		if slices.Contains(unfiltered, path) || strings.Contains(path, pathSeparator) || len(path) > maxTerm || len(terms) >= maxTermsPerEntry {
+		if slices.Contains(unfiltered, path) || strings.Contains(path, pathSeparator) || len(path) > maxTerm || len(terms) >= maxTermsPerEntry || room < 0 {
 			return decoder.SkipValue()
 		}
 		token, err := decoder.ReadToken()
@@ -60,6 +58,7 @@ func termsOf(entry *entries.Entry, mediaType string) []string {
 		// The publisher is the identifier's, whatever a member of that name says.
 		case kind != 0 && kind != 'n' && path != publisherPath && path != "identifier" && path != "type":
 			terms = append(terms, term(path, token.String()))
+			room -= len(terms[len(terms)-1])
 		}
 		return err
 	}
@@ -83,7 +82,7 @@ func asIndexed(path, value string) string {
 	case publisherPath:
 		return strings.ToLower(value)
 	case "identifier":
-		return ard.NormalIdentifier(value)
+		return canonical(value)
 	case "type":
 		return ard.NormalType(value)
 	default:
@@ -106,7 +105,7 @@ func filterQuery(filter map[string]registry.AnyOf) (query.Query, error) {
 		for i, value := range values {
 			terms[i] = term(path, asIndexed(path, value))
 		}
-		all = append(all, anyOf(termField, terms))
+		all = append(all, anyTerm(terms))
 	}
 	if all == nil {
 		return nil, nil
@@ -114,10 +113,10 @@ func filterQuery(filter map[string]registry.AnyOf) (query.Query, error) {
 	return bleve.NewConjunctionQuery(all...), nil
 }
 
-func anyOf(field string, terms []string) *query.DisjunctionQuery {
+func anyTerm(terms []string) *query.DisjunctionQuery {
 	either := bleve.NewDisjunctionQuery()
 	for _, term := range terms {
-		either.AddQuery(&query.TermQuery{Term: term, FieldVal: field})
+		either.AddQuery(&query.TermQuery{Term: term, FieldVal: termField})
 	}
 	return either
 }
