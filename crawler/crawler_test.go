@@ -3,6 +3,7 @@ package crawler_test
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -83,4 +84,9 @@ func TestRoutes(t *testing.T) {
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	score(t, simweb.Faults(), results.Settings{Timeout: 2 * time.Second})
+}
+
+func TestMain(m *testing.M) {
+	fleettest.RunTogether()
+	os.Exit(m.Run())
 }

@@ -18,7 +18,7 @@ func (p *probe) fetchExtras() {
 	p.try = &o.Tries[p.first]
 	p.try.Siblings = p.Settings.Siblings
 	mayPublish := len(p.visit.Bodies) > 0
-	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut {
+	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut || !p.awaitMemory() {
 		return
 	}
 	in := inspect.Inspector{Session: p.session, Keep: p.keep}
@@ -67,6 +67,9 @@ func (p *probe) nested(url string) *evidence.Fetch {
 	}
 	f := p.manifest(url, false)
 	inspect.BackOffIfThrottled(p.session, &f)
+	if !p.awaitMemory() {
+		return nil
+	}
 	p.try.Nested = append(p.try.Nested, f)
 	return &f
 }

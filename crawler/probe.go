@@ -21,6 +21,9 @@ const (
 	maxFaults    = 10
 	faultPause   = 2 * time.Second
 	crowdedPause = 5 * faultPause
+	// A round that failed is believed once the chance is below this that it, and the like rounds before
+	// it, all failed through our fault.
+	leastDoubt = 0.003
 )
 
 // Result is the verdict on a domain, with the details and the evidence behind it.
@@ -66,7 +69,7 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 		return err
 	}
 	go func() {
-		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: c.Network.Web.Kept}
+		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: &c.Network.Web.Kept}
 		visit.oneRound = oneRound
 		defer visit.Release()
 		if err := c.makeTries(ctx, visit); err != nil {
@@ -78,26 +81,39 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 	return nil
 }
 
-// makeTries is called with a slot for the first try. It holds none during a pause.
+// makeTries is called with a slot for the first round. It holds none between rounds.
 func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
-	for faults := 0; ; {
-		pause, again := time.Duration(0), true
-		err := c.confirmedTry(ctx, visit)
+	for faults, doubt := 0, 1.0; ; {
+		before, pause := len(visit.Tries), time.Duration(0)
+		err := c.confirmedRound(ctx, visit)
+		turn, throttled := errors.AsType[health.Turn](err)
 		switch crowded := errors.As(err, new(fetch.CrowdedError)); {
 		case err == nil:
-			if pause, again = visit.secondTry(); again && c.Pausing != nil {
+			visit.turns = nil
+			again := planSecondRound(&visit.Observation)
+			if doubt *= visit.doubt.Chance; doubt > leastDoubt && len(again.avoid) == 0 {
+				pause = again.pause
+				visit.dropFrom(before)
+				break
+			}
+			if doubt, pause = 1, again.pause; before > 0 || visit.oneRound || !again.wanted() {
+				return nil
+			}
+			if c.Pausing != nil {
 				c.Pausing(pause)
 			}
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case errors.Is(err, health.ErrNetwork), crowded && c.GiveWay && len(visit.Tries) == 0:
+		case errors.Is(err, health.ErrNetwork), crowded && c.GiveWay && before == 0:
 			return err
 		case errors.Is(err, errDistrusted):
+		case throttled:
+			if err := c.parking(visit, func() error { return turn.Wait(ctx) }); err != nil {
+				return err
+			}
+			visit.turns = append(visit.turns, turn)
 		case crowded:
 			pause = crowdedPause
-		// Memory comes free as other domains finish, unless this one's own first try holds it.
-		case errors.Is(err, errBodyBudget) && len(visit.Tries) == 0:
-			pause = faultPause
 		default:
 			if faults++; faults == maxFaults {
 				return err
@@ -107,9 +123,6 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 				return fmt.Errorf("%w: %w", health.ErrNetwork, err)
 			}
 		}
-		if !again {
-			return nil
-		}
 		if err := c.parking(visit, func() error { return c.awaitSlot(ctx, pause) }); err != nil {
 			return err
 		}
@@ -118,23 +131,31 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 
 var errDistrusted = errors.New("the network failed during the try")
 
-// confirmedTry adds a try to the visit only if our own side is shown to have worked. It gives up its slot.
-func (c *Crawler) confirmedTry(ctx context.Context, visit *Visit) error {
+// confirmedRound adds a round to the visit unless the network was down. It gives up its slot.
+func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
 	epoch, err := c.Network.Epoch(ctx)
 	if err != nil {
 		c.Network.Slots.Release()
 		return err
 	}
-	start, before := time.Now(), len(visit.Tries)
-	if err = c.tryInSlot(ctx, epoch, visit); err == nil {
-		err = c.parking(visit, func() error { return epoch.Confirm(ctx, visit.Tries[before:], before == 0, start) })
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(epoch, cancel)()
+	before := len(visit.Tries)
+	start, err := c.tryInSlot(ctx, visit)
+	if err == nil {
+		err = c.parking(visit, func() error {
+			doubt, err := c.Network.Confirm(ctx, epoch, visit.Tries[before:], start, visit.doubt)
+			if err == nil {
+				visit.doubt = doubt
+			}
+			return err
+		})
 	}
 	if err == nil {
 		return nil
 	}
-	if visit.Tries = visit.Tries[:before]; before == 0 {
-		visit.Release()
-	}
+	visit.dropFrom(before)
 	if cause := context.Cause(epoch); errors.Is(cause, health.ErrNetwork) {
 		return cause
 	} else if cause != nil {
@@ -143,19 +164,18 @@ func (c *Crawler) confirmedTry(ctx context.Context, visit *Visit) error {
 	return err
 }
 
-func (c *Crawler) tryInSlot(ctx context.Context, epoch *health.Epoch, visit *Visit) error {
+func (c *Crawler) tryInSlot(ctx context.Context, visit *Visit) (start time.Time, err error) {
 	defer c.Network.Slots.Release()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(epoch, cancel)()
-	before := len(visit.Tries)
-	err := c.TryWith(c, ctx, visit)
-	switch {
+	if err := c.Network.AwaitLink(ctx); err != nil {
+		return start, err
+	}
+	start, before := time.Now(), len(visit.Tries)
+	switch err = c.TryWith(c, ctx, visit); {
 	case err == nil:
 		c.Network.Counts.Tries.Add(1)
 		c.Network.Slots.NoteTry(&visit.Tries[before])
-	case ctx.Err() != nil, errors.Is(err, errBodyBudget):
-	case errors.As(err, new(fetch.CrowdedError)):
+	case ctx.Err() != nil:
+	case errors.As(err, new(fetch.CrowdedError)), errors.As(err, new(health.Turn)):
 		c.Network.Counts.Deferred.Add(1)
 	default:
 		c.Network.Counts.Faults.Add(1)
@@ -166,7 +186,7 @@ func (c *Crawler) tryInSlot(ctx context.Context, epoch *health.Epoch, visit *Vis
 		// The slot is kept for a while, or a machine that is out of files or ports would take the most work.
 		_ = pace.Sleep(ctx, faultPause)
 	}
-	return err
+	return start, err
 }
 
 // parking counts the visit's evidence against maxParked while it waits.

@@ -25,14 +25,7 @@ type secondRound struct {
 	pause       time.Duration
 }
 
-// secondTry reports whether the visit should get another round, and after what pause.
-func (v *Visit) secondTry() (pause time.Duration, wanted bool) {
-	if v.oneRound || v.Rounds() != 1 {
-		return 0, false
-	}
-	again := planSecondRound(&v.Observation)
-	return again.pause, again.extras || again.hasRoutes()
-}
+func (r *secondRound) wanted() bool { return r.extras || r.hasRoutes() }
 
 // hasRoutes leaves out port 80, which is closed on too many sites to be worth a round by itself.
 func (r *secondRound) hasRoutes() bool {
@@ -62,6 +55,13 @@ func planSecondRound(first *evidence.Observation) secondRound {
 		try := &first.Tries[i]
 		for route, f := range try.Fetches() {
 			switch {
+			// Only a second look, some seconds later, shows that a name has no address.
+			case f.Failure.NamesNoHost() && try.Origin == evidence.Listed && !f.Answered() && evidence.Host(f.URL()) == first.Domain:
+				for route := range evidence.AllRoutes.All() {
+					again.repeat(try.Origin, route)
+				}
+			case f.Failure.NamesNoHost() && !f.Answered() && try.Origin != evidence.Listed && first.Tries[0].Home != nil && first.Tries[0].Home.Failure.NamesNoHost():
+				again.repeat(try.Origin, route)
 			case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
 			case route == evidence.NoRoute:
 				again.extras = true

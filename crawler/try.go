@@ -3,9 +3,11 @@ package crawler
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -14,6 +16,7 @@ import (
 // probe is one round of tries under way.
 type probe struct {
 	*Crawler
+	ctx     context.Context
 	visit   *Visit
 	session *fetch.Session
 	// try is the one being made, at one origin.
@@ -30,13 +33,32 @@ type probe struct {
 func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
 	p := &probe{Crawler: c, visit: visit, session: c.Network.Web.Session(ctx, c.Policy), first: len(visit.Tries)}
 	defer p.session.Close()
+	p.ctx, p.session.Admit = ctx, func(address netip.Addr) (err error) {
+		visit.turns, err = c.Network.Providers.Admit(address, visit.turns)
+		return err
+	}
 	p.tryRoutes()
 	p.fetchExtras()
+	p.awaitMemory()
 	err := p.session.Err()
 	if err != nil {
 		visit.Tries = visit.Tries[:p.first]
 	}
 	return err
+}
+
+// awaitMemory reports whether all the visit's bodies are in memory. It gives up the slot and the
+// connections while it waits, since the domain that has the memory may need a slot to finish.
+func (p *probe) awaitMemory() bool {
+	if len(p.visit.spilled) > 0 && p.session.Err() == nil {
+		p.session.Close()
+		p.Network.Slots.Release()
+		if err := p.parking(p.visit, func() error { return p.visit.unspill(p.ctx) }); err != nil {
+			p.session.Abandon(err)
+		}
+		_ = p.Network.Slots.Acquire(context.WithoutCancel(p.ctx), health.Begun)
+	}
+	return len(p.visit.spilled) == 0
 }
 
 func (p *probe) begin(origin evidence.Origin) {
@@ -59,7 +81,7 @@ func (p *probe) tryRoutes() {
 		}
 	}
 	earlier := p.visit.Origins()
-	if p.tryListedName(wanted[evidence.Listed]); p.try.OptedOut || p.Settings.Method != results.Full {
+	if p.tryListedName(wanted[evidence.Listed] & (p.Settings.Method.Routes() | webRoutes)); p.try.OptedOut || p.Settings.Method != results.Full {
 		return
 	}
 	for _, origin := range earlier[1:] {

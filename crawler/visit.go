@@ -2,42 +2,74 @@ package crawler
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
-
-	"golang.org/x/sync/semaphore"
+	"os"
+	"path/filepath"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // keptFreely is what each domain may keep of its bodies without drawing on the budget of all.
 const keptFreely = 64 << 10
 
-// errBodyBudget says that other domains' manifests fill the memory set aside for them just now.
-var errBodyBudget = errors.New("no memory is free for more manifests")
-
 // Visit is the evidence about one domain, as it grows.
 type Visit struct {
 	evidence.Observation
 	Bodies evidence.Bodies
 
-	budget *semaphore.Weighted
-	kept   int
-	// oneRound rules out a second try.
+	// oneRound rules out a second round.
 	oneRound bool
+	// turns are those that the visit has had, for the round to come, at providers that throttle us.
+	turns []health.Turn
+	// doubt is about the last round.
+	doubt  health.Doubt
+	budget *fetch.BodyBudget
+	// kept is the size of the bodies, and borrowed the part of it that is drawn from the shared budget.
+	kept, borrowed int
+	// heavy says that the visit has one of the few permits to keep as much as a domain may.
+	heavy bool
+	// spillFolder holds the bodies for which there was no memory, until the visit has that permit.
+	spillFolder string
+	spilled     []evidence.Digest
 }
 
 // Release drops the visit's bodies, and gives their memory back.
 func (v *Visit) Release() {
-	if v.kept > keptFreely {
-		v.budget.Release(int64(v.kept - keptFreely))
+	if v.repay(); v.heavy {
+		v.budget.Heavy.Release(1)
 	}
-	v.Bodies, v.kept = nil, 0
+	v.dropSpilled()
+	v.Bodies, v.kept, v.heavy = nil, 0, false
+}
+
+// dropFrom forgets the tries from that place on.
+func (v *Visit) dropFrom(first int) {
+	if v.Tries = v.Tries[:first]; first == 0 {
+		v.Release()
+	}
+}
+
+func (v *Visit) repay() {
+	if v.borrowed > 0 {
+		v.budget.Shared.Release(int64(v.borrowed))
+	}
+	v.borrowed = 0
+}
+
+func (v *Visit) dropSpilled() {
+	if v.spillFolder != "" {
+		_ = os.RemoveAll(v.spillFolder)
+	}
+	v.spillFolder, v.spilled = "", nil
 }
 
 // Keep classifies a body, and keeps a copy if its kind is stored. One that would take the domain past
-// fetch.MaxKept is recorded as unread. It never waits for memory, since two waiting visits could block each other.
+// fetch.MaxKept is recorded as unread. It never waits for memory, since its caller holds a buffer that
+// others need: without memory, the copy goes to disk.
 func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, error) {
 	record := evidence.Body{Size: len(body)}
 	if record.Kind, _ = classify(body); !record.Kind.Stored() {
@@ -50,18 +82,53 @@ func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, 
 	if v.kept+len(body) > fetch.MaxKept {
 		return evidence.Body{Size: len(body)}, nil
 	}
-	if need := v.kept + len(body) - max(v.kept, keptFreely); need > 0 && !v.budget.TryAcquire(int64(need)) {
-		return evidence.Body{}, errBodyBudget
-	}
 	if v.Bodies == nil {
 		v.Bodies = evidence.Bodies{}
 	}
-	v.Bodies[record.SHA256], v.kept = bytes.Clone(body), v.kept+len(body)
+	v.kept += len(body)
+	if need := v.kept - keptFreely - v.borrowed; need > 0 && !v.heavy {
+		if !v.budget.Shared.TryAcquire(int64(need)) {
+			return record, v.spill(record.SHA256, body)
+		}
+		v.borrowed += need
+	}
+	v.Bodies[record.SHA256] = bytes.Clone(body)
 	return record, nil
+}
+
+func (v *Visit) spill(digest evidence.Digest, body []byte) (err error) {
+	if v.spillFolder == "" {
+		if v.spillFolder, err = os.MkdirTemp("", "ardprobe-"); err != nil {
+			return err
+		}
+	}
+	v.Bodies[digest], v.spilled = nil, append(v.spilled, digest)
+	return os.WriteFile(filepath.Join(v.spillFolder, digest.String()), body, 0o600)
+}
+
+// unspill waits for a permit, and reads the spilled bodies back. Whoever has a permit waits for no more
+// memory, so the wait ends, and nothing is fetched twice.
+func (v *Visit) unspill(ctx context.Context) error {
+	err := v.budget.Heavy.Acquire(ctx, 1)
+	if v.heavy = err == nil; !v.heavy {
+		return err
+	}
+	v.repay()
+	defer v.dropSpilled()
+	for _, digest := range v.spilled {
+		var readErr error
+		v.Bodies[digest], readErr = os.ReadFile(filepath.Join(v.spillFolder, digest.String()))
+		err = errors.Join(err, readErr)
+	}
+	return err
 }
 
 // size counts the parts of the evidence that a site can make large.
 func (v *Visit) size() (bytes int64) {
+	if len(v.spilled) > 0 {
+		// Disk is cheaper than memory, but not without end.
+		bytes = int64(v.kept) / 16
+	}
 	for _, body := range v.Bodies {
 		bytes += int64(len(body))
 	}

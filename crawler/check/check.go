@@ -12,6 +12,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -94,7 +95,14 @@ func elsewhere(ctx context.Context, config crawler.Config, domain string, asked 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(hostsAtOnce)
 	for i, host := range hosts {
-		group.Go(func() (err error) {
+		group.Go(func() error {
+			// A guess that does not exist is not worth the pause before a second look.
+			answers, err := c.Policy.Resolver.Ask(ctx, resolver.Question{Name: host, Type: resolver.TypeA})
+			if err == nil && answers[0].Failure == resolver.NoSuchName {
+				probed[i] = new(crawler.Result)
+				probed[i].Row = results.Row{Domain: host, Status: results.StatusNoSite, Reasons: [evidence.RouteCount]evidence.Reason{evidence.NXDomain}}
+				return nil
+			}
 			probed[i], err = c.Probe(ctx, host)
 			return err
 		})

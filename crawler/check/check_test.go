@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -207,4 +208,9 @@ func TestOurOwnFaults(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestMain(m *testing.M) {
+	fleettest.RunTogether()
+	os.Exit(m.Run())
 }

@@ -38,15 +38,14 @@ type Client struct {
 	issuers   issuerCache
 	addresses addressPacer
 	memory    memory
-	// Kept is the memory for the bodies that are kept as evidence until they are stored.
-	Kept *semaphore.Weighted
+	Kept      BodyBudget
 }
 
 // NewClient returns a client, or an error if the proxy's URL is of no use.
 func NewClient(options Options) (*Client, error) {
 	c := &Client{
 		allowed: options.AllowNet, guardian: ssrf.New(), dial: options.Dial,
-		verifier: newVerifier(options.Roots), memory: newMemory(), Kept: semaphore.NewWeighted(keptInAll),
+		verifier: newVerifier(options.Roots), memory: newMemory(), Kept: BodyBudget{semaphore.NewWeighted(sharedBudget), semaphore.NewWeighted(heavyPermits)},
 	}
 	var err error
 	switch {

@@ -105,6 +105,11 @@ func (s *Session) usableAddresses(host string) ([]netip.Addr, evidence.Reason) {
 // race tries the addresses, a little apart and all within one timeout, and takes the first that
 // completes its handshake.
 func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
+	if s.Admit != nil {
+		if err := s.Admit(addresses[0]); err != nil {
+			return attempt{failure: evidence.TimeLimit, fault: err}
+		}
+	}
 	if err := s.awaitTurn(s.ctx, addresses[0], patience); err != nil {
 		return attempt{failure: evidence.TimeLimit, fault: err}
 	}

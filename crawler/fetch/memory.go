@@ -3,15 +3,22 @@ package fetch
 import (
 	"context"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// MaxBody is the largest limit that a request may have.
 	MaxBody = 16 << 20
-	// MaxKept bounds the bodies that are kept of one domain, and keptInAll those of all domains.
-	MaxKept   = 3 * MaxBody
-	keptInAll = 2 * MaxKept
+	// MaxKept bounds the bodies that are kept of one domain.
+	MaxKept = 3 * MaxBody
+	// See BodyBudget.
+	sharedBudget, heavyPermits = 32 << 20, 2
 )
+
+// BodyBudget bounds the bodies that are kept as evidence until they are stored, all domains together.
+// Shared counts bytes. When those run out, a domain waits for a Heavy permit, which is good for MaxKept.
+type BodyBudget struct{ Shared, Heavy *semaphore.Weighted }
 
 // memory bounds the bodies in flight, all sessions together. A body climbs through four sizes of
 // buffer as it grows. The first is free, so a site that drips bytes holds up nobody. The others are

@@ -90,7 +90,7 @@ func (r *Robots) forbids(u *url.URL, hop *evidence.Hop) evidence.Reason {
 		return r.Fetch.Failure
 	case r.Fetch.Failure == evidence.TooManyRedirects:
 		return evidence.NoReason
-	case r.Fetch.Failure != evidence.NoReason || last.Status >= http.StatusInternalServerError:
+	case r.Fetch.Failure != evidence.NoReason || last.Status >= http.StatusInternalServerError || last.Status == http.StatusTooManyRequests:
 		hop.RetryAfter = last.RetryAfter
 		return evidence.RobotsUnreachable
 	case !r.Allows(u.RequestURI()):

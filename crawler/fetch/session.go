@@ -37,6 +37,8 @@ type Session struct {
 	Avoid []string
 	// Slow names the sites, by registrable domain, that get no more than one request a second.
 	Slow []string
+	// Admit, if set, is asked before each new connection. Its error ends the session.
+	Admit func(netip.Addr) error
 
 	ctx    context.Context
 	client *Client

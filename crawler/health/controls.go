@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,11 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/robots"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -23,6 +26,10 @@ const (
 	// checkTimeout is shorter than any outage that the second try of a domain would not outlast.
 	checkTimeout = 4 * time.Second
 	maxTimings   = 512
+	// A handshake that takes this much more than twice the fastest has lost a packet, or stood in a long queue.
+	slowHandshake = 900 * time.Millisecond
+	// Canaries are replaced as fast as controls use them, so that each is troubled about once.
+	canaryEvery = calmSpacing
 )
 
 // Controls are requests that must succeed if this machine can see the web, and that no cache can answer:
@@ -45,8 +52,10 @@ type Controls struct {
 	// inFleet says that other workers are at work too.
 	inFleet bool
 	// timings are those of the latest handshakes, and typical their last median.
-	timings []time.Duration
-	typical time.Duration
+	timings          []time.Duration
+	typical, fastest time.Duration
+	// slowHandshake is called for each that a try meets.
+	slowHandshake func()
 }
 
 func newControls(web *fetch.Client, resolvers []netip.AddrPort, names *resolver.Resolver) *Controls {
@@ -71,14 +80,29 @@ func (c *Controls) ShareCanaries(hosts []string, inFleet bool) {
 	c.shared, c.inFleet = hosts, inFleet
 }
 
-// Verified takes note of a TLS connection.
+// Verified takes note of a try's TLS connection.
 func (c *Controls) Verified(host string, took time.Duration) {
+	if c.isSlow(took) && len(c.OwnCanaries()) >= quorum {
+		c.slowHandshake()
+	}
+	c.noteHandshake(host, took)
+}
+
+func (c *Controls) isSlow(took time.Duration) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fastest = min(cmp.Or(c.fastest, took), took)
+	return took > 2*c.fastest+slowHandshake
+}
+
+func (c *Controls) noteHandshake(host string, took time.Duration) {
+	slow := c.isSlow(took)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.timings) < maxTimings {
 		c.timings = append(c.timings, took)
 	}
-	if len(c.own) == maxCanaries && time.Since(c.lastAdded) < time.Second {
+	if len(c.own) == maxCanaries && (slow || time.Since(c.lastAdded) < canaryEvery) {
 		return
 	}
 	site := evidence.Site(host)
@@ -132,17 +156,52 @@ func (c *Controls) excluded(host string) bool {
 	return c.optedOut[host] || fetch.Strictest(maps.Values(c.runs)).Excluded.HasName(host)
 }
 
+// policy is for one control. It obeys every run, and names us as one of them does.
+func (c *Controls) policy() (policy *fetch.Policy, inFleet bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	timeout := max(checkTimeout, 8*c.typical)
+	policy = &fetch.Policy{Resolver: c.names.WithTimeout(timeout), Timeout: timeout, Verified: c.noteHandshake}
+	policy.SetPoliteness(fetch.Strictest(maps.Values(c.runs)))
+	for run := range c.runs {
+		policy.UserAgent = run.UserAgent
+	}
+	return policy, c.inFleet
+}
+
+// connect is the control for our link: a new TLS connection to a canary, in good time.
+func (c *Controls) connect(ctx context.Context) controlResult {
+	canaries := c.canaries()
+	if len(canaries) == 0 {
+		return controlResult{}
+	}
+	var slow atomic.Bool
+	policy, _ := c.policy()
+	policy.Verified = func(_ string, took time.Duration) { slow.Store(c.isSlow(took)) }
+	var s signs
+	failure := c.reach(ctx, policy, canaries[0])
+	s.note(failure)
+	return controlResult{passed: failure == evidence.NoReason && !slow.Load(), failed: s.connectionFailed || failure == evidence.NoReason && slow.Load()}
+}
+
+// askRobots is the control for a provider. It returns the answer to a request for a canary's robots.txt.
+func (c *Controls) askRobots(ctx context.Context, host string) evidence.Hop {
+	policy, _ := c.policy()
+	session := c.web.Session(ctx, policy)
+	defer session.Close()
+	f := session.Do(fetch.Request{URL: "https://" + host + "/robots.txt", Limit: robots.MaxBytes})
+	return f.Hops[0]
+}
+
 // Check returns what is down. With too few canaries it goes by the resolver alone, unless their
 // failure is of a kind that only our side explains.
 func (c *Controls) Check(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var reaching sync.WaitGroup
-	c.mu.Lock()
-	timeout := max(checkTimeout, 8*c.typical)
-	policy := &fetch.Policy{Resolver: resolver.New(c.resolvers, timeout), Timeout: timeout, Verified: c.Verified}
-	policy.SetPoliteness(fetch.Strictest(maps.Values(c.runs)))
-	inFleet := c.inFleet
-	c.mu.Unlock()
+	policy, inFleet := c.policy()
+	timeout := policy.Timeout
+	// The resolver in use may be holding queries back, which would look like silence.
+	policy.Resolver = resolver.New(c.resolvers, timeout)
 	defer policy.Resolver.Close()
 	defer reaching.Wait()
 	defer cancel()

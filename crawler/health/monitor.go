@@ -8,14 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/time/rate"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/pace"
 	"github.com/ardprobe/ardprobe/resolver"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const defaultPatience = 5 * time.Minute
@@ -37,14 +40,17 @@ type Config struct {
 // Monitor watches the network. It is safe for concurrent use.
 type Monitor struct {
 	Config
-	Resolver *resolver.Resolver
-	Slots    *Slots
-	Controls *Controls
+	Resolver  *resolver.Resolver
+	Slots     *Slots
+	Controls  *Controls
+	Providers *Providers
 	// Counts are of the tries that ended, those dropped for a fault on our side, and those put off for a
 	// crowded address.
 	Counts struct{ Tries, Faults, Deferred atomic.Int64 }
 
-	life  context.Context
+	life context.Context
+	// link is the scope of all connections.
+	link  *scope
 	epoch atomic.Pointer[Epoch]
 	// recovering is held by the one caller of Epoch that checks whether the network is back.
 	recovering chan struct{}
@@ -57,8 +63,8 @@ type Monitor struct {
 // that trust does, and what was seen in it and not yet confirmed must be seen again.
 type Epoch struct {
 	context.Context
-	End context.CancelCauseFunc
-	*quarantine
+	End        context.CancelCauseFunc
+	quarantine *quarantine
 }
 
 // New checks the resolvers and the limit on open files. The monitor works until ctx ends.
@@ -78,7 +84,15 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 	go m.reportResolverLimit(ctx)
 	m.Controls = newControls(m.Web, m.Resolvers, m.Resolver)
 	m.Slots = newSlots(ceiling)
-	go m.Slots.adapt(ctx, m.Controls.handshakeTime, m.Resolver.Waiting)
+	m.Providers = &Providers{monitor: m, byNetwork: map[netip.Prefix][]*provider{}, throttled: map[netip.Prefix]*provider{}}
+	notice := rate.Sometimes{Interval: troubleMemory}
+	m.link = &scope{limiter: newLimiter(), life: ctx, control: m.Controls.connect, slowed: func(rate float64, _ time.Duration) {
+		notice.Do(func() {
+			m.Log.Warn().Int("domains_a_second", int(rate)).Msg("connections to sites that answered before fail or are slow at this pace; slowing down")
+		})
+	}}
+	m.Controls.slowHandshake = func() { m.link.suspectUnlessBusy() }
+	go m.Slots.adapt(ctx, m.Controls.handshakeTime, func() int { return m.Resolver.Waiting() + int(m.link.waiting.Load()) })
 	m.beginEpoch()
 	return m, nil
 }
@@ -124,6 +138,63 @@ func (m *Monitor) activity() activity {
 // of a short list.
 func (m *Monitor) ExpectMore(within time.Duration) {
 	m.moreDue.Store(time.Now().Add(within).UnixNano())
+}
+
+// AwaitLink waits until a try may start at the pace that our link has been found to bear.
+func (m *Monitor) AwaitLink(ctx context.Context) error { return m.link.wait(ctx) }
+
+// Doubt is what the controls say of a round's failures.
+type Doubt struct {
+	// Chance is the chance that they came from our link or our pace.
+	Chance float64
+	// scopes are those in which the round failed.
+	scopes []*scope
+	start  time.Time
+}
+
+// Confirm waits until the network is seen to have worked after a round that began at start, and for the
+// controls of that time. It is given the doubt about the domain's round before, if there was one.
+func (m *Monitor) Confirm(ctx context.Context, epoch *Epoch, round []evidence.Try, start time.Time, before Doubt) (Doubt, error) {
+	m.link.noteTry()
+	signs, doubt, turnedAway := signsOf(round), Doubt{start: start}, m.Providers.learn(round)
+	var answers []<-chan float64
+	suspect := func(scopes ...*scope) {
+		for _, s := range scopes {
+			if !slices.Contains(doubt.scopes, s) {
+				doubt.scopes, answers = append(doubt.scopes, s), append(answers, s.suspect(start))
+			}
+		}
+	}
+	askAround := func() {
+		if signs.connectionFailed && len(m.Controls.canaries()) >= quorum {
+			suspect(m.link)
+		}
+		if turnedAway {
+			var scopes []*scope
+			scopes, round[0].Throttled = m.Providers.suspects(round)
+			suspect(scopes...)
+		}
+	}
+	askAround()
+	if err := epoch.quarantine.hold(ctx, signs, before.start.IsZero(), start); err != nil {
+		return doubt, err
+	}
+	// At the start of a run, failures end before the tries that give the first canaries.
+	askAround()
+	for _, s := range before.scopes {
+		if !slices.Contains(doubt.scopes, s) {
+			s.noteCured(before.start)
+		}
+	}
+	for _, answer := range answers {
+		select {
+		case chance := <-answer:
+			doubt.Chance = max(doubt.Chance, chance)
+		case <-ctx.Done():
+			return doubt, context.Cause(ctx)
+		}
+	}
+	return doubt, nil
 }
 
 // Paused reports whether work is waiting for the network.

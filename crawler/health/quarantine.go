@@ -85,10 +85,10 @@ func (q *quarantine) repeat(every time.Duration, step func() error) {
 	}
 }
 
-// Confirm waits until a round of tries, which began at start, can be believed. An error
+// hold waits until a round of tries, which began at start, can be believed. An error
 // means that it cannot, or that ctx has ended.
-func (q *quarantine) Confirm(ctx context.Context, round []evidence.Try, first bool, start time.Time) error {
-	try := heldTry{signsOf(round), time.Now(), make(chan struct{})}
+func (q *quarantine) hold(ctx context.Context, signs signs, first bool, start time.Time) error {
+	try := heldTry{signs, time.Now(), make(chan struct{})}
 	q.mu.Lock()
 	if try.answered && start.After(q.webProof) {
 		q.webProof = start

@@ -5,7 +5,7 @@ import "github.com/ardprobe/ardprobe/results/evidence"
 // signs are what a try says about our own side.
 type signs struct {
 	// failed says that the try met a failure which a fault on our side could explain.
-	answered, failed, dnsFailed bool
+	answered, failed, dnsFailed, connectionFailed bool
 	// dialFailure is why the domain's own host, which has an address, gave no answer.
 	dialFailure evidence.Reason
 }
@@ -40,6 +40,8 @@ func (s *signs) note(failure evidence.Reason) {
 		evidence.TooLarge, evidence.TooManyRedirects, evidence.TooManyPointers, evidence.BadEncoding:
 	case evidence.DNSServfail, evidence.DNSTimeout, evidence.DNSRefused, evidence.DNSFiltered:
 		s.failed, s.dnsFailed = true, true
+	case evidence.Refused, evidence.Unreachable, evidence.Timeout, evidence.Reset, evidence.CutBody, evidence.TLSFailed:
+		s.failed, s.connectionFailed = true, true
 	default:
 		s.failed = true
 	}

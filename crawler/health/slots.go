@@ -109,18 +109,18 @@ func (s *Slots) NoteTry(try *evidence.Try) {
 func (s *Slots) NoteFault() { s.change(func() { s.faults++ }) }
 
 // adapt adjusts the limit until ctx ends. It is given the median time of the latest handshakes, and the
-// number of tries that the resolver's rate limit holds back.
-func (s *Slots) adapt(ctx context.Context, handshakeTime func() time.Duration, waitingForDNS func() int) {
+// number of tries that a limit on the rate holds back.
+func (s *Slots) adapt(ctx context.Context, handshakeTime func() time.Duration, heldBack func() int) {
 	for pace.Sleep(ctx, adjustEvery) == nil {
-		handshake, heldBack := handshakeTime(), waitingForDNS()
+		handshake, waiting := handshakeTime(), heldBack()
 		s.change(func() {
-			s.limit = min(s.Ceiling, s.nextLimit(handshake, heldBack))
+			s.limit = min(s.Ceiling, s.nextLimit(handshake, waiting))
 			s.tries, s.failures, s.faults = 0, 0, 0
 		})
 	}
 }
 
-func (s *Slots) nextLimit(handshake time.Duration, waitingForDNS int) int {
+func (s *Slots) nextLimit(handshake time.Duration, heldBack int) int {
 	if handshake > 0 {
 		// The mark drifts up, or one lucky moment would set it for days.
 		if s.quickest += s.quickest / 256; s.quickest == 0 || handshake < s.quickest {
@@ -130,8 +130,8 @@ func (s *Slots) nextLimit(handshake time.Duration, waitingForDNS int) int {
 	switch {
 	case s.trend.Rose(s.tries, s.failures) || s.faults > 0 || handshake > 4*s.quickest+swamped:
 		return max(fewestSlots, s.limit*4/5)
-	// While the resolver sets the pace, more slots would only wait too.
-	case s.busy >= s.limit*9/10 && waitingForDNS <= s.limit/4 && handshake <= 2*s.quickest+queueing:
+	// While the resolver or the link sets the pace, more slots would only wait too.
+	case s.busy >= s.limit*9/10 && heldBack <= s.limit/4 && handshake <= 2*s.quickest+queueing:
 		return s.limit + s.limit/4 + 1
 	default:
 		return s.limit

@@ -56,8 +56,13 @@ func TestSlotsShrinkUnderStrain(t *testing.T) {
 				l := startLink(t, 500)
 				time.Sleep(5100 * time.Millisecond)
 				strain(l)
-				if time.Sleep(adjustEvery); l.slots.Limit() > 400 {
-					t.Errorf("the limit is still %d", l.slots.Limit())
+				lowest := l.slots.Limit()
+				for range 6 {
+					time.Sleep(adjustEvery)
+					lowest = min(lowest, l.slots.Limit())
+				}
+				if lowest > 400 {
+					t.Errorf("the limit stayed at %d or more", lowest)
 				}
 			})
 		})

@@ -127,7 +127,3 @@
   about: a stray tag before the file
   http: {/robots.txt: {body: "<br /><b>Warning</b>\nAgentmap: /m.json\n"}, /m.json: {body: "{manifest 1}"}}
   want: {status: serving, found: [agentmap]}
-- domain: robots-429.test
-  about: any 4xx allows everything, and leaves the Agentmap unseen
-  http: {/robots.txt: {status: 429}}
-  want: {status: unknown, reasons: {ard_json: http_404, agentmap: http_429}}

@@ -59,3 +59,11 @@
   http: {/.well-known/ard.json: {status: 500, then: {body: "{manifest 1}"}}, /robots.txt: {body: "Agentmap: https://cdn.{d}/m"}}
   hosts: {"cdn.{d}": {http: {/m: {status: 429, headers: {Retry-After: "3600"}, then: {never: true}}}}}
   want: {status: serving, found: [ard_json], reasons: {agentmap: http_429}}
+- domain: robots-busy.test
+  about: 429 for robots.txt is no permission, and no reason to look elsewhere
+  http: {/robots.txt: {status: 429}, "*": {never: true}}
+  hosts: {"www.{d}": {http: {"*": {never: true}}}}
+  want: {status: unknown, reasons: {ard_json: robots_unreachable}}
+- domain: robots-busy-once.test
+  http: {/robots.txt: {status: 429, then: {body: "User-agent: *\nDisallow: /.well-known/ard.json"}}, /.well-known/ard.json: {never: true}, /.well-known/ai-catalog.json: {body: "{manifest 1}"}}
+  want: {status: serving, found: [ai_catalog_json], routes: {ard_json: unknown}}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/internal/pace"
 	"github.com/ardprobe/ardprobe/internal/version"
 	"github.com/ardprobe/ardprobe/queue/wire"
@@ -27,8 +28,9 @@ type roster struct {
 }
 
 type member struct {
-	heard  time.Time
-	paused bool
+	heard     time.Time
+	paused    bool
+	throttles []health.Throttle
 }
 
 func newRoster(c *coordinator, record *store.Run) *roster {
@@ -108,6 +110,10 @@ func (r *roster) tick() {
 
 func (r *roster) announce() {
 	r.plan.Workers = slices.Sorted(maps.Keys(r.workers))
+	r.plan.Throttles = nil
+	for _, worker := range r.workers {
+		r.plan.Throttles = append(r.plan.Throttles, worker.throttles...)
+	}
 	r.c.Queue.Announce(wire.PlanTopic, wire.Announce(r.plan))
 }
 
@@ -132,7 +138,7 @@ func (r *roster) hear(data []byte) {
 		return
 	}
 	_, known := r.workers[beat.Worker]
-	if r.workers[beat.Worker] = (member{time.Now(), beat.Paused}); beat.Leaving {
+	if r.workers[beat.Worker] = (member{time.Now(), beat.Paused, beat.Throttles}); beat.Leaving {
 		delete(r.workers, beat.Worker)
 	}
 	for _, resolver := range beat.Resolvers {

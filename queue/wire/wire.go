@@ -9,6 +9,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	json "github.com/go-json-experiment/json/v1"
 
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -51,7 +52,9 @@ type Plan struct {
 	Exclusions string `json:"exclusions,omitempty"`
 	// CanaryHosts are hosts that some worker has reached.
 	CanaryHosts []string `json:"witnesses,omitempty"`
-	Ended       bool     `json:"ended,omitempty"`
+	// Throttles are the latest that any worker has found.
+	Throttles []health.Throttle `json:"throttles,omitempty"`
+	Ended     bool              `json:"ended,omitempty"`
 }
 
 // Limits are rates a second for a run as a whole; 0 sets no limit on domains or DNS.
@@ -70,10 +73,11 @@ func (p *Plan) Share() Limits {
 // Heartbeat tells a coordinator about one worker.
 type Heartbeat struct {
 	Hello
-	Resolvers   []string `json:"resolvers"`
-	CanaryHosts []string `json:"witnesses,omitempty"`
-	Paused      bool     `json:"paused,omitempty"`
-	Leaving     bool     `json:"leaving,omitempty"`
+	Resolvers   []string          `json:"resolvers"`
+	CanaryHosts []string          `json:"witnesses,omitempty"`
+	Throttles   []health.Throttle `json:"throttles,omitempty"`
+	Paused      bool              `json:"paused,omitempty"`
+	Leaving     bool              `json:"leaving,omitempty"`
 }
 
 // Announcement is a message in JSON, whose Hello another version can read.

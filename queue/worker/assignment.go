@@ -95,6 +95,7 @@ func (a *assignment) run() error {
 func (a *assignment) announce(leaving bool) {
 	beat := a.heartbeat(a.queueName)
 	beat.CanaryHosts, beat.Paused, beat.Leaving = a.network.Controls.OwnCanaries(), a.network.Paused(), leaving
+	beat.Throttles = a.network.Providers.Throttles()
 	a.conn.Announce(wire.HeartbeatTopic(a.queueName), wire.Announce(beat))
 }
 
@@ -147,6 +148,7 @@ func (a *assignment) followPlan() {
 		}
 		a.crawler.SetPoliteness(fetch.Politeness{PerAddress: share.PerAddress, DNSRate: share.DNS, Excluded: excluded})
 		a.network.Controls.ShareCanaries(plan.CanaryHosts, len(plan.Workers) > 1)
+		a.network.Providers.Follow(plan.Throttles)
 		a.setRate(share.Domains)
 		a.ready.Store(named)
 	}

@@ -106,7 +106,10 @@ func (o *Observation) Down(origin Origin) (down bool) {
 		if try.ShowsNothingNew() {
 			continue
 		}
-		// robots.txt is left out: it is often a plain file in front of a site that is broken.
+		if try.Robots != nil && try.Robots.Last().Status == http.StatusTooManyRequests {
+			return false
+		}
+		// Otherwise robots.txt is left out: it is often a plain file in front of a site that is broken.
 		for _, f := range [...]*Fetch{try.ARDJSON, try.AICatalog, try.Home} {
 			if f != nil && !f.findsNoSite() {
 				return false

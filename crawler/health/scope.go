@@ -1,0 +1,278 @@
+package health
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/pace"
+)
+
+const (
+	// A failure waits for one control for each failure that is waiting, up to calmControls. Once a control
+	// has failed, it waits for a whole window of them.
+	calmControls, window = 8, 16
+	calmSpacing          = 125 * time.Millisecond
+	// historySize controls tell how often a request fails through our fault. Fewer than fewestFailed
+	// failures among them can be the canaries' own.
+	historySize, fewestFailed = 64, 3
+	// Tries are slowed when more controls of a window fail than chance explains, given a loss of at least
+	// bearableLoss. The new rate is slowDown of what got through.
+	bearableLoss, slowDown = 0.08, 0.7
+	// A loss that is still there after futileCuts cuts does not come from our pace.
+	futileCuts   = 3
+	longestBlock = 8 * time.Second
+	// Failures that a repeat cures are trouble at the first of these shares of the successes, and overload
+	// at the second. They show what controls miss, as when only bursts fail.
+	fewestCured, commonlyCured, mostlyCured = 8, 0.05, 0.3
+	// After trouble, every failure is doubted a little for troubledFor.
+	troubledFor, troubledDoubt = time.Minute, 0.05
+	// cutDoubt is for a failure in a try that began before a cut. It and mostDoubt are below 1, so that a
+	// site that always fails is believed in the end, however bad the network.
+	cutDoubt, mostDoubt = 0.4, 0.7
+)
+
+// controlResult is what a request to a canary gave. One that could not be made is neither.
+type controlResult struct {
+	passed, failed bool
+	retryAfter     time.Duration
+}
+
+// outcomes says which of some controls failed.
+type outcomes []bool
+
+func (o outcomes) failed() (n int) {
+	for _, failed := range o {
+		if failed {
+			n++
+		}
+	}
+	return n
+}
+
+func (o outcomes) share() float64 { return float64(o.failed()) / float64(max(1, len(o))) }
+
+func (o outcomes) last(n int) outcomes { return o[max(0, len(o)-n):] }
+
+// scope is something that many tries share, and that can fail them all: our link, or one provider. While
+// tries fail there, it sends controls, which are like requests to sites known to work. From those it
+// tells how far a failure is in doubt, and slows the tries down if their pace is the cause.
+type scope struct {
+	*limiter
+	life    context.Context
+	control func(context.Context) controlResult
+	// slowed is told of each new limit. shortestPause comes before it.
+	slowed        func(rate float64, pause time.Duration)
+	shortestPause time.Duration
+
+	mu         sync.Mutex
+	suspicions []*suspicion
+	sending    bool
+	inFlight   int
+	sentAt     time.Time
+	// history holds the controls since the last cut.
+	history           outcomes
+	failures, cured   meter
+	cutAt, troubledAt time.Time
+	// blockedAt is set while no control passes. Then no try starts, and controls go one by one, a pause apart.
+	blockedAt, pausedUntil time.Time
+	pause                  time.Duration
+	// afterCuts holds the first controls after each of the latest cuts, unless one of those helped.
+	afterCuts outcomes
+	cuts      int
+	// background is the share of controls that fail at any pace.
+	background float64
+}
+
+// suspicion is a failure that waits for controls.
+type suspicion struct {
+	at       time.Time
+	controls int
+	// doubt is given the chance that the failure was our own.
+	doubt chan float64
+}
+
+// suspect takes note of a failure in a try that began at start.
+func (s *scope) suspect(start time.Time) <-chan float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failures.add()
+	x := &suspicion{at: time.Now(), doubt: make(chan float64, 1)}
+	if start.Before(s.cutAt) || !s.blockedAt.IsZero() {
+		x.doubt <- cutDoubt
+		return x.doubt
+	}
+	s.suspicions = append(s.suspicions, x)
+	// Failures set controls off, so that those meet the same bursts.
+	if s.sendControl(1); !s.sending {
+		s.sending = true
+		go s.keepSending()
+	}
+	return x.doubt
+}
+
+// suspectUnlessBusy has a control sent for a sign of trouble that is no failure.
+func (s *scope) suspectUnlessBusy() {
+	s.mu.Lock()
+	busy := len(s.suspicions) >= calmControls
+	s.mu.Unlock()
+	if !busy {
+		s.suspect(time.Now())
+	}
+}
+
+// keepSending sends the controls that no new failure sets off.
+func (s *scope) keepSending() {
+	for more := true; more && pace.Sleep(s.life, calmSpacing/8) == nil; {
+		s.mu.Lock()
+		s.sendControl(1.5)
+		s.sending = len(s.suspicions) > 0 || !s.blockedAt.IsZero()
+		more = s.sending
+		s.mu.Unlock()
+	}
+}
+
+// sendControl sends one if it is needed, and that many spacings have passed since the last.
+func (s *scope) sendControl(spacings float64) {
+	needed, spacing := s.controlsNeeded(), calmSpacing
+	if needed == window || time.Since(s.troubledAt) < troubledFor {
+		// Controls must not be what overloads a slow scope.
+		spacing = max(calmSpacing/2, min(4*calmSpacing, time.Duration(float64(4*time.Second)/max(s.pace(), slowestRate))))
+	}
+	if !s.blockedAt.IsZero() {
+		needed = min(1, int(s.waiting.Load()))
+	}
+	if now := time.Now(); s.inFlight < needed && now.After(s.pausedUntil) && now.Sub(s.sentAt).Seconds() >= spacings*spacing.Seconds() {
+		s.inFlight, s.sentAt = s.inFlight+1, now
+		go func() { s.note(now, s.control(s.life)) }()
+	}
+}
+
+func (s *scope) controlsNeeded() int {
+	if len(s.suspicions) > 0 && s.history.last(window).failed() > 0 {
+		return window
+	}
+	return min(calmControls, len(s.suspicions))
+}
+
+func (s *scope) note(sentAt time.Time, result controlResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch s.inFlight--; {
+	case sentAt.Before(s.cutAt):
+		// It says nothing of the new pace.
+	case !s.blockedAt.IsZero() && result.failed:
+		s.pause = min(2*s.pause, longestBlock)
+		s.cut(math.Inf(1), max(s.pause, result.retryAfter))
+	case !s.blockedAt.IsZero():
+		s.unblock()
+	default:
+		if result.passed || result.failed {
+			s.history = append(s.history.last(historySize-1), result.failed)
+			s.learnBackground(result.failed)
+			s.weigh(result.retryAfter)
+		}
+		s.resolve(sentAt)
+	}
+}
+
+// learnBackground gives up cutting where that does not help.
+func (s *scope) learnBackground(failed bool) {
+	switch {
+	case len(s.history) == historySize && s.history.share() < s.background/3:
+		s.background = 0
+	case s.cuts == 0 || len(s.history) > calmControls:
+	case len(s.history) == calmControls && s.history.failed() == 0:
+		s.cuts, s.afterCuts = 0, nil
+	default:
+		if s.afterCuts = append(s.afterCuts.last(futileCuts*calmControls), failed); s.cuts >= futileCuts && len(s.history) == calmControls {
+			s.background, s.cuts, s.afterCuts = s.afterCuts.share(), 0, nil
+			s.forgetTrouble()
+		}
+	}
+}
+
+// weigh slows the tries down if the latest controls call for it.
+func (s *scope) weigh(retryAfter time.Duration) {
+	if s.history.failed() >= fewestFailed {
+		s.troubledAt = time.Now()
+	}
+	latest := s.history.last(window)
+	n, loss := float64(len(latest)), max(s.background, bearableLoss)
+	byChance := max(fewestFailed, min(window-1, n*loss+3*math.Sqrt(n*loss*(1-loss))+0.5))
+	if float64(latest.failed()) <= byChance {
+		return
+	}
+	if s.cuts++; latest.share() == 1 {
+		s.blockedAt, s.pause, s.cuts, s.afterCuts, s.background = time.Now(), time.Second, 0, nil, 0
+		s.setClosed(true)
+	}
+	s.cut(s.pace()*max(1-latest.share(), 0.3)*slowDown, max(s.shortestPause, retryAfter))
+}
+
+// noteCured counts a failure, in a try that began at start, which the next try did not meet.
+func (s *scope) noteCured(start time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if start.Before(s.cutAt) {
+		return
+	}
+	s.cured.add()
+	switch share := s.curedShare(); {
+	case share > mostlyCured && s.background == 0 && s.history.share() < bearableLoss:
+		s.cut(s.successRate()*slowDown, s.shortestPause)
+	case share > commonlyCured:
+		s.troubledAt = time.Now()
+	}
+}
+
+func (s *scope) successRate() float64 {
+	return max(s.pace()-s.failures.count()/rateMemory.Seconds(), s.cured.count()/rateMemory.Seconds())
+}
+
+func (s *scope) curedShare() float64 {
+	if s.cured.count() < fewestCured {
+		return 0
+	}
+	return s.cured.count() / rateMemory.Seconds() / s.successRate()
+}
+
+func (s *scope) cut(rate float64, pause time.Duration) { s.slowed(s.slowTo(rate, pause), pause) }
+
+// slowTo puts the failures of all tries begun so far in doubt, and returns the new limit.
+func (s *scope) slowTo(rate float64, pause time.Duration) float64 {
+	s.cutAt, s.history, s.cured = time.Now(), nil, meter{}
+	if s.troubledAt = s.cutAt; s.cutAt.Add(pause).After(s.pausedUntil) {
+		s.pausedUntil = s.cutAt.Add(pause)
+	}
+	for _, x := range s.suspicions {
+		x.doubt <- cutDoubt
+	}
+	s.suspicions = nil
+	return s.lower(rate, pause)
+}
+
+func (s *scope) unblock() {
+	s.blockedAt = time.Time{}
+	s.setClosed(false)
+}
+
+// resolve counts a control for the failures that came before it, and answers those that have had enough.
+func (s *scope) resolve(sentAt time.Time) {
+	doubt, needed := 0.0, s.controlsNeeded()
+	if time.Since(s.troubledAt) < troubledFor {
+		doubt = min(mostDoubt, max(troubledDoubt, s.curedShare(), s.history.share()))
+	}
+	s.suspicions = slices.DeleteFunc(s.suspicions, func(x *suspicion) bool {
+		if !sentAt.Before(x.at) {
+			x.controls++
+		}
+		if x.controls < needed {
+			return false
+		}
+		x.doubt <- doubt
+		return true
+	})
+}
