@@ -45,8 +45,8 @@ func TestCaseFiles(t *testing.T) {
 	score(t, cases, results.Settings{Timeout: 3 * time.Second})
 }
 
+// This and the other tests that keep the processor busy run alone, or sites with short timeouts would fail.
 func TestLimitsOnBothSides(t *testing.T) {
-	t.Parallel()
 	const entry = `{"identifier":"urn:air:a.test:a"}`
 	type site = map[string]*simweb.Reply
 	padded := func(text string, size int) *simweb.Reply {

@@ -110,7 +110,6 @@ func TestNoSiteRestsOnTwoLooks(t *testing.T) {
 }
 
 func TestHeavyPublishersAreFetchedOnce(t *testing.T) {
-	t.Parallel()
 	const publishers, catalogs = 5, 3
 	var cases []simweb.Case
 	for i := range publishers {
