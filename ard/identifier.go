@@ -32,6 +32,15 @@ func NormalIdentifier(identifier string) string {
 	return identifier
 }
 
+// CanonicalIdentifier is NormalIdentifier with the publisher as Publisher returns it.
+func CanonicalIdentifier(identifier string) string {
+	segments := strings.SplitN(NormalIdentifier(identifier), ":", 4)
+	if publisher := Publisher(identifier); publisher != "" {
+		segments[2] = publisher
+	}
+	return strings.Join(segments, ":")
+}
+
 // Publisher returns the publisher of an ARD identifier in lower case, and "" for any other text.
 func Publisher(identifier string) string {
 	rest, _ := cutPrefix(identifier)

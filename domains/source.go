@@ -26,6 +26,18 @@ type Remote struct {
 	Notes []string
 	// Claims is what an ARD registry says exists, to be kept with a run.
 	Claims []byte
+	// Incomplete is why the list stops before its end. What came before is in it.
+	Incomplete error
+}
+
+// Incomplete returns why some of the sources, once opened, gave only a part of their list, or nil.
+func Incomplete(sources []Source) (err error) {
+	for _, s := range sources {
+		if s.Remote != nil && s.Remote.Incomplete != nil {
+			err = errors.Join(err, fmt.Errorf("%s is incomplete: %w", s.Name, s.Remote.Incomplete))
+		}
+	}
+	return err
 }
 
 // File is the list at path.

@@ -13,6 +13,12 @@ type Claims struct {
 	Searched bool `json:"searched,omitempty"`
 	// Identifiers are distinct, and in their normal form.
 	Identifiers []string `json:"identifiers"`
+	// Canonical says that they are as ard.CanonicalIdentifier gives them, and are to be compared so.
+	Canonical bool `json:"canonical,omitempty"`
+	// Hosts are the hosts beside the publishers themselves that may serve the entries.
+	Hosts []string `json:"hosts,omitempty"`
+	// Incomplete says that a page could not be read, so that these are only the earlier ones.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Digests returns the digests of the stored bodies that the list refers to.

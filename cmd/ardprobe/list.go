@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +35,7 @@ These are fetched:
   tranco:N       the top N of the latest Tranco list
   tranco:ID[:N]  the top million, or the top N, of the Tranco list with that ID
   https://...    a list in any of the formats above
-  mcp-registry:  the hosts of the remote servers in the official MCP registry
+  mcp-registry:  the remote servers' hosts and domains in the official MCP registry, or at a URL after the colon
   registry:URL   the publishers that an ARD registry lists, and those it refers to
 
 Standard error says how each list was read, and what was skipped.`,
@@ -49,9 +51,14 @@ Standard error says how each list was read, and what was skipped.`,
 			if err != nil {
 				return err
 			}
+			path, done, err := listDestination(out, sources)
+			defer done()
+			if err != nil {
+				return err
+			}
 			defer gctune.ForList()()
 			var summary domains.Summary
-			err = writeOutput(cmd, out, func(w io.Writer) error {
+			err = writeOutput(cmd, path, func(w io.Writer) error {
 				var line []byte
 				summary, err = domains.Read(cmd.Context(), sources, options, func(entry domains.Entry) error {
 					line = append(append(line[:0], entry.Name...), '\n')
@@ -64,6 +71,9 @@ Standard error says how each list was read, and what was skipped.`,
 				return err
 			}
 			_, err = fmt.Fprint(cmd.ErrOrStderr(), summary)
+			if incomplete := domains.Incomplete(sources); incomplete != nil {
+				err = fmt.Errorf("%w\nThe names of the earlier pages were written to %s", incomplete, cmp.Or(path, "standard output"))
+			}
 			return unfinished(err)
 		},
 	}
@@ -73,4 +83,22 @@ Standard error says how each list was read, and what was skipped.`,
 	addDBFlag(cmd, &db)
 	addOutFlag(cmd, &out)
 	return cmd
+}
+
+// listDestination returns out, unless an incomplete list would replace a file there. To know that,
+// it fetches the remote sources into files, which done removes.
+func listDestination(out string, sources []domains.Source) (path string, done func(), err error) {
+	if info, err := os.Stat(out); err != nil || !info.Mode().IsRegular() {
+		return out, func() {}, nil
+	}
+	spool, err := os.MkdirTemp("", "ardprobe")
+	for i := 0; i < len(sources) && err == nil; i++ {
+		if sources[i].Remote != nil {
+			sources[i], err = sources[i].Spool(spool)
+		}
+	}
+	if domains.Incomplete(sources) != nil {
+		out += ".partial"
+	}
+	return out, func() { _ = os.RemoveAll(spool) }, err
 }

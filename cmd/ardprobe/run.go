@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/crawler/inspect"
+	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 )
@@ -57,7 +58,13 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 			case resume:
 				p.Start = coordinator.ResumeOnly
 			}
-			return p.probeAndReport(cmd)
+			if err := p.probeAndReport(cmd); err != nil {
+				return err
+			}
+			if err := domains.Incomplete(p.Sources); err != nil {
+				return unfinished(fmt.Errorf("%w\nThe run and its report cover the earlier pages", err))
+			}
+			return nil
 		},
 	}
 	flags.add(cmd)

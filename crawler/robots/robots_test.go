@@ -103,3 +103,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOptOut(t *testing.T) {
+	for text, want := range map[string]bool{
+		"User-agent: ardprobe\nDisallow: /":                              true,
+		"User-agent: other\nUser-agent: ARDprobe/1\nDisallow: /*":        true,
+		"User-agent: ardprobe\nDisallow: *\nAllow: /robots.txt":          true,
+		"User-agent: *\nAllow: /\n\nUser-agent: ardprobe\nDisallow: /*$": true,
+		"User-agent: *\nDisallow: /":                                     false,
+		"User-agent: ardprobe\nDisallow: /.well-known/":                  false,
+		"User-agent: ardprobe\nDisallow: /$":                             false,
+		"User-agent: ardprobe\nDisallow: /\nAllow: /.well-known/":        false,
+		"User-agent: ardprobe\nDisallow:\n\nUser-agent: *\nDisallow: /":  false,
+	} {
+		if got := robots.Parse(text, "ardprobe").OptOut; got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}

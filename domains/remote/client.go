@@ -26,6 +26,10 @@ const (
 	// maxPages bounds one listing, at 100 items a page.
 	maxPages = 10_000
 
+	// A registry may take far longer over a page than a site over a file. The first wait for a page is
+	// this many timeouts, and it doubles once if a page runs out of it.
+	timeoutsPerPage = 3
+
 	attempts     = 4
 	firstPause   = time.Second
 	longestPause = time.Minute
@@ -37,13 +41,17 @@ type client struct {
 	web     *Web
 	policy  *fetch.Policy
 	session *fetch.Session
+	paging  bool
 }
 
 func (w *Web) newClient(ctx context.Context) *client {
 	policy := &fetch.Policy{Resolver: resolver.New(w.Resolvers, w.Timeout), UserAgent: w.UserAgent, Timeout: w.Timeout}
 	policy.SetPoliteness(w.Politeness)
-	return &client{ctx, w, policy, w.Client.Session(ctx, policy)}
+	return &client{ctx: ctx, web: w, policy: policy, session: w.Client.Session(ctx, policy)}
 }
+
+// expectSlowPages is called before a listing is read.
+func (c *client) expectSlowPages() { c.paging, c.policy.Timeout = true, timeoutsPerPage*c.web.Timeout }
 
 func (c *client) close() {
 	c.session.Close()
@@ -113,6 +121,9 @@ func (c *client) ask(request fetch.StreamRequest, use func(*fetch.Stream) error)
 			err = &statusError{stream.Status, stream.RetryAfter}
 			_ = stream.Close()
 		}
+		if failure, ok := errors.AsType[*fetch.StreamError](err); ok && failure.Reason == evidence.Timeout && c.paging {
+			c.policy.Timeout = 2 * timeoutsPerPage * c.web.Timeout
+		}
 		if wait, ok := transient(err); ok && attempt < attempts && wait <= longestPause {
 			return max(wait, cmp.Or(c.web.firstPause, firstPause)<<(attempt-1)), err
 		}
@@ -149,6 +160,20 @@ func call[Answer any](c *client, u *url.URL, body []byte) (answer Answer, err er
 
 func unexpected(what string) error { return errors.New("the answer has an unexpected shape: " + what) }
 
+// laterPageError is the failure of a page after the first. The earlier pages are still of use.
+type laterPageError struct {
+	page int
+	err  error
+}
+
+func (e *laterPageError) Error() string { return fmt.Sprintf("page %d failed: %v", e.page, e.err) }
+func (e *laterPageError) Unwrap() error { return e.err }
+
+// keepsEarlierPages reports whether what was read before the error is to be used.
+func (c *client) keepsEarlierPages(err error) bool {
+	return c.ctx.Err() == nil && errors.As(err, new(*laterPageError))
+}
+
 // eachPage calls page with each token that it returned, until it returns none. A listing that does
 // not end is an error, since a part of it would pass for the whole.
 func eachPage(limit int, page func(token string) (next string, err error)) error {
@@ -157,6 +182,9 @@ func eachPage(limit int, page func(token string) (next string, err error)) error
 	for token := ""; len(seen) < limit; {
 		seen[sha256.Sum256([]byte(token))] = true
 		next, err := page(token)
+		if err != nil && len(seen) > 1 {
+			return &laterPageError{len(seen), err}
+		}
 		if err != nil || next == "" {
 			return err
 		}
@@ -170,7 +198,7 @@ func eachPage(limit int, page func(token string) (next string, err error)) error
 // withQuery adds parameters, and leaves those that the user gave as they were typed.
 func withQuery(u *url.URL, parameters url.Values) *url.URL {
 	added := *u
-	if added.RawQuery != "" {
+	if added.RawQuery != "" && len(parameters) > 0 {
 		added.RawQuery += "&"
 	}
 	added.RawQuery += parameters.Encode()

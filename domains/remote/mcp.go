@@ -1,17 +1,44 @@
 package remote
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-var mcpServers = url.URL{
-	Scheme: "https", Host: "registry.modelcontextprotocol.io", Path: "/v0.1/servers", RawQuery: "limit=100&version=latest",
+const (
+	officialMCPRegistry = "https://registry.modelcontextprotocol.io"
+	mcpServersPath      = "/v0.1/servers"
+)
+
+// mcpRegistry is the official MCP registry, or a mirror of it.
+type mcpRegistry struct{ servers *url.URL }
+
+// parseMCPRegistry takes a mirror's base URL or that of its servers, and "" for the official registry.
+func parseMCPRegistry(mirror string) (mcpRegistry, error) {
+	u, err := parseService(cmp.Or(mirror, officialMCPRegistry))
+	if errors.Is(err, errNoURL) {
+		err = errors.New("takes nothing after the colon, or a mirror's URL, as in mcp-registry:https://mirror.example")
+	}
+	if err != nil {
+		return mcpRegistry{}, fmt.Errorf("mcp-registry: %w", err)
+	}
+	switch u.Path = strings.TrimRight(u.Path, "/"); path.Base(u.Path) {
+	case "servers":
+	case "v0", "v0.1":
+		u.Path += "/servers"
+	default:
+		u.Path += mcpServersPath
+	}
+	return mcpRegistry{u}, nil
 }
 
 type mcpPage struct {
@@ -35,11 +62,12 @@ type mcpPage struct {
 // remoteHost does without url.Parse, which rejects a template such as {port} anywhere in the authority.
 var remoteHost = regexp.MustCompile(`^(?i:https?)://(?:[^/?#]*@)?([^/?#:]+)`)
 
-func openMCPRegistry(c *client, remote *domains.Remote) (io.ReadCloser, error) {
+func (m mcpRegistry) open(c *client, remote *domains.Remote) (io.ReadCloser, error) {
 	var list hosts
 	var servers, withRemotes, hostless int
+	c.expectSlowPages()
 	err := eachPage(maxPages, func(cursor string) (string, error) {
-		u := &mcpServers
+		u := withQuery(m.servers, url.Values{"limit": {"100"}, "version": {"latest"}})
 		if cursor != "" {
 			u = withQuery(u, url.Values{"cursor": {cursor}})
 		}
@@ -62,11 +90,18 @@ func openMCPRegistry(c *client, remote *domains.Remote) (io.ReadCloser, error) {
 			for _, r := range item.Server.Remotes {
 				if host := remoteHost.FindStringSubmatch(r.URL); host == nil || strings.Contains(host[1], "{") || !list.add(host[1]) {
 					hostless++
+				} else {
+					// A server at mcp.example.com is often listed in the manifest of example.com.
+					name, _ := domains.Normalize(host[1])
+					list.add(evidence.Site(name))
 				}
 			}
 		}
 		return page.Metadata.NextCursor, nil
 	})
 	remote.Notes = []string{fmt.Sprintf("servers: %d, of which remote: %d; URLs left out for a host that is a template or no domain: %d", servers, withRemotes, hostless)}
+	if c.keepsEarlierPages(err) && list.seen != nil {
+		remote.Incomplete, remote.Notes, err = err, append(remote.Notes, "incomplete: "+err.Error()), nil
+	}
 	return list.reader(), err
 }

@@ -70,10 +70,11 @@ func parse(arg string) (name string, open opener, err error) {
 		list, err := parseTranco(rest)
 		return "tranco:" + rest, list.open, err
 	case "mcp-registry":
-		if rest != "" {
-			err = errors.New("mcp-registry: takes nothing after the colon")
+		registry, err := parseMCPRegistry(rest)
+		if err != nil || rest == "" {
+			return "mcp-registry:", registry.open, err
 		}
-		return "mcp-registry:", openMCPRegistry, err
+		return "mcp-registry:" + publicName(registry.servers), registry.open, nil
 	case "registry":
 		base, err := parseRegistry(rest)
 		if err != nil {
@@ -86,6 +87,25 @@ func parse(arg string) (name string, open opener, err error) {
 		return "", nil, errors.New("a list's URL must be a well-formed https URL; download any other yourself, and name the file")
 	}
 	return publicName(u), func(c *client, _ *domains.Remote) (io.ReadCloser, error) { return c.download(u) }, nil
+}
+
+var errNoURL = errors.New("no URL")
+
+// parseService reads the URL of a registry's API.
+func parseService(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
+		return nil, errNoURL
+	}
+	if u.Scheme == "http" && (u.User != nil || u.RawQuery != "") {
+		return nil, errors.New("a URL with a password or a query must be https, or anyone on the way could read it")
+	}
+	// No DNS server need know this name.
+	if u.Hostname() == "localhost" {
+		u.Host = "127.0.0.1" + strings.TrimPrefix(u.Host, "localhost")
+	}
+	u.Host, u.Fragment = strings.ToLower(u.Host), ""
+	return u, nil
 }
 
 // publicName leaves out what may be secret. Three bytes of a query's hash tell two lists apart, and

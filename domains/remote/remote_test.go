@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 type world struct {
@@ -53,7 +55,7 @@ func (w world) read(arg string) (names string, summary domains.Summary, err erro
 		all = append(all, e.Name)
 		return nil
 	})
-	return strings.Join(all, " "), summary, err
+	return strings.Join(all, " "), summary, cmp.Or(err, domains.Incomplete([]domains.Source{list}))
 }
 
 func (w world) want(arg, names string) domains.Summary {
@@ -158,8 +160,15 @@ func TestMCPRegistry(t *testing.T) {
 	server := func(status string, urls ...string) string {
 		return `{"server":{"remotes":[{"url":"` + strings.Join(urls, `"},{"url":"`) + `"}]},"_meta":{"io.modelcontextprotocol.registry/official":{"status":"` + status + `"}}}`
 	}
+	mirror := func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/mcp/v0.1/servers" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprintf(w, `{"servers":[%s],"metadata":{}}`, server("active", "https://x.y.example.co.uk/", "https://ann.vercel.app/"))
+	}
 	var second atomic.Value
-	w := start(t, map[string]http.HandlerFunc{mcpServers.Host: func(w http.ResponseWriter, r *http.Request) {
+	w := start(t, map[string]http.HandlerFunc{"mirror.test": mirror, evidence.Host(officialMCPRegistry): func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.RequestURI() {
 		case "/v0.1/servers?limit=100&version=latest":
 			fmt.Fprintf(w, `{"servers":[%s,%s,{"server":{"packages":[]}}],"metadata":{"nextCursor":"com.example/a:1+b"}}`,
@@ -171,11 +180,19 @@ func TestMCPRegistry(t *testing.T) {
 		}
 	}})
 	second.Store(`{"servers":[` + server("deprecated", "https://d.test", "https://mcp.a.test/") + `],"metadata":{"count":1}}`)
-	if text := w.want("mcp-registry:", "mcp.a.test c.test d.test").String(); !strings.Contains(text, "servers: 3, of which remote: 2") {
+	if text := w.want("mcp-registry:", "mcp.a.test a.test c.test d.test").String(); !strings.Contains(text, "servers: 3, of which remote: 2") {
 		t.Errorf("the summary is %s", text)
 	}
 	if n := w.sim.Traffic().Connections; n != 1 {
 		t.Errorf("two pages took %d connections", n)
+	}
+	for _, path := range []string{"/mcp", "/mcp/v0.1/", "/mcp/v0.1/servers"} {
+		w.want("mcp-registry:https://mirror.test"+path, "x.y.example.co.uk example.co.uk ann.vercel.app")
+	}
+	w.wantError("mcp-registry:mirror.test", "or a mirror's URL", false)
+	second.Store("")
+	if names, _, err := w.read("mcp-registry:"); names != "mcp.a.test a.test c.test" || !strings.Contains(fmt.Sprint(err), "incomplete: page 2 failed") {
+		t.Errorf("a failed second page gave %q and the error %v", names, err)
 	}
 	for page, want := range map[string]string{
 		`{"data":[]}`: "unexpected shape", `{"servers":[{"name":"x"}],"metadata":{}}`: "unexpected shape", `<html>`: "not JSON",
@@ -192,15 +209,15 @@ func standIn(lists bool, referrals []string, identifiers ...string) http.Handler
 		request := registry.SearchRequest{PageToken: r.URL.Query().Get("pageToken")}
 		_ = json.NewDecoder(r.Body).Decode(&request)
 		at, _ := strconv.Atoi(request.PageToken)
-		page, next := []claim{{identifiers[at]}}, ""
+		items, next := []claim{{Identifier: identifiers[at]}}, ""
 		if at+1 < len(identifiers) {
 			next = strconv.Itoa(at + 1)
 		}
 		switch {
 		case r.URL.Path == "/api/agents" && lists:
-			_ = json.NewEncoder(w).Encode(listAnswer{page, len(identifiers), next})
+			_ = json.NewEncoder(w).Encode(page{Items: items, Total: new(len(identifiers)), PageToken: next})
 		case r.URL.Path == "/api/search" && r.Method == http.MethodPost && request.Query.Text != "":
-			answer := searchAnswer{Results: page, PageToken: next}
+			answer := page{Results: items, PageToken: next}
 			for _, url := range referrals {
 				answer.Referrals = append(answer.Referrals, registry.Referral{URL: url})
 			}
@@ -239,7 +256,7 @@ func TestRegistryAndItsReferrals(t *testing.T) {
 	kept := summary.Sources[0].Remote.Claims
 	var claims []results.Claims
 	if err := json.Unmarshal(kept, &claims); err != nil || len(claims) != 3 || claims[0].Referred || !claims[1].Referred || !claims[1].Searched ||
-		!slices.Equal(claims[0].Identifiers, []string{"urn:air:A.test:x", "urn:air:b.test:x", "no-urn"}) {
+		!slices.Equal(claims[0].Identifiers, []string{"urn:air:a.test:x", "urn:air:b.test:x", "no-urn"}) {
 		t.Errorf("the claims are %s", kept)
 	}
 	for _, want := range []string{"inner.test/api, a referral, is left out", "broken.test/api, a referral, is left out", "has no listing", "2 steps: 2"} {
@@ -276,7 +293,7 @@ func TestAnOddAnswerIsNoEmptyRegistry(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"agents":[` + one + `]}`: "no items array", `{"items":null}`: "no items array", `null`: "no items array", ``: "not JSON",
 		`[` + one + `]`: "the answer is a JSON array", `{"items":{}}`: "items is a JSON object", `{"items":[{"id":"x"}]}`: "no identifier",
-		`{"items":[` + one + `],"total":7,"nextPageToken":"x"}`: "end after 1 of 7", `{"items":[` + one + `],"pageToken":"x"}`: "circle",
+		`{"items":[` + one + `],"total":7}`: "end after 1 of 7", `{"items":[` + one + `],"pageToken":"x"}`: "circle",
 		`{"items":[]}`: "gave no entry",
 	} {
 		answer.Store(text)

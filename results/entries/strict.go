@@ -54,11 +54,8 @@ func strict(e *Entry) (*strictEntry, Reason) {
 		return nil, Flattened
 	}
 	segments := strings.Split(f.Identifier, ":")
-	if len(segments) > 2 {
-		segments[2] = e.Publisher
-	}
 	s := &strictEntry{
-		Identifier: strings.Join(segments, ":"), DisplayName: cmp.Or(strings.TrimSpace(f.DisplayName), segments[len(segments)-1]),
+		Identifier: ard.CanonicalIdentifier(f.Identifier), DisplayName: cmp.Or(strings.TrimSpace(f.DisplayName), segments[len(segments)-1]),
 		Type: f.Type, URL: f.URL, Description: f.Description, Version: f.Version,
 		Tags: f.Tags, Capabilities: f.Capabilities, Metadata: scalarMetadata(e.Normal),
 	}

@@ -19,7 +19,9 @@ type RegistryClaims struct {
 	// Referred and Searched are as in results.Claims.
 	Referred bool `json:"referred"`
 	Searched bool `json:"searched"`
-	Claims   int  `json:"claims"`
+	// Incomplete says that only some of the registry's pages could be read.
+	Incomplete bool `json:"incomplete,omitempty"`
+	Claims     int  `json:"claims"`
 	// Confirmed were served by a source that may speak for their publisher.
 	Confirmed     int `json:"confirmed"`
 	NotInManifest int `json:"not_in_manifest"`
@@ -32,7 +34,7 @@ type RegistryClaims struct {
 	Share Share `json:"confirmed_share"`
 }
 
-// showing is what a publisher's own domain showed.
+// showing is what a host showed.
 type showing uint8
 
 const (
@@ -45,11 +47,13 @@ const (
 type claimTally struct {
 	registries []results.Claims
 	confirmed  map[string]bool
-	publishers map[string]*showing
+	// shown holds the publishers, and the other hosts that may serve their entries.
+	shown     map[string]*showing
+	canonical bool
 }
 
 func (t *claimTally) load(list *results.List, source BodySource) error {
-	t.confirmed, t.publishers = map[string]bool{}, map[string]*showing{}
+	t.confirmed, t.shown = map[string]bool{}, map[string]*showing{}
 	for _, digest := range list.Digests() {
 		bodies, err := source(slices.Values([]evidence.Digest{digest}))
 		if err != nil {
@@ -63,8 +67,12 @@ func (t *claimTally) load(list *results.List, source BodySource) error {
 	}
 	for _, claims := range t.registries {
 		for _, identifier := range claims.Identifiers {
-			t.confirmed[identifier], t.publishers[ard.Publisher(identifier)] = false, new(showing)
+			t.confirmed[identifier], t.shown[ard.Publisher(identifier)] = false, new(showing)
 		}
+		for _, host := range claims.Hosts {
+			t.shown[host] = new(showing)
+		}
+		t.canonical = t.canonical || claims.Canonical
 	}
 	return nil
 }
@@ -73,7 +81,7 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	if len(t.registries) == 0 {
 		return nil
 	}
-	shown := t.publishers[row.Domain]
+	shown := t.shown[row.Domain]
 	if shown == nil {
 		shown = new(showing)
 	}
@@ -104,6 +112,9 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	for _, m := range manifests {
 		for _, entry := range m.Document.Entries {
 			identifier := ard.NormalIdentifier(entry.Fields().Identifier)
+			if t.canonical {
+				identifier = ard.CanonicalIdentifier(identifier)
+			}
 			if _, claimed := t.confirmed[identifier]; claimed && m.Provenance.Authority(ard.Publisher(identifier)).MaySpeak() {
 				t.confirmed[identifier] = true
 			}
@@ -112,13 +123,32 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	return err
 }
 
+// showings joins what each publisher and the named hosts under it showed. A claim is refuted only if
+// all of them were seen.
+func (t *claimTally) showings(claims *results.Claims) map[string]showing {
+	joined := map[string]showing{}
+	for _, identifier := range claims.Identifiers {
+		publisher := ard.Publisher(identifier)
+		joined[publisher] = *t.shown[publisher]
+	}
+	for _, host := range claims.Hosts {
+		for _, above, more := strings.Cut(host, "."); more && results.Under(host, above); _, above, more = strings.Cut(above, ".") {
+			if shown := *t.shown[host]; joined[above] != showedNothingSure && shown != showedNoManifest {
+				joined[above] = shown
+			}
+		}
+	}
+	return joined
+}
+
 func (t *claimTally) figures() (all []RegistryClaims) {
 	for _, claims := range t.registries {
-		c := RegistryClaims{Registry: claims.Registry, Referred: claims.Referred, Searched: claims.Searched, Claims: len(claims.Identifiers)}
+		c := RegistryClaims{Registry: claims.Registry, Referred: claims.Referred, Searched: claims.Searched, Incomplete: claims.Incomplete, Claims: len(claims.Identifiers)}
 		var checked ratio
+		shown := t.showings(&claims)
 		for _, identifier := range claims.Identifiers {
 			publisher := ard.Publisher(identifier)
-			if *t.publishers[publisher] != showedNothingSure {
+			if shown[publisher] != showedNothingSure {
 				checked.add(t.confirmed[identifier])
 			}
 			switch {
@@ -126,9 +156,9 @@ func (t *claimTally) figures() (all []RegistryClaims) {
 				c.NoPublisher++
 			case t.confirmed[identifier]:
 				c.Confirmed++
-			case *t.publishers[publisher] == showedManifests:
+			case shown[publisher] == showedManifests:
 				c.NotInManifest++
-			case *t.publishers[publisher] == showedNoManifest:
+			case shown[publisher] == showedNoManifest:
 				c.NoManifest++
 			default:
 				c.Unchecked++
@@ -170,6 +200,9 @@ func claimSections(r *Report) []section {
 		}
 		if c.Searched {
 			f.Note = "This registry has no listing. These are the entries that broad searches found, and there may be more."
+		}
+		if c.Incomplete {
+			f.Note = "One of this registry's pages could not be read, so these are not all of its entries."
 		}
 		s.Figures = append(s.Figures, f)
 	}
