@@ -170,6 +170,9 @@ type ListResponse struct {
 	Items     []json.RawMessage `json:"items"`
 	Total     *int              `json:"total,omitempty"`
 	PageToken string            `json:"pageToken,omitempty"`
+	// SourceHosts is ardprobe's own addition: the hosts, other than their publishers, at which the
+	// items were found. With it a client can confirm them at their source.
+	SourceHosts []string `json:"sourceHosts,omitempty"`
 }
 
 // ErrorCode is the name of an error.

@@ -13,10 +13,13 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
 // TestMain acts as the program when a guide calls this binary by that name. Any command that can
@@ -60,7 +63,7 @@ func newReader(ctx context.Context, t *testing.T) *exec.Cmd {
 	self, err := os.Executable()
 	fleettest.Check(t, err)
 	fleettest.Check(t, os.Symlink(self, filepath.Join(bin, "ardprobe")))
-	for name, tool := range map[string]string{"awk": "awk", "cat": "cat", "make": "make", "go": "echo"} {
+	for name, tool := range map[string]string{"mv": "mv", "cat": "cat", "make": "make", "go": "echo"} {
 		path, err := exec.LookPath(tool)
 		fleettest.Check(t, err)
 		fleettest.Check(t, os.Symlink(path, filepath.Join(bin, name)))
@@ -87,7 +90,7 @@ func TestTheGuidesWorkAsShown(t *testing.T) {
 		"README.md":                 {"Simulated: at least", "of 3,000 sites", "At least 1 of 50 sites"},
 		"docs/installing.md":        {"ardprobe version", "of 300 sites"},
 		"docs/researcher.md":        {"Tranco list AB12C", "At least 2 of 3 sites", "Verified:", "growing.test"},
-		"docs/registry-operator.md": {"as of run 1: 7", "from run 1 to run 2: 1 added, 0 changed, 0 removed", "Deleted.", "as of run 3: 8", "imported: 3"},
+		"docs/registry-operator.md": {"as of run 1: 7", "from run 1 to run 2: 1 added, 0 changed, 0 removed", "Nothing to delete.", "as of run 3: 8", "imported: 3"},
 		"docs/journalist.md":        {"Published: 31 of 50", "api.mcp.github.com is serving", "Verified:", "No difference."},
 	} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -110,4 +113,24 @@ func TestTheGuidesWorkAsShown(t *testing.T) {
 			fleettest.Mentions(t, string(output), phrases...)
 		})
 	}
+}
+
+func TestTheNightlyScriptSurvivesAnUpgrade(t *testing.T) {
+	t.Parallel()
+	_, section, _ := strings.Cut(readPage(t, "docs/registry-operator.md"), "## Every night")
+	ctx, cancel := context.WithTimeout(t.Context(), fleettest.Patience)
+	defer cancel()
+	shell := newReader(ctx, t)
+	db := filepath.Join(shell.Dir, "ardprobe.db")
+	// The released store's last run is unfinished, and here so is a night of another version.
+	writeFixture(t, "released.db", db)
+	night := results.Run{Rules: results.Rules - 1, List: results.List{Sources: []results.ListSource{{Name: results.PublishersList}}}}
+	night.Settings = results.Settings{Timeout: crawler.DefaultTimeout, UserAgent: "ardprobe/0.0 (+https://example.org/crawler)"}
+	storetest.WriteSites(t, db, night, storetest.Publisher("tools.test", storetest.Manifest("tools.test", "x")), &storetest.Site{Observation: evidence.Observation{Domain: "b.test"}})
+	shell.Args = append(shell.Args, "-c", "echo 2 > imported\n"+codeBlock.FindStringSubmatch(section)[2]+`echo "imported: $(cat imported)"`)
+	output, err := shell.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	fleettest.Mentions(t, string(output), "leaving run 4", "Entries from run 2 to run 5", "imported: 5")
 }

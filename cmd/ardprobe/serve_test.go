@@ -27,8 +27,13 @@ import (
 
 // inSimulatedWeb moves to an empty folder, and returns the flags that reach the cases.
 func inSimulatedWeb(t *testing.T, cases ...simweb.Case) (flags string) {
-	web := simtest.StartTest(t, simweb.Options{Cases: cases})
 	t.Chdir(t.TempDir())
+	return useSimulatedWeb(t, cases...)
+}
+
+// useSimulatedWeb is inSimulatedWeb in the present working directory.
+func useSimulatedWeb(t *testing.T, cases ...simweb.Case) (flags string) {
+	web := simtest.StartTest(t, simweb.Options{Cases: cases})
 	if err := os.WriteFile("roots.pem", web.RootPEM(), 0o600); err != nil {
 		t.Fatal(err)
 	}

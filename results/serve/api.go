@@ -202,6 +202,9 @@ func (s *server) agents(r *http.Request, c *catalog) (*registry.ListResponse, er
 			break
 		}
 		response.Items = append(response.Items, entry.JSON)
+		if entry.Domain != entry.Publisher && !slices.Contains(response.SourceHosts, entry.Domain) {
+			response.SourceHosts = append(response.SourceHosts, entry.Domain)
+		}
 	}
 	response.PageToken = p.next(total)
 	return response, err

@@ -21,6 +21,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/outfile"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -119,7 +120,7 @@ func makeStore(ctx context.Context, domains int) error {
 		if run, err = list.Begin(record); err != nil {
 			return err
 		}
-		if err := fill(ctx, writer, run, first); err != nil {
+		if err := finish(ctx, writer, run, first); err != nil {
 			return err
 		}
 	}
@@ -130,7 +131,15 @@ func makeStore(ctx context.Context, domains int) error {
 	if run, err = refresh.Begin(record); err != nil {
 		return err
 	}
-	return fill(ctx, writer, run, domains/2)
+	return finish(ctx, writer, run, domains/2)
+}
+
+// finish does to a run what the command run would.
+func finish(ctx context.Context, writer *store.Writer, run *store.Run, first int) error {
+	if err := fill(ctx, writer, run, first); err != nil {
+		return err
+	}
+	return entries.SaveSnapshot(ctx, writer, run)
 }
 
 // fill gives a result to each domain of the run that has none. Its list starts at domain number first.
