@@ -87,7 +87,9 @@ func (x *exchange) send(ctx context.Context) error {
 	if err := x.governor.wait(ctx, count, x.rounds > 0); err != nil {
 		return err
 	}
-	// Replies that came between two rounds have no control beside them.
+	for i := range x.queries {
+		x.queries[i].replied = false
+	}
 	if err := x.drain(ctx); err != nil {
 		return err
 	}
@@ -95,7 +97,10 @@ func (x *exchange) send(ctx context.Context) error {
 	x.control.Question, x.control.wire, x.control.done = x.server.control, x.server.controlWire, false
 	for i := range x.queries {
 		q := &x.queries[i]
-		if q.sent, q.replied = due(i), false; !q.sent {
+		// A denial that came between two rounds has no control beside it. An error that took so long
+		// counts for this round, or that of a slow domain might never count.
+		q.replied = q.replied && q != x.control && q.answer.Failure.transient()
+		if q.sent = due(i); !q.sent {
 			continue
 		}
 		at := slices.IndexFunc(q.tickets, func(t ticket) bool { return t.server == x.server })
@@ -193,10 +198,10 @@ func (x *exchange) weighControl() {
 	case x.controlled():
 	case !c.replied:
 		if slices.ContainsFunc(x.asked, func(q query) bool { return !q.done }) {
-			x.governor.noteFailedControl(failedSend{lost, x.sentAt}, false, time.Now())
+			x.governor.noteServerFault(failedSend{lost, x.sentAt}, false, time.Now())
 		}
 	case c.answer.Failure.transient():
-		x.governor.noteFailedControl(failedSend{errored, x.sentAt}, c.answer.Failure == Refused, time.Now())
+		x.governor.noteServerFault(failedSend{errored, x.sentAt}, c.answer.Failure == Refused, time.Now())
 	default:
 		x.falseDenials++
 	}
@@ -235,6 +240,11 @@ func (x *exchange) weighFailures(waited time.Duration) {
 			q.failedSend.failureKind = errored
 		}
 		if !x.controlled() {
+			// Unless it has failed by itself before, the governor need not wait for a repeat to cure it.
+			if q.errors == 0 && q.silence == 0 {
+				x.governor.noteServerFault(q.failedSend, false, time.Now())
+				q.failedSend = failedSend{}
+			}
 			continue
 		}
 		if q.replied {

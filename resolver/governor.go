@@ -169,8 +169,8 @@ func (g *governor) noteAnswer(before failedSend, now time.Time) {
 	}
 }
 
-// noteFailedControl counts the failure as recovered, since the question has an answer.
-func (g *governor) noteFailedControl(send failedSend, refused bool, now time.Time) {
+// noteServerFault counts a failure for which no domain is to blame as recovered at once.
+func (g *governor) noteServerFault(send failedSend, refused bool, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.advance(now)

@@ -21,7 +21,7 @@ func simulate(kind failureKind, answers func(elapsed time.Duration) bool) (answe
 			g.noteAnswer(failedSend{}, now)
 			answered += counted
 		} else {
-			g.noteFailedControl(failedSend{kind, now}, kind == errored, now)
+			g.noteServerFault(failedSend{kind, now}, kind == errored, now)
 			failed += counted
 		}
 		elapsed += max(g.timeFor(1), time.Second/400)

@@ -15,7 +15,7 @@ func (m *Monitor) reportResolverLimit(ctx context.Context) {
 			seconds = 0
 		} else if seconds == 10 {
 			m.Log.Warn().Strs("resolver", m.ResolverNames()).Int("queries_per_second", int(perSecond)).
-				Msg("the resolver limits this run: it drops or refuses queries sent any faster. A recursive resolver on this machine, such as Unbound, would be faster")
+				Msg("the resolver limits this run: it drops or refuses queries sent any faster. A recursive resolver on this machine, such as Unbound with its limits raised, would be faster")
 			return
 		}
 	}
