@@ -1,6 +1,7 @@
 package results_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ func TestASecondLookCountsOnlyForWhatItSaw(t *testing.T) {
 		"no HTTPS, then silent":       {noHTTPS, failed(evidence.Timeout), results.StatusNotServing, evidence.NoHTTPS},
 		"no HTTPS, then not resolved": {noHTTPS, failed(evidence.DNSServfail), results.StatusNotServing, evidence.NoHTTPS},
 	} {
-		tries := append(c.first[:len(c.first):len(c.first)], secondLook(alike(c.later), evidence.Listed))
+		tries := append(slices.Clone(c.first), secondLook(alike(c.later), evidence.Listed))
 		if !c.later.Answered() {
 			tries = append(tries, secondLook(servfail, "https://www.a.test"))
 		}

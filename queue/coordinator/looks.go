@@ -238,7 +238,7 @@ func (l *looks) nextRound() (again []results.SecondLook) {
 	for i, tally := range l.run.SecondLooks {
 		if l.needsAnotherRound(tally) {
 			again = append(again, tally)
-			l.run.SecondLooks[i].Rounds = append(tally.Rounds, results.Round{})
+			l.run.SecondLooks[i].Rounds = append(l.run.SecondLooks[i].Rounds, results.Round{})
 		}
 	}
 	if l.run.Looking = (&store.Looking{Round: l.run.Looking.Round + 1}); len(again) == 0 {
