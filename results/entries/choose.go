@@ -13,6 +13,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/trust"
 	"github.com/ardprobe/ardprobe/internal/ordered"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // rank is what decides between the copies of one identifier.
@@ -72,6 +73,7 @@ func (l *Listing) choose(ctx context.Context) error {
 			winners[key] = c
 		}
 	}
+	perSite, overLimit := map[string]int{}, map[ard.Key]bool{}
 	for c, err := range ordered.Each(ordered.Map(l.copies(ctx), completeRanks)) {
 		if err != nil {
 			return err
@@ -79,8 +81,17 @@ func (l *Listing) choose(ctx context.Context) error {
 		switch first, known := l.best[c.key]; {
 		case !l.admits(c):
 			l.refused[offering{c.from.Domain, c.key}] = c.refused
+		case overLimit[c.key]:
 		case !known:
-			l.publishers[ard.Publisher(c.identifier)]++
+			publisher := ard.Publisher(c.identifier)
+			if site := evidence.Site(publisher); l.options.PerSite > 0 {
+				if perSite[site]++; perSite[site] > l.options.PerSite {
+					overLimit[c.key] = true
+					l.overLimit[publisher]++
+					continue
+				}
+			}
+			l.publishers[publisher]++
 			l.best[c.key] = candidate{c.copyRef, c.rank}
 		case (first.version == "") == (c.rank.version == ""):
 			enter(l.best, c.key, candidate{c.copyRef, c.rank})

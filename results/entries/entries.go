@@ -16,10 +16,12 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-// Options widen a listing.
+// Options widen or narrow a listing.
 type Options struct {
 	// Unverified keeps the entries that their source may not speak for. Each has Refused set.
 	Unverified bool
+	// PerSite, unless 0, keeps only that many identifiers of the publishers under one registrable domain: the first met.
+	PerSite int
 }
 
 // Listing is what was published as of one run. It holds the place of each entry, and reads the
@@ -36,6 +38,7 @@ type Listing struct {
 	refused map[offering]Reason
 	// publishers counts the entries that Entries yields.
 	publishers map[string]int
+	overLimit  map[string]int
 }
 
 type copyRef struct {
@@ -64,7 +67,7 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 	}
 	l := &Listing{
 		store: s, run: run.Run, options: options, histories: all, documents: all.documents(),
-		best: map[ard.Key]candidate{}, refused: map[offering]Reason{}, publishers: map[string]int{},
+		best: map[ard.Key]candidate{}, refused: map[offering]Reason{}, publishers: map[string]int{}, overLimit: map[string]int{},
 	}
 	return l, l.choose(ctx)
 }
@@ -136,6 +139,9 @@ func (l *Listing) whyLeftOut(c *entryCopy) Reason {
 func (l *Listing) admits(c *entryCopy) bool {
 	return c.refused == "" || l.options.Unverified && c.refused != NotAnEntry
 }
+
+// OverLimit counts, by publisher, the identifiers that Options.PerSite left out.
+func (l *Listing) OverLimit() map[string]int { return l.overLimit }
 
 // Registries returns the sources that answered a search as a registry does, over HTTPS.
 func (l *Listing) Registries() (sources []Source) {

@@ -222,3 +222,24 @@ func TestADomainsPastInABrowser(t *testing.T) {
 	v.sees("#malformed", "https://typo.test/.well-known/ard.json", "Line 2, column", "urn:air:typo.test:x", "▶")
 	v.look("malformed")
 }
+
+func TestDeadAndMissingEntriesInABrowser(t *testing.T) {
+	t.Parallel()
+	site := storetest.Publisher("a.test", storetest.Manifest("a.test", "tool-a", "tool-b"))
+	site.Tries[0].Deep = true
+	site.Tries[0].Lookups = []evidence.Lookup{{Fetch: *site.Answer("https://a.test/tool-a.json", http.StatusNotFound, "")}}
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{Settings: results.Settings{Deep: true}}, site)
+	vanished := storetest.Plain("a.test")
+	vanished.Tries[0].At += 86400
+	storetest.WriteSites(t, db, results.Run{}, vanished)
+	v := visit(serveStore(t, db, Options{}), "/entries?q=tool")
+	v.sees(".hits li:last-child", "tool-a", "its URL is dead", "its manifest is missing")
+	v.follow(".hits li:last-child h3 a")
+	v.sees("#entry", "dead", "404 Not Found")
+	v.sees("#source", "Missing since", "404 Not Found", "in run 1")
+	v.look("dead")
+	v.follow("a#evidence")
+	v.sees("#manifests", "tool-a")
+	v.sees("#history", "No longer published by ard.json: 404 Not Found", "Removed: tool-a, tool-b")
+}

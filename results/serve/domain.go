@@ -111,7 +111,7 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 		p.Manifests = append(p.Manifests, newManifestView(m, found.Name, c))
 	}
 	if c != nil {
-		p.LeftOut = c.LeftOut()[found.Name]
+		p.LeftOut = c.leftOutOf(found.Name)
 		if _, p.Offered, err = c.Browse(r.Context(), func(e *index.Entry) bool { return e.Publisher == found.Name }, 0, 0); err != nil {
 			return err
 		}

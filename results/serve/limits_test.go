@@ -92,3 +92,23 @@ func TestAnswerLimits(t *testing.T) {
 		t.Errorf("%d referrals to %d sites", len(referrals), len(hosts))
 	}
 }
+
+func TestEntriesOfOneSiteAreLimited(t *testing.T) {
+	t.Parallel()
+	publisher := func(domain string, n int) *storetest.Site {
+		entries := series(`{"identifier":"urn:air:`+domain+`:e%d","url":"/x"}`, n)
+		return storetest.Publisher(domain, `{"entries":[`+entries+","+entries+`]}`)
+	}
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{}, publisher("many.test", maxEntriesPerSite-1), publisher("more.many.test", 3), publisher("few.test", 1))
+	s := serveStore(t, db, Options{})
+	s.awaitRun(1)
+	if got := answer[healthAnswer](s, "GET /health", ""); got.Entries != maxEntriesPerSite+1 || got.LeftOut.OverLimit != 2 {
+		t.Errorf("the health is %+v", got)
+	}
+	for _, path := range []string{"/", "/domains/more.many.test"} {
+		if _, text, _ := s.ask("GET "+path, ""); !strings.Contains(text, "limits for one site: 2.") {
+			t.Errorf("%s does not count what is left out", path)
+		}
+	}
+}

@@ -73,6 +73,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"entryURL": entryURL,
 		"isWebURL": isWebURL,
 		"starting": isStarting,
+		"reason":   explain.Reason,
 		"rung":     func(i int) string { return explain.Rung(results.Rung(i)) },
 		"progress": console.Describe,
 		"serving":  func(t results.Tally) int { return t[results.StatusServing] },

@@ -347,6 +347,24 @@ func TestOneEntryByItsIdentifier(t *testing.T) {
 	}
 }
 
+func TestTheFullestCopyIsTheOneResult(t *testing.T) {
+	t.Parallel()
+	const (
+		stub   = `{"identifier":"urn:air:a.test:pay","displayName":"Pay","type":"a/b","url":"/stub"}`
+		signed = `{"identifier":"urn:air:a.test:pay","displayName":"Pay","type":"a/b","url":"/signed","version":"2","description":"Takes cards.",` +
+			`"trustManifest":{"identity":"did:web:a.test","signature":"e30..c2ln"}}`
+	)
+	site := storetest.Publisher("a.test", `{"entries":[`+stub+`,`+strings.Replace(stub, "a.test", "A.test", 1)+`,`+strings.Replace(signed, `signed","version":"2`, `old","version":"1`, 1)+`]}`)
+	site.Tries[0].Blocks = []evidence.Body{site.Keep(stub, evidence.ClassifyBlock)}
+	site.Tries[0].AICatalog = site.Answer("https://a.test"+evidence.AICatalogPath, http.StatusOK, `{"entries":[`+signed+`]}`)
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{}, site)
+	got := answer[registry.SearchResponse](serveStore(t, db, Options{}), "POST /search", `{"query":{"text":"pay"}}`).Results
+	if len(got) != 1 || !strings.Contains(string(got[0].Entry), "/signed") || !strings.Contains(string(got[0].Entry), "e30..c2ln") {
+		t.Errorf("%d results, the first being %s", len(got), got[0].Entry)
+	}
+}
+
 func TestAStoreWithNoFinishedRun(t *testing.T) {
 	t.Parallel()
 	db := filepath.Join(t.TempDir(), "a.db")

@@ -60,6 +60,7 @@ type entrySummary struct {
 	Type        string         `json:"type"`
 	URL         string         `json:"url,omitempty"`
 	FoundIn     entries.Source `json:"found_in"`
+	entries.Checks
 }
 
 type similarDomain struct {
@@ -95,7 +96,7 @@ func (s *server) domainTool(ctx context.Context, question domainQuestion) (*doma
 	}
 	offered, total, err := c.Browse(ctx, func(e *index.Entry) bool { return e.Domain == answer.Domain || e.Publisher == answer.Domain }, 0, shownEntries)
 	for _, e := range offered {
-		answer.Entries = append(answer.Entries, entrySummary{e.Identifier, e.DisplayName, e.Type, e.Fields().URL, e.Source})
+		answer.Entries = append(answer.Entries, entrySummary{e.Identifier, e.DisplayName, e.Type, e.Fields().URL, e.Source, e.Checks})
 	}
 	answer.EntriesOffered = total
 	return answer, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -20,6 +21,8 @@ const (
 	pollInterval = 500 * time.Millisecond
 	// retryPause follows a failure to index.
 	retryPause = 30 * time.Second
+	// maxEntriesPerSite keeps a few domains from filling the memory. Subdomains cost nothing, so they count with their site.
+	maxEntriesPerSite = 5000
 )
 
 // state is the store's runs at one moment.
@@ -79,6 +82,8 @@ type catalog struct {
 	run        *store.Run
 	referrals  []registry.Referral
 	generation string
+	// overLimit counts, by publisher, the entries past maxEntriesPerSite.
+	overLimit map[string]int
 }
 
 func (c *catalog) simulated() bool { return c.run != nil && c.run.Simulated }
@@ -87,7 +92,16 @@ func (c *catalog) leftOut() (total index.LeftOut) {
 	for _, left := range c.LeftOut() {
 		total.OverLimit, total.Invalid = total.OverLimit+left.OverLimit, total.Invalid+left.Invalid
 	}
+	for _, over := range c.overLimit {
+		total.OverLimit += over
+	}
 	return total
+}
+
+func (c *catalog) leftOutOf(publisher string) index.LeftOut {
+	left := c.LeftOut()[publisher]
+	left.OverLimit += c.overLimit[publisher]
+	return left
 }
 
 // reindex builds a catalog for each generation of the store, while the previous catalog still serves requests.
@@ -117,6 +131,8 @@ func (s *server) reindex() {
 				s.Log.Warn().Msgf("left out: %d entries past the limits for one site, and %d that no client could use", left.OverLimit, left.Invalid)
 			}
 			s.prepare(now)
+			// Indexing makes much garbage, and an idle server would be slow to give it back.
+			debug.FreeOSMemory()
 		}
 	}
 }
@@ -145,11 +161,11 @@ func (s *server) buildCatalog(now *state, old *catalog) (c *catalog, err error) 
 	var all iter.Seq2[*entries.Entry, error] = func(func(*entries.Entry, error) bool) {}
 	var registries []entries.Source
 	if c.run != nil {
-		l, err := entries.Open(s.lifetime, s.store, c.run, entries.Options{})
+		l, err := entries.Open(s.lifetime, s.store, c.run, entries.Options{PerSite: maxEntriesPerSite})
 		if err != nil {
 			return nil, err
 		}
-		all, registries = l.Entries(s.lifetime, nil), l.Registries()
+		all, registries, c.overLimit = l.Entries(s.lifetime, nil), l.Registries(), l.OverLimit()
 	}
 	var previous *index.Index
 	if old != nil {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -9,27 +10,28 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// The limits on what one site offers, so that a few domains cannot fill the memory. A site is a
-// registrable domain, since subdomains cost nothing.
-const (
-	MaxEntriesPerSite = 5000
-	MaxBytesPerSite   = 8 << 20
-)
+// MaxBytesPerSite bounds the entries of one registrable domain, so that a few cannot fill the memory.
+const MaxBytesPerSite = 8 << 20
 
 // Entry is one entry that the index offers.
 type Entry struct {
 	Identifier, Publisher, DisplayName, Type string
 	entries.Source
 	Updated time.Time
-	// Dead says that the entry's artifact was asked for, and is not there.
-	Dead bool
+	entries.Checks
 	// JSON is the entry as clients get it.
 	JSON json.RawMessage
+	// key is the canonical identifier.
+	key string
 }
+
+// Dead reports whether the entry's artifact was asked for, and is not there.
+func (e *Entry) Dead() bool { return e.Artifact != nil && e.Artifact.Outcome == results.Broken }
 
 // Fields reads the entry's members.
 func (e *Entry) Fields() ard.Fields { return ard.Entry{Raw: e.JSON}.Fields() }
@@ -42,37 +44,41 @@ type LeftOut struct {
 	Invalid int `json:"invalid"`
 }
 
-// collect returns the entries to offer in the order of their identifiers, and counts the others by publisher.
+// collect returns the entries to offer in the order of their keys, and counts the others by publisher.
 func collect(all iter.Seq2[*entries.Entry, error]) (offered []Entry, leftOut map[string]LeftOut, err error) {
-	type usage struct{ entries, bytes int }
-	sites, leftOut := map[string]usage{}, map[string]LeftOut{}
+	bytesOf, leftOut := map[string]int{}, map[string]LeftOut{}
 	for entry, err := range all {
 		if err != nil {
 			return nil, nil, err
 		}
 		site := evidence.Site(entry.Publisher)
-		used, left := sites[site], leftOut[entry.Publisher]
-		if used.entries == MaxEntriesPerSite || used.bytes+len(entry.Normal) > MaxBytesPerSite {
+		used, left := bytesOf[site]+len(entry.Normal), leftOut[entry.Publisher]
+		if used > MaxBytesPerSite {
 			left.OverLimit++
 		} else if e := newEntry(entry); e.JSON == nil {
 			left.Invalid++
 		} else {
-			offered, sites[site] = append(offered, e), usage{used.entries + 1, used.bytes + len(entry.Normal)}
+			offered, bytesOf[site] = append(offered, e), used
 			continue
 		}
 		leftOut[entry.Publisher] = left
 	}
-	slices.SortStableFunc(offered, func(a, b Entry) int { return strings.Compare(a.Identifier, b.Identifier) })
-	return slices.CompactFunc(offered, func(a, b Entry) bool { return a.Identifier == b.Identifier }), leftOut, nil
+	// Of two identifiers that differ only in how the publisher is spelt, the fuller entry stands.
+	slices.SortStableFunc(offered, func(a, b Entry) int { return cmp.Or(strings.Compare(a.key, b.key), len(b.JSON)-len(a.JSON)) })
+	return slices.CompactFunc(offered, func(a, b Entry) bool { return a.key == b.key }), leftOut, nil
 }
 
 func newEntry(entry *entries.Entry) Entry {
-	fields, identifier := entry.Fields(), canonical(entry.Identifier)
+	fields, identifier, key := entry.Fields(), entry.Identifier, canonical(entry.Identifier)
+	// The publisher keeps its letter case, which a signature may cover, and loses a final dot.
+	if !strings.EqualFold(identifier, key) {
+		identifier = key
+	}
 	repaired := forStrictClients(identifier, entry.Normal, &fields)
 	updated, _ := time.Parse(time.RFC3339, fields.UpdatedAt)
 	return Entry{
 		Identifier: identifier, Publisher: entry.Publisher, DisplayName: fields.DisplayName, Type: fields.Type,
-		Source: entry.Source, Updated: updated, JSON: repaired,
+		Source: entry.Source, Updated: updated, Checks: entry.Checks, JSON: repaired, key: key,
 	}
 }
 

@@ -34,7 +34,7 @@ const (
 
 // Index is safe for concurrent use, and never changes.
 type Index struct {
-	// entries are in the order of their identifiers. A document's ID is its entry's place here.
+	// entries are in the order of their keys. A document's ID is its entry's place here.
 	entries           []Entry
 	leftOut           map[string]LeftOut
 	types, publishers []string
@@ -63,7 +63,7 @@ func Build(entries iter.Seq2[*entries.Entry, error], previous *Index) (x *Index,
 	if x.entries, x.leftOut, err = collect(entries); err != nil {
 		return nil, err
 	}
-	same := func(a, b Entry) bool { return a.Dead == b.Dead && bytes.Equal(a.JSON, b.JSON) }
+	same := func(a, b Entry) bool { return a.Dead() == b.Dead() && bytes.Equal(a.JSON, b.JSON) }
 	if previous != nil && slices.EqualFunc(x.entries, previous.entries, same) {
 		x.engine = previous.engine
 	} else if x.engine, err = newEngine(x.entries); err != nil {
@@ -110,7 +110,7 @@ func (e *engine) fill(entries []Entry) error {
 		return err
 	}
 	for i := range entries {
-		if entries[i].Dead {
+		if entries[i].Dead() {
 			id, err := e.reader.InternalID(strconv.Itoa(i))
 			if err != nil {
 				return err
@@ -156,7 +156,7 @@ func (x *Index) Entries() []Entry { return x.entries }
 
 // Entry returns the entry with an identifier, or nil.
 func (x *Index) Entry(identifier string) *Entry {
-	i, found := slices.BinarySearchFunc(x.entries, canonical(identifier), func(e Entry, identifier string) int { return strings.Compare(e.Identifier, identifier) })
+	i, found := slices.BinarySearchFunc(x.entries, canonical(identifier), func(e Entry, key string) int { return strings.Compare(e.key, key) })
 	if !found {
 		return nil
 	}

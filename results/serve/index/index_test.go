@@ -16,6 +16,7 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/entries"
 )
 
@@ -88,16 +89,28 @@ func TestAScoreSaysHowGoodTheMatchIs(t *testing.T) {
 
 func TestOneSiteCannotFillTheIndex(t *testing.T) {
 	var all []*entries.Entry
-	for i := range MaxEntriesPerSite + 2 {
-		all = append(all, entryOf(fmt.Sprintf("h%d.many.test", i%2), "{}"))
-	}
-	for range 5 {
-		all = append(all, described("large.test", strings.Repeat("x", MaxBytesPerSite/4-100)))
+	for i := range 5 {
+		all = append(all, described(fmt.Sprintf("h%d.large.test", i), strings.Repeat("x", MaxBytesPerSite/4-200)))
 	}
 	x := build(t, append(all, entryOf("small.test", "{}"))...)
-	want := map[string]LeftOut{"h0.many.test": {OverLimit: 1}, "h1.many.test": {OverLimit: 1}, "large.test": {OverLimit: 1}}
-	if len(x.Entries()) != MaxEntriesPerSite+4+1 || !maps.Equal(x.LeftOut(), want) {
+	if len(x.Entries()) != 5 || !maps.Equal(x.LeftOut(), map[string]LeftOut{"h4.large.test": {OverLimit: 1}}) {
 		t.Errorf("%d entries, and %v left out", len(x.Entries()), x.LeftOut())
+	}
+}
+
+func TestDeadArtifactsRankLower(t *testing.T) {
+	var all []*entries.Entry
+	// The dead one is the better match, and is in a later segment than the first.
+	for range batchSize {
+		all = append(all, entryOf("filler.test", "{}"))
+	}
+	for publisher, outcome := range map[string]results.Outcome{"alive.test": results.Found, "unseen.test": results.Unknown, "gone.test": results.Broken} {
+		entry := described(publisher, "weather"+strings.Repeat(" weather", strings.Count(publisher, "gone")))
+		entry.Artifact = &entries.ArtifactCheck{Outcome: outcome}
+		all = append(all, entry)
+	}
+	if hits := hitsFor(t, build(t, all...), "weather"); len(hits) != 3 || hits[2].Publisher != "gone.test" || hits[2].Score >= hits[1].Score || hits[0].Score != hits[1].Score {
+		t.Errorf("the hits are %+v", hits)
 	}
 }
 
@@ -124,7 +137,7 @@ func TestOfferedEntriesFitTheSchema(t *testing.T) {
 		if entry.JSON == nil {
 			return
 		}
-		if err := json.Unmarshal(entry.JSON, new(any)); err != nil || entry.Identifier != "urn:air:a.test:x" {
+		if err := json.Unmarshal(entry.JSON, new(any)); err != nil || entry.key != "urn:air:a.test:x" {
 			r.Fatalf("%s: %v", entry.JSON, err)
 		}
 		for _, f := range ard.Validate(ard.Parse([]byte(`{"entries":[`+string(entry.JSON)+`]}`)), ard.Origin{}).Findings {

@@ -29,7 +29,7 @@ var unfiltered = []string{"data", "description", "representativeQueries", "@cont
 // termsOf returns each scalar of the entry under its dotted path. The members that people filter
 // on most come first, so that a flood of others cannot push them out.
 func termsOf(entry *Entry) []string {
-	terms := []string{term(publisherPath, entry.Publisher), term("identifier", entry.Identifier), term("type", entry.Type)}
+	terms := []string{term(publisherPath, entry.Publisher), term("identifier", entry.key), term("type", entry.Type)}
 	// Each term repeats its path, so a long one could make them far larger than the entry.
 	room := 4*len(entry.JSON) + maxTerm
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(entry.JSON), jsontext.AllowDuplicateNames(true))
