@@ -4,47 +4,20 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"io"
 	"net/http"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ardprobe/ardprobe/internal/version"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
-const (
-	mcpPath = "/mcp"
-	// stdioTimeout is long because a client starts the process itself, and asks before the index is built.
-	stdioTimeout = 100 * time.Second
-	// stdioSource is the source of search results when the server has no URL.
-	stdioSource = "urn:air:ardprobe.localhost:registry:ardprobe"
-)
+const mcpPath = "/mcp"
 
 // searchInput is written out, since a filter's values have two spellings that no Go type gives.
 //
 //go:embed assets/search-input.json
 var searchInput []byte
-
-// ServeStdio answers MCP messages, one a line, until the input or the context ends.
-func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, s *store.Store, options Options) error {
-	srv := start(ctx, s, options)
-	defer srv.close()
-	source := stdioSource
-	if options.URL != nil {
-		source = options.URL.String()
-	}
-	transport := &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}, MaxLineLength: maxRequestBody}
-	if err := srv.mcpServer(stdioTimeout).Run(context.WithValue(ctx, sourceKey{}, source), transport); ctx.Err() == nil {
-		return err
-	}
-	return nil
-}
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // sourceKey finds, in a call's context, the URL by which the client knows this registry.
 type sourceKey struct{}

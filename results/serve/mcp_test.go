@@ -32,6 +32,25 @@ func TestMCPOverStandardInput(t *testing.T) {
 	storetest.Check(t, <-ended)
 }
 
+func TestRequestsBeforeTheEndOfInputAreAnswered(t *testing.T) {
+	t.Parallel()
+	s, err := store.Open(sampleStore(t))
+	storetest.Check(t, err)
+	const requests = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search","arguments":{"query":{"text":"rain"}}}}
+{"jsonrpc":"2.0","id":3,"method":"no/such"}
+`
+	var out strings.Builder
+	storetest.Check(t, ServeStdio(t.Context(), strings.NewReader(requests), &out, s, Options{}))
+	if strings.Count(out.String(), "\n") != 3 || !strings.Contains(out.String(), "Sky watch") {
+		t.Errorf("the answers are\n%s", &out)
+	}
+	if err := ServeStdio(t.Context(), strings.NewReader("rain\n"), &out, s, Options{}); err == nil || !strings.Contains(err.Error(), "JSON-RPC") {
+		t.Errorf("text that is no message gave the error %v", err)
+	}
+}
+
 func useTools(t *testing.T, transport mcp.Transport, source string) {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	storetest.Check(t, err)

@@ -84,7 +84,9 @@ func wellShaped(name string, value jsontext.Value, f *ard.Fields) bool {
 }
 
 // numbersFit reports whether a client that reads numbers as floats can read the value.
-func numbersFit(value jsontext.Value) bool { return json.Unmarshal(value, new(any), lenient) == nil }
+func numbersFit(value jsontext.Value) bool {
+	return value.Kind() == '"' || json.Unmarshal(value, new(any), lenient) == nil
+}
 
 func scalarsOf(object jsontext.Value) jsontext.Value {
 	var members map[string]jsontext.Value
