@@ -105,8 +105,11 @@ const PublishersList = "publishers:"
 
 // Revisits reports whether the run's domains were chosen for what earlier runs found. Such a run is
 // made unattended, and says nothing about new adoption.
-func (r *Run) Revisits() bool {
-	return r.Refresh != nil || slices.ContainsFunc(r.List.Sources, func(s ListSource) bool { return s.Name == PublishersList })
+func (r *Run) Revisits() bool { return r.Refresh != nil || r.List.OfPublishers() }
+
+// OfPublishers reports whether PublishersList is among the list's sources.
+func (l *List) OfPublishers() bool {
+	return slices.ContainsFunc(l.Sources, func(s ListSource) bool { return s.Name == PublishersList })
 }
 
 // AppendListLine appends a line with the domain's name, and a comma and its rank if it has one.

@@ -88,7 +88,7 @@ Standard error says how each list was read, and what was skipped.`,
 // listDestination returns out, unless an incomplete list would replace a file there. To know that,
 // it fetches the remote sources into files, which done removes.
 func listDestination(out string, sources []domains.Source) (path string, done func(), err error) {
-	if info, err := os.Stat(out); err != nil || !info.Mode().IsRegular() {
+	if info, _ := os.Stat(out); info == nil || !info.Mode().IsRegular() {
 		return out, func() {}, nil
 	}
 	spool, err := os.MkdirTemp("", "ardprobe")

@@ -59,7 +59,7 @@ func (r *Request) resumable(writer *store.Writer, wanted *results.Run, sameList 
 		case same && (idle <= staleAfter || r.Start == ResumeOnly):
 			return &run, nil
 		case i < len(runs)-1:
-		case same && run.Revisits():
+		case same && run.List.OfPublishers():
 			r.Log.Warn().Msgf("leaving run %d, which has been idle for %d days", run.ID, int(idle.Hours()/24))
 		case same:
 			obstacle = fmt.Errorf("run %d of this list %w for %d days", run.ID, ErrIdle, int(idle.Hours()/24))

@@ -66,7 +66,7 @@ func TestWhatIsResumedRefusedOrBegun(t *testing.T) {
 		{name: "report due", earlier: [][]change{{finished, reportDue}}, resumes: 1},
 		{name: "finished, told to resume", earlier: [][]change{{finished}}, start: ResumeOnly, err: ErrNothingToResume},
 	} {
-		for _, kind := range []string{"file", "remote", "refresh"} {
+		for _, kind := range []string{"file", "remote", "refresh", "publishers"} {
 			t.Run(c.name+"/"+kind, func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "test.db")
 				storetest.WriteSites(t, path, results.Run{Rules: results.Rules}, storetest.Plain("parent.test"))
@@ -81,6 +81,8 @@ func TestWhatIsResumedRefusedOrBegun(t *testing.T) {
 					switch kind {
 					case "remote":
 						r.Sources[0].Remote = new(domains.Remote)
+					case "publishers":
+						r.Sources[0].Name, r.Sources[0].Remote = results.PublishersList, new(domains.Remote)
 					case "refresh":
 						r.From = &From{Parent: 1, Statuses: []results.Status{results.StatusNotServing}}
 					}
@@ -98,7 +100,7 @@ func TestWhatIsResumedRefusedOrBegun(t *testing.T) {
 				list, wantErr, wantID := "a.test", c.err, 1+cmp.Or(c.resumes, len(c.earlier)+1)
 				if kind == "remote" {
 					list = "what-the-service-gives-today.test"
-				} else if kind == "refresh" && c.refreshGoesOn {
+				} else if kind != "file" && c.refreshGoesOn || kind == "publishers" && errors.Is(c.err, ErrIdle) {
 					wantErr = nil
 				}
 				run, err := begin(c.start, list)

@@ -39,7 +39,7 @@ func TestCatalogIsStrict(t *testing.T) {
 			{"identifier":"urn:air:a.test:typeless","url":"/x"},
 			{"identifier":"urn:air:a.test:ftp","type":"a/b","url":"ftp://a.test/x"}]`),
 		storetest.Publisher("b.test", storetest.Manifest("b.test", "x")),
-		storetest.Publisher("api.a.test", inline("a.test", "box", `[{"identifier":"urn:air:a.test:in","type":"a/b","url":"/in"}]`)),
+		storetest.Publisher("api.a.test", inline(`[{"identifier":"urn:air:a.test:in","type":"a/b","url":"/in"}]`)),
 	)
 	want := `{"specVersion":"1.0","host":{"displayName":"a.test"},"entries":[
 {"identifier":"urn:air:a.test:in","displayName":"in","type":"a/b","url":"https://api.a.test/in"},

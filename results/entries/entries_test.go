@@ -97,8 +97,8 @@ func linking(site *storetest.Site, manifest string, urls ...string) *storetest.S
 	return site
 }
 
-func inline(publisher, name, catalog string) string {
-	return fmt.Sprintf(`{"entries":[{"identifier":"urn:air:%s:%s","displayName":"x","type":%q,"data":%s}]}`, publisher, name, ard.CatalogType, catalog)
+func inline(catalog string) string {
+	return fmt.Sprintf(`{"entries":[{"identifier":"urn:air:a.test:box","displayName":"x","type":%q,"data":%s}]}`, ard.CatalogType, catalog)
 }
 
 func TestWhoMaySpeakForWhom(t *testing.T) {
@@ -127,8 +127,8 @@ func TestWhoMaySpeakForWhom(t *testing.T) {
 		"a step without TLS":          {linking(plain("a.test"), of("a.test"), "http://a.test/m", "https://a.test/m"), "plain_http"},
 		"no URN":                      {serves("a.test", `[{"identifier":"x","type":"urn:air:"},7]`), "no_publisher not_an_entry"},
 		"two identifiers":             {serves("a.test", `{"identifier":"urn:air:a.test:x","Identifier":"urn:air:google.com:x"}`), "ambiguous_identifier"},
-		"a nested catalog":            {serves("a.test", inline("a.test", "box", of("a.test"))), ":box :x"},
-		"a stranger in a nested one":  {serves("a.test", inline("a.test", "box", of("google.com"))), "holds_refused_entry foreign_publisher"},
+		"a nested catalog":            {serves("a.test", inline(of("a.test"))), ":box :x"},
+		"a stranger in a nested one":  {serves("a.test", inline(of("google.com"))), "holds_refused_entry foreign_publisher"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := newNights(t).run(results.Run{}, c.site).describe(t); got != c.want {

@@ -196,7 +196,7 @@ func anySite(t *rapid.T, domain string) *storetest.Site {
 	})
 	manifest := func() string {
 		text := `{"entries":[` + strings.Join(rapid.SliceOfN(entry, 0, 3).Draw(t, "entries"), ",") + "]}"
-		return rapid.SampledFrom([]string{text, text, text, inline("a.test", "box", text), text + ",", "<html>"}).Draw(t, "form")
+		return rapid.SampledFrom([]string{text, text, text, inline(text), text + ",", "<html>"}).Draw(t, "form")
 	}
 	switch rapid.IntRange(0, 7).Draw(t, "night") {
 	case 0:
