@@ -40,7 +40,7 @@ address other than loopback, anyone who can reach it can read the store.`,
 			}
 			options := serve.Options{URL: base, Log: console.New(cmd.ErrOrStderr()).Log}
 			if stdio {
-				return unfinished(serve.ServeStdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), s, options))
+				return unfinished(serve.Stdio(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), s, options))
 			}
 			if cmd.Flags().Changed("submissions") {
 				if options.Submissions, err = serve.OpenSubmissions(submissions); err != nil {

@@ -155,6 +155,19 @@ func TestASubmittedDomainIsFoundByMCPAfterTheNextRun(t *testing.T) {
 	storetest.Check(t, errors.Join(session.Close(), <-ended))
 }
 
+func TestADomainsPageOpensFromARefreshThatLeftItAlone(t *testing.T) {
+	web := inSimulatedWeb(t, publishing("a.test", "agent"), simweb.Case{Domain: "c.test"})
+	mustPrint(t.Context(), t, "a.test\nc.test", "run -"+web, exitDone, "")
+	mustPrint(t.Context(), t, "", "run --from latest --status not_serving"+web, exitDone, "")
+	response, err := http.Get(startServe(t) + "/domains?run=2&name=a.test")
+	storetest.Check(t, err)
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	if text := string(page); !strings.Contains(text, "serving</span> in run 2") || !strings.Contains(text, "<b>Run 1</b>") || strings.Contains(text, ">Run 2<") {
+		t.Errorf("want the row of run 2, and one probe in its history:\n%s", text[strings.Index(text, "<main"):])
+	}
+}
+
 func TestTheDemoEndsBySayingHowToServeIt(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const want = ` serve --db 'it'\''s.db'` + "\n"

@@ -144,7 +144,7 @@ func (s *server) entry(w http.ResponseWriter, r *http.Request) error {
 			break
 		}
 	}
-	indented := jsontext.Value(slices.Clone(entry.JSON))
+	indented := slices.Clone(entry.JSON)
 	if len(indented) <= maxShownJSON {
 		_ = indented.Indent(jsontext.WithIndent("  "))
 	}

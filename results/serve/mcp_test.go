@@ -27,7 +27,7 @@ func TestMCPOverStandardInput(t *testing.T) {
 	stdin, requests := io.Pipe()
 	answers, stdout := io.Pipe()
 	ended := make(chan error)
-	go func() { ended <- ServeStdio(t.Context(), stdin, stdout, s, Options{}) }()
+	go func() { ended <- Stdio(t.Context(), stdin, stdout, s, Options{}) }()
 	useTools(t, &mcp.IOTransport{Reader: answers, Writer: requests}, stdioSource)
 	storetest.Check(t, <-ended)
 }
@@ -42,11 +42,11 @@ func TestRequestsBeforeTheEndOfInputAreAnswered(t *testing.T) {
 {"jsonrpc":"2.0","id":3,"method":"no/such"}
 `
 	var out strings.Builder
-	storetest.Check(t, ServeStdio(t.Context(), strings.NewReader(requests), &out, s, Options{}))
+	storetest.Check(t, Stdio(t.Context(), strings.NewReader(requests), &out, s, Options{}))
 	if strings.Count(out.String(), "\n") != 3 || !strings.Contains(out.String(), "Sky watch") {
 		t.Errorf("the answers are\n%s", &out)
 	}
-	if err := ServeStdio(t.Context(), strings.NewReader("rain\n"), &out, s, Options{}); err == nil || !strings.Contains(err.Error(), "JSON-RPC") {
+	if err := Stdio(t.Context(), strings.NewReader("rain\n"), &out, s, Options{}); err == nil || !strings.Contains(err.Error(), "JSON-RPC") {
 		t.Errorf("text that is no message gave the error %v", err)
 	}
 }

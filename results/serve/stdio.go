@@ -21,8 +21,8 @@ const (
 	stdioSource = "urn:air:ardprobe.localhost:registry:ardprobe"
 )
 
-// ServeStdio answers MCP messages, one a line, until the input or the context ends.
-func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, s *store.Store, options Options) error {
+// Stdio answers MCP messages, one a line, until the input or the context ends.
+func Stdio(ctx context.Context, in io.Reader, out io.Writer, s *store.Store, options Options) error {
 	srv := start(ctx, s, options)
 	defer srv.close()
 	source := stdioSource

@@ -81,7 +81,7 @@ func TestSubmissionLimits(t *testing.T) {
 		submission func(i int) (string, int)
 		want       int
 	}{
-		"one client":   {"", func(i int) (string, int) { return "a.test", 1 }, clientBurst},
+		"one client":   {"", func(int) (string, int) { return "a.test", 1 }, clientBurst},
 		"many clients": {"", func(i int) (string, int) { return "a.test", i }, totalBurst},
 		"one site":     {"", func(i int) (string, int) { return fmt.Sprint("h", i, ".a.test"), i }, maxSubmittedPerSite},
 		"a full file":  {strings.Repeat("\n", maxSubmissionsFile-len("d0.test\n")), func(i int) (string, int) { return fmt.Sprint("d", i, ".test"), 1 }, 1},
