@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -104,5 +105,23 @@ func TestMCPIsGuarded(t *testing.T) {
 		if status != c.want {
 			t.Errorf("%s: %s gave %d %.200s", c.header, c.value, status, text)
 		}
+	}
+}
+
+func TestARunOfPublishersIsNoAdoption(t *testing.T) {
+	t.Parallel()
+	path := sampleStore(t)
+	night := results.Run{List: results.List{Sources: []results.ListSource{{Name: results.PublishersList}}}}
+	storetest.WriteSites(t, path, night, storetest.Publisher("shop.test", storetest.Manifest("shop.test", "x")))
+	s, err := store.Open(path)
+	storetest.Check(t, err)
+	const requests = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"adoption","arguments":{}}}
+`
+	var out strings.Builder
+	storetest.Check(t, Stdio(t.Context(), strings.NewReader(requests), &out, s, Options{}))
+	if !strings.Contains(out.String(), `"domains":4`) {
+		t.Errorf("the answers are\n%s", &out)
 	}
 }
