@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/results/diff"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
 func newDiffCommand() *cobra.Command {
@@ -25,7 +24,7 @@ func newDiffCommand() *cobra.Command {
 A site that could not be seen is never counted as dropped. Nothing is probed.
 
 OLD and NEW are each a run's ID or a JSON report. NEW is the latest run unless given, and OLD
-the last finished run before NEW.`,
+the last finished run of the same list before NEW. Two lists are compared where they overlap.`,
 		Example: `  ardprobe diff
   ardprobe diff 3 5 --json
   ardprobe diff probe-2026-12-01.json probe-2027-01-01.json`,
@@ -37,7 +36,7 @@ the last finished run before NEW.`,
 			if err := refuseOverwrite(out, append([]string{reader.db}, args...)...); err != nil {
 				return err
 			}
-			old, now, err := openSides(reader, args)
+			old, now, err := openSides(cmd, reader, args)
 			if err != nil {
 				return err
 			}
@@ -54,7 +53,7 @@ the last finished run before NEW.`,
 	return cmd
 }
 
-func openSides(reader readerFlags, args []string) (old, now diff.Side, err error) {
+func openSides(cmd *cobra.Command, reader readerFlags, args []string) (old, now diff.Side, err error) {
 	if len(args) > 0 {
 		if old, err = openSide(reader, args[0]); err != nil {
 			return nil, nil, err
@@ -68,21 +67,19 @@ func openSides(reader readerFlags, args []string) (old, now diff.Side, err error
 	if err != nil {
 		return nil, nil, err
 	}
-	if old == nil {
-		old, err = runBefore(s, latest)
+	if old != nil {
+		return old, diff.OfRun(s, latest), nil
 	}
-	return old, diff.OfRun(s, latest), err
-}
-
-func runBefore(s *store.Store, later *store.Run) (diff.Side, error) {
-	runs, err := s.Runs()
-	if err != nil {
-		return nil, err
+	before, after, err := diff.LastPair(cmd.Context(), s, latest, reader.run == 0)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case before == nil:
+		return nil, nil, fmt.Errorf("%s holds no finished run to compare run %d with: probe again, or name a report", s.Path(), latest.ID)
+	case after.ID != latest.ID:
+		cmd.PrintErrf("Run %d shares no domain with an earlier run, so runs %d and %d are compared.\n", latest.ID, before.ID, after.ID)
 	}
-	if run := runs.Before(later).Finished().Latest(); run != nil {
-		return diff.OfRun(s, run), nil
-	}
-	return nil, fmt.Errorf("%s holds no finished run to compare run %d with: probe again, or name a report", s.Path(), later.ID)
+	return diff.OfRun(s, before), diff.OfRun(s, after), nil
 }
 
 // openSide takes a number for a run's ID, and anything else for a file.

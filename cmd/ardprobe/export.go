@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/bundle"
 	"github.com/ardprobe/ardprobe/results/entries"
@@ -28,10 +29,13 @@ type exporter struct {
 	statuses                      []string
 	since                         uint64
 	listing                       entries.Options
+	series                        seriesFlag
 
 	cmd   *cobra.Command
 	store *store.Store
 	run   *store.Run
+	// earlier are the runs before run in a series.
+	earlier store.History
 }
 
 func newExportCommand() *cobra.Command {
@@ -52,11 +56,13 @@ looks. Standard error says what was left out.`,
 		Example: `  ardprobe export --format csv --status serving --out publishers.csv
   ardprobe export --format entries --since 3 --save-run exported
   ardprobe export --format catalogs --out catalogs --left-out refused.jsonl
-  ardprobe export --format bundle --out evidence.zip`,
+  ardprobe export --format bundle --out evidence.zip
+  ardprobe export --format bundle --runs all --out series.zip`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return e.export() },
 	}
 	e.reader.add(e.cmd)
+	e.series.add(e.cmd, "bundle a series of runs, with the growth over them")
 	addOutFlag(e.cmd, &e.out)
 	flags := e.cmd.Flags()
 	flags.StringVar(&e.format, "format", "", "the `FORMAT`: "+exportFormatNames+" (default jsonl, unless --out ends in .csv, .parquet or .zip)")
@@ -77,7 +83,7 @@ func (e *exporter) export() error {
 	if !known {
 		return fmt.Errorf("no format is called %q: use %s", e.format, exportFormatNames)
 	}
-	for _, flag := range []string{"status", "since", "unverified", "left-out"} {
+	for _, flag := range []string{"status", "since", "unverified", "left-out", "runs"} {
 		if e.cmd.Flags().Changed(flag) && !slices.Contains(format.flags, flag) {
 			return fmt.Errorf("--%s does not go with --format %s; see 'ardprobe export --help'", flag, e.format)
 		}
@@ -89,7 +95,7 @@ func (e *exporter) export() error {
 	if err != nil {
 		return err
 	}
-	if e.store, e.run, err = e.reader.open(); err != nil {
+	if e.store, e.run, e.earlier, err = e.series.open(e.cmd, e.reader); err != nil {
 		return err
 	}
 	if e.run.Simulated {
@@ -136,7 +142,7 @@ func exportFormats() map[string]exportFormat {
 		"parquet":  {write: (*exporter).rows, flags: []string{"status"}, binary: true},
 		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
 		"catalogs": {write: (*exporter).catalogs, flags: []string{"since", "unverified", "left-out"}},
-		"bundle":   {write: (*exporter).bundle, binary: true},
+		"bundle":   {write: (*exporter).bundle, flags: []string{"runs"}, binary: true},
 	}
 }
 
@@ -171,11 +177,19 @@ func (e *exporter) rows() error {
 func (e *exporter) bundle() error {
 	var sum evidence.Digest
 	err := e.write(func(w io.Writer) (err error) {
-		sum, err = bundle.Write(e.cmd.Context(), w, e.store, e.run)
+		if e.earlier != nil {
+			sum, err = bundle.WriteSeries(e.cmd.Context(), w, e.store, append(e.earlier, *e.run))
+		} else {
+			sum, err = bundle.Write(e.cmd.Context(), w, e.store, e.run)
+		}
 		return err
 	})
 	if err == nil {
-		e.cmd.PrintErrf("Bundled run %d. Publish its SHA-256 with it: %s\n", e.run.ID, sum)
+		what := fmt.Sprint("run ", e.run.ID)
+		if e.earlier != nil {
+			what += " and " + plain.Count(len(e.earlier), "earlier run")
+		}
+		e.cmd.PrintErrf("Bundled %s. Publish its SHA-256 with it: %s\n", what, sum)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 func newReportCommand() *cobra.Command {
 	var (
 		reader              readerFlags
+		series              seriesFlag
 		format, method, out string
 	)
 	cmd := &cobra.Command{
@@ -44,10 +45,11 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 			if err := refuseOverwrite(out, reader.db); err != nil {
 				return err
 			}
-			s, run, err := reader.open()
+			s, run, earlier, err := series.open(cmd, reader)
 			if err != nil {
 				return err
 			}
+			options.Earlier = earlier
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err
@@ -56,6 +58,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 		},
 	}
 	reader.add(cmd)
+	series.add(cmd, "follow the same sites over these runs, and report on the last")
 	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text, json or html")
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
 	completeWith(cmd, "format", []string{"text", "json", "html"})

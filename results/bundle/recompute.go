@@ -63,7 +63,9 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		if j.err != nil {
 			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, j.err)
 		}
-		row.Ordinal = ordinal
+		if row.Ordinal = ordinal; r.see != nil {
+			r.see(&row)
+		}
 		list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank))
 		if line, err = export.AppendJSON(line[:0], &row, run); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
+	"github.com/ardprobe/ardprobe/results/report"
 )
 
 // Verdict is the result of checking a bundle.
@@ -50,6 +51,10 @@ type Result struct {
 	JudgedDifferently []string `json:"judged_differently,omitempty"`
 	// OtherDetails counts the rows of older versions that differ in less, such as a reason or a grade.
 	OtherDetails int `json:"rows_with_other_details,omitzero"`
+	// Growth is recomputed from the evidence of a series.
+	Growth *report.Growth `json:"growth,omitzero"`
+
+	see func(*results.Row)
 }
 
 func (r *Result) problem(format string, args ...any) {
@@ -66,7 +71,12 @@ var ErrNotBundle = errors.New("this is no bundle")
 // Verify checks every byte of a bundle, judges its evidence again, and compares the rows and the
 // figures with the bundle's own. What is wrong with a bundle is in the result, and is no error.
 func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) {
-	r := &Result{Verdict: Changed, Problems: []string{}}
+	return verifyShowing(ctx, file, size, nil)
+}
+
+// verifyShowing takes see for a run within a series, and shows it each row as its evidence gives it today.
+func verifyShowing(ctx context.Context, file io.ReaderAt, size int64, see func(*results.Row)) (*Result, error) {
+	r := &Result{Verdict: Changed, Problems: []string{}, see: see}
 	if err := r.checkSeal(file, size); err != nil {
 		return nil, err
 	}
@@ -96,14 +106,18 @@ func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) 
 		return r, ctx.Err()
 	}
 	run, intact := &r.Record.Run, len(r.Problems) == 0
-	if intact && r.Record.Format != Format {
-		return nil, fmt.Errorf("the bundle has format %d, and this ardprobe reads format %d: use ardprobe %s", r.Record.Format, Format, r.Record.WrittenBy)
+	isSeries := r.Record.Format == SeriesFormat && see == nil
+	if intact && r.Record.Format != Format && !isSeries {
+		return nil, fmt.Errorf("the bundle has format %d, and this ardprobe reads formats up to %d: use ardprobe %s", r.Record.Format, SeriesFormat, r.Record.WrittenBy)
 	}
 	newer := run.Rules > results.Rules || run.Versions().Grades > quality.Version || run.KnownRoutes > evidence.RoutesToday
-	if !newer {
-		if err := r.recompute(ctx, files); err != nil {
-			r.problem("%v", err)
-		}
+	if isSeries {
+		newer, err = r.recomputeSeries(ctx, file, files)
+	} else if !newer {
+		err = r.recompute(ctx, files)
+	}
+	if err != nil {
+		r.problem("%v", err)
 	}
 	switch {
 	case len(r.Problems) > 0:
@@ -194,6 +208,10 @@ func (r *Result) Explain() string {
 	case r.Verdict == Verified:
 		say("Verified: every checksum holds, the evidence gives every row, and the rows give the report's figures.")
 		say("%s", r.Headline)
+		if r.Growth != nil {
+			say("The growth over its %d runs follows from their evidence too:", len(r.Growth.Points))
+			list(r.Growth.Sentences(), 0)
+		}
 		if then := r.Record.Run.Versions(); then != quality.Versions() {
 			say("Note: the run was judged under %s, and this program has %s. Every status,", then, quality.Versions())
 			say("outcome and count of entries is the same. Rows with other reasons, grades or details: %d.", r.OtherDetails)

@@ -55,6 +55,8 @@ type Record struct {
 	// WrittenBy is the version of the program that wrote the archive and its report.
 	WrittenBy string      `json:"written_by"`
 	Run       results.Run `json:"run"`
+	// Series is set in a bundle of SeriesFormat, whose Run is the last of the series.
+	Series *Series `json:"series,omitzero"`
 }
 
 // evidenceLine is a line of evidence.jsonl.
@@ -74,9 +76,7 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 		return evidence.Digest{}, fmt.Errorf("run %d: %w", run.ID, ErrUnfinished)
 	}
 	a := newArchive(w, run.Finished)
-	a.add(recordName, func(w io.Writer) error {
-		return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), coding), Record{Format, version.String(), run.Run}, coding)
-	})
+	a.add(recordName, indented(Record{Format: Format, WrittenBy: version.String(), Run: run.Run}))
 	aggregator := report.NewAggregator(run.Run, run.Settings.Method, s.Bodies)
 	var digests []evidence.Digest
 	a.add(evidenceName, func(w io.Writer) (err error) {
@@ -193,12 +193,14 @@ func newArchive(w io.Writer, modified time.Time) *archive {
 	return a
 }
 
-func (a *archive) add(name string, write func(io.Writer) error) {
+func (a *archive) add(name string, write func(io.Writer) error) { a.addAs(zip.Deflate, name, write) }
+
+func (a *archive) addAs(method uint16, name string, write func(io.Writer) error) {
 	if a.err != nil {
 		return
 	}
 	var member io.Writer
-	if member, a.err = a.zip.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: a.modified}); a.err != nil {
+	if member, a.err = a.zip.CreateHeader(&zip.FileHeader{Name: name, Method: method, Modified: a.modified}); a.err != nil {
 		return
 	}
 	sum := sha256.New()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/report"
 )
 
 // Kind is one way in which a domain differs.
@@ -41,6 +42,10 @@ type Diff struct {
 	// Cautions point out where the two counts do not measure the same thing.
 	Cautions []string     `json:"cautions"`
 	Totals   map[Kind]int `json:"totals"`
+	// Overlap is set if the lists differ, and both sides name all of theirs.
+	Overlap *Overlap `json:"overlap,omitempty"`
+	// Growth is what a report of the same two runs gives. It is nil unless both sides are whole, finished runs.
+	Growth *report.Growth `json:"growth,omitempty"`
 	// Changes are in the order of their kinds, and then by name. A domain may have several.
 	Changes []Change `json:"changes"`
 }
@@ -99,7 +104,7 @@ type Options struct {
 	Repeat bool
 }
 
-// Compare says what changed from old to now. Its memory grows with the publishers, not the lists.
+// Compare says what changed from old to now.
 func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error) {
 	old, now = underSameRules(old, now)
 	a, b := old.about(), now.about()
@@ -125,7 +130,10 @@ func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error)
 		}
 	}
 	slices.SortStableFunc(d.Changes, func(x, y Change) int { return slices.Index(kinds, x.Kind) - slices.Index(kinds, y.Kind) })
-	return d, nil
+	if options.Repeat {
+		return d, nil
+	}
+	return d, d.addSameSites(ctx, old, now)
 }
 
 func (d *Diff) add(c Change) {

@@ -54,7 +54,7 @@ func cautions(old, now about, options Options) []string {
 	add(old.Date > now.Date, "The old count is dated after the new one.")
 	ours := old.run != nil && now.run != nil
 	otherList := old.Domains != now.Domains || ours && old.run.List.SHA256 != now.run.List.SHA256
-	add(otherList && !options.Repeat, "The lists differ in names, order or ranks: %d domains, then %d. The totals cannot be compared.", old.Domains, now.Domains)
+	add(otherList && !options.Repeat, "The lists differ in names, order or ranks: %d domains, then %d. The totals cannot be compared, only the domains on both.", old.Domains, now.Domains)
 	if ours {
 		a, b := old.run.Settings, now.run.Settings
 		add(old.run.Rules != now.run.Rules, "The rules differ: version %d, then %d.", old.run.Rules, now.run.Rules)

@@ -39,7 +39,13 @@ func (d *Diff) writeText(w io.Writer, oldLabel, newLabel string) error {
 	for _, caution := range d.Cautions {
 		fmt.Fprintln(&out, "Note:", plain.Line(caution))
 	}
-	if len(d.Changes) == 0 {
+	if d.Overlap != nil {
+		out.WriteString("\n" + d.Overlap.String() + "\n")
+	}
+	if d.Growth != nil && d.Growth.Shared > 0 {
+		out.WriteString("\n" + strings.Join(d.Growth.Sentences(), "\n") + "\n")
+	}
+	if len(d.Changes) == 0 && (d.Overlap == nil || d.Overlap.Domains > 0) {
 		out.WriteString("\nNo difference.\n")
 	}
 	for i, c := range d.Changes {

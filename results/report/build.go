@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
@@ -21,6 +18,8 @@ type Options struct {
 	Method *results.Method
 	// Evidence keeps each publisher's observation with the report, for WriteHTML to show.
 	Evidence bool
+	// Earlier, if set, are the runs to follow before this one, oldest first, in place of all those of its list.
+	Earlier store.History
 }
 
 // ErrRecount refuses a method that needs more evidence than the run has.
@@ -35,50 +34,9 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 	if !run.Settings.Method.Supports(method) {
 		return nil, fmt.Errorf("run %d used the method %s, which %w as %s", run.ID, run.Settings.Method, ErrRecount, method)
 	}
-	earlier, err := earlierRuns(s, run)
-	if err != nil {
-		return nil, err
-	}
-
-	// A report under today's rules has its whole trend under them. An older one stays as it was.
-	scan := s.Scan
-	if run.Rules == results.Rules || options.Method != nil {
-		scan = s.ScanCurrent
-	}
-	var r *Report
-	var before, after census
-	group, scanning := errgroup.WithContext(ctx)
-	see := func(*results.Row) {}
-	if len(earlier) > 0 {
-		after = make(census, 0, run.List.Size)
-		see = func(row *results.Row) { after = after.with(row, earlier) }
-		group.Go(func() (err error) {
-			before, err = takeCensus(scanning, scan, earlier, nil)
-			return err
-		})
-	}
-	group.Go(func() (err error) {
-		r, err = aggregate(scanning, s, run, method, options, see)
-		slices.Sort(after)
-		return err
+	return withHistory(ctx, s, run, method, options, func(ctx context.Context, see func(*results.Row)) (*Report, error) {
+		return aggregate(ctx, s, run, method, options, see)
 	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-
-	// Only two censuses are held at once, however many runs there are.
-	for i, to := 0, run; i < len(earlier); i, to = i+1, &earlier[i] {
-		if i > 0 {
-			spare := after
-			after = before
-			if before, err = takeCensus(ctx, scan, earlier[i:], spare); err != nil {
-				return nil, err
-			}
-		}
-		r.Trend = append(r.Trend, compare(&earlier[i], to, before, after, method))
-	}
-	slices.Reverse(r.Trend)
-	return r, nil
 }
 
 // aggregate reads the run once, and shows each row to see as well.

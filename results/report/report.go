@@ -76,6 +76,8 @@ type Report struct {
 	// Trend rests on other runs, so only Build fills it in. Set it to nil to compare a report
 	// with one that an Aggregator made.
 	Trend []Step `json:"trend,omitempty"`
+	// Growth is like Trend in that, and nil if there is no earlier run to follow.
+	Growth *Growth `json:"growth,omitzero"`
 	// Publishers is in list order, and Documents in the order in which they first refer to them.
 	Publishers []Publisher `json:"publishers"`
 	Documents  []Document  `json:"documents"`

@@ -237,7 +237,7 @@ func TestJSONRoundTripsAndNeedsNoStore(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "steps", len(back.Trend), 1)
-	back.Trend = nil
+	back.Trend, back.Growth = nil, nil
 	equal(t, "recomputed JSON", written(t, WriteJSON, again), written(t, WriteJSON, &back))
 }
 
@@ -256,10 +256,10 @@ func TestTrendKeepsBlockingAndChurnApart(t *testing.T) {
 		publisher("adopts.test", "g"), publisher("keeps.test", "a"), publisher("links.test", "e"))
 	stored(t, path, record(results.Full), plain("keeps.test"))
 
-	ref := func(id uint64) RunRef { return RunRef{id, refOf(run).Date, "top.csv"} }
+	ref := func(id uint64) RunRef { return RunRef{id, refOf(&run.Run).Date, "top.csv"} }
 	trend := build(t, s, run, Options{}).Trend
 	for i := range trend {
-		trend[i].From.Date, trend[i].To.Date = refOf(run).Date, refOf(run).Date
+		trend[i].From.Date, trend[i].To.Date = refOf(&run.Run).Date, refOf(&run.Run).Date
 	}
 	equal(t, "trend", trend, []Step{
 		{From: ref(1), To: ref(2), Method: results.WellKnown, Before: newShare(0, 2), After: newShare(1, 2), Adopted: 1, Joined: 4},

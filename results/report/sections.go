@@ -29,6 +29,8 @@ type figure struct {
 	Empty string
 	// Series says that the lines follow one another in time, and are enough to draw as such.
 	Series bool
+	// Curve, if set, draws the lines' shares as a line chart.
+	Curve *curve
 	// Plain asks for no bars.
 	Plain bool
 }
@@ -82,9 +84,7 @@ func sections(r *Report) []section {
 			typeFigure("raw-types", "Entry types, as written", r.Types.Raw),
 			siblingFigure(r),
 		}},
-		{"trend", "Change over time",
-			"Each pair of runs is compared on the domains that both saw in full, so neither blocking nor a changed list can pass for adoption.",
-			trendFigures(r)},
+		growthSection(r),
 	}...)
 }
 
@@ -243,28 +243,6 @@ func siblingFigure(r *Report) figure {
 		f.Lines = append(f.Lines, line{Label: s.Kind, Counts: []int{s.AmongPublishers.Count}, Share: s.Share})
 	}
 	return f
-}
-
-func trendFigures(r *Report) []figure {
-	change := figure{ID: "change", Title: "Adoption between runs", Label: "Runs", Columns: []string{"Before", "Adopted", "Dropped"},
-		ShareOf: "After, of seen in both", Empty: "A trend needs this run and an earlier one to be finished, in one store."}
-	if r.Run.Refresh != nil {
-		change.Empty = "A refresh has no trend, since it does not probe the whole list again."
-	}
-	if len(r.Trend) == 0 {
-		return []figure{change}
-	}
-	churn := figure{ID: "churn", Title: "Left out of the comparison", Label: "Runs", Plain: true,
-		Columns: []string{"Joined the list", "Left the list", "Not seen in both"}}
-	for _, step := range r.Trend {
-		label := fmt.Sprintf("%s (run %d) to %s (run %d)", step.From.Date, step.From.ID, step.To.Date, step.To.ID)
-		if step.Method != r.CountedAs {
-			label += ", as " + step.Method.String()
-		}
-		change.Lines = append(change.Lines, line{Label: label, Counts: []int{step.Before.Count, step.Adopted, step.Dropped}, Share: step.After})
-		churn.Lines = append(churn.Lines, countLine(label, step.Joined, step.Left, step.NotCompared))
-	}
-	return []figure{change, churn}
 }
 
 // fact is one line of the run's record.

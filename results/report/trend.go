@@ -1,18 +1,17 @@
 package report
 
 import (
-	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-// Step compares two successive finished runs.
+// Step compares two successive finished runs, each pair on its own domains. Growth follows one panel.
 type Step struct {
 	From RunRef `json:"from"`
 	To   RunRef `json:"to"`
@@ -37,32 +36,34 @@ type RunRef struct {
 	List string `json:"list"`
 }
 
-func refOf(run *store.Run) RunRef {
+func refOf(run *results.Run) RunRef {
 	return RunRef{ID: run.ID, Date: run.Started.UTC().Format(time.DateOnly), List: run.List.Name}
 }
 
 // census holds a run in eight bytes a domain: a hash of the name, whose lowest bits give way to
-// the row's visibility under each method. Two lists of ten million share a hash by chance about once
-// in 3,000 reports, which moves the trend by one domain.
+// the row's visibility under each method, and its standing in the panel. Two wholly different lists of
+// ten million share a hash by chance about once in 360 reports, which moves a figure by one domain.
 type census []uint64
 
 const (
 	visibilityBits = 2
 	visibilityMask = 1<<visibilityBits - 1
-	nameShift      = visibilityBits * (uint(results.Published) + 1)
+	standingShift  = visibilityBits * (uint(results.Published) + 1)
+	standingBits   = 3
+	nameShift      = standingShift + standingBits
 )
 
 // newlyFound marks a publisher that serves only by routes which the run before did not try. It may
 // have served then too, so it is not compared with that run.
 const newlyFound = present + 1
 
-// with adds a row. earlier are the runs before the row's own, newest first.
-func (c census) with(row *results.Row, earlier []store.Run) census {
-	mark := xxhash.Sum64String(row.Domain) << nameShift
+// with adds a row. tried are the routes that the run before the row's own knew.
+func (c census) with(row *results.Row, tried evidence.RouteSet, p *panel) census {
+	mark := xxhash.Sum64String(row.Domain)<<nameShift | uint64(p.standingOf(row))<<standingShift
 	for method := range results.Published + 1 {
 		seen := visibilityUnder(method, row)
 		// Sources are in the order of the routes, in which the later ones come last.
-		if seen == present && method == results.Full && len(earlier) > 0 && !earlier[0].KnownRoutes.Set().Has(row.Sources[0].Route) {
+		if seen == present && method == results.Full && !tried.Has(row.Sources[0].Route) {
 			seen = newlyFound
 		}
 		mark |= uint64(seen) << (visibilityBits * method)
@@ -74,46 +75,34 @@ func visibilityIn(mark uint64, method results.Method) visibility {
 	return visibility(mark >> (visibilityBits * method) & visibilityMask)
 }
 
-// earlierRuns returns the finished runs before this one, newest first. A partial run has no trend,
-// because what it has yet to probe would look like churn. A run of known publishers has no part in
-// one, because it does not look at the domains that might have adopted.
-func earlierRuns(s *store.Store, run *store.Run) ([]store.Run, error) {
-	runs, err := s.Runs()
-	runs = runs.Before(run).Finished().Where(func(other *store.Run) bool { return !run.Partial() && !run.Revisits() && !other.Revisits() })
-	slices.Reverse(runs)
-	return runs, err
-}
+func standingIn(mark uint64) standing { return standing(mark >> standingShift & (1<<standingBits - 1)) }
 
-// takeCensus counts the first of the runs, which are newest first. It reuses the memory of spare.
-func takeCensus(ctx context.Context, scan scanner, runs []store.Run, spare census) (census, error) {
-	c := slices.Grow(spare[:0], runs[0].List.Size)
-	for record, err := range scan(ctx, &runs[0]) {
-		if err != nil {
-			return nil, err
+// matches yields the places of each domain that is in both of two sorted censuses.
+func matches(a, b census) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for i, j := 0, 0; i < len(a) && j < len(b); {
+			switch x, y := a[i]>>nameShift, b[j]>>nameShift; {
+			case x < y:
+				i++
+			case x > y:
+				j++
+			case !yield(i, j):
+				return
+			default:
+				i, j = i+1, j+1
+			}
 		}
-		c = c.with(&record.Row, runs[1:])
 	}
-	slices.Sort(c)
-	return c, nil
 }
-
-type scanner func(context.Context, *store.Run) iter.Seq2[*store.Record, error]
 
 // compare takes two sorted censuses.
 func compare(from, to *store.Run, before, after census, counted results.Method) Step {
-	step := Step{From: refOf(from), To: refOf(to), Method: max(from.Settings.Method, to.Settings.Method, counted)}
+	step := Step{From: refOf(&from.Run), To: refOf(&to.Run), Method: max(from.Settings.Method, to.Settings.Method, counted)}
 	var pairs [present + 1][newlyFound + 1]int
 	common := 0
-	for i, j := 0, 0; i < len(before) && j < len(after); {
-		switch a, b := before[i]>>nameShift, after[j]>>nameShift; {
-		case a < b:
-			i++
-		case a > b:
-			j++
-		default:
-			pairs[min(visibilityIn(before[i], step.Method), present)][visibilityIn(after[j], step.Method)]++
-			i, j, common = i+1, j+1, common+1
-		}
+	for i, j := range matches(before, after) {
+		pairs[min(visibilityIn(before[i], step.Method), present)][visibilityIn(after[j], step.Method)]++
+		common++
 	}
 	pairs[present][present] += pairs[present][newlyFound]
 	step.Adopted, step.Dropped = pairs[absent][present], pairs[present][absent]

@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+)
+
+// significance is the p-value below which a change is called more than chance.
+const significance = 0.05
+
+// Sentences says in words what the panel shows. A report, a diff and a verified bundle all use them.
+func (g *Growth) Sentences() []string {
+	first, last, c := g.Points[0], g.Points[len(g.Points)-1], g.Change
+	span := fmt.Sprintf("run %d (%s) and run %d (%s)", first.Run.ID, first.Run.Date, last.Run.ID, last.Run.Date)
+	var all []string
+	switch {
+	case g.Shared == 0:
+		return []string{"The lists of " + span + " have no domain in common, so they say nothing of growth."}
+	case g.Sites == 0:
+		all = []string{"No site was seen in full in both " + span + ", so they say nothing of growth."}
+	default:
+		all = []string{
+			fmt.Sprintf("Of the %s seen in full in both %s, %s published at first (%s) and %s at the end (%s): %s adopted and %s dropped.",
+				plain.Count(g.Sites, "site"), span, plain.Number(first.Adoption.Count), first.Adoption.percent(),
+				plain.Number(last.Adoption.Count), last.Adoption.percent(), plain.Number(c.Adopted), plain.Number(c.Dropped)),
+			fmt.Sprintf("The net change is %s, or %s percentage points (95%% interval %s to %s).",
+				signed(c.Net), percentagePoints(c.Difference.Value), percentagePoints(c.Difference.Low), percentagePoints(c.Difference.High)),
+			c.verdict(),
+		}
+	}
+	if o := g.Outside; o != (Turnover{}) {
+		all = append(all, fmt.Sprintf("Another %s adopted and %s dropped where a website came or went, or was seen only in part: in all, %s adopted and %s dropped.",
+			plain.Number(o.Adopted), plain.Number(o.Dropped), plain.Number(o.Adopted+c.Adopted), plain.Number(o.Dropped+c.Dropped)))
+	}
+	return all
+}
+
+func (c Change) verdict() string {
+	p := "p = " + strconv.FormatFloat(c.P, 'g', 2, 64)
+	if c.P < 0.001 {
+		p = "p < 0.001"
+	}
+	test := " (McNemar's exact test, " + p + ")."
+	switch {
+	case c.Net == 0:
+		return "Publishing neither grew nor shrank among these sites" + test
+	case c.P >= significance:
+		return "A change of that size could be chance" + test
+	case c.Net > 0:
+		return "Publishing grew among these sites, by more than chance would explain" + test
+	default:
+		return "Publishing shrank among these sites, by more than chance would explain" + test
+	}
+}
+
+func signed(n int) string {
+	if n > 0 {
+		return "+" + plain.Number(n)
+	}
+	return plain.Number(n)
+}
+
+func percentagePoints(difference float64) string {
+	digits := strings.TrimSuffix(percent(math.Abs(difference)), "%")
+	switch {
+	case difference > 0:
+		return "+" + digits
+	case difference < 0:
+		return "-" + digits
+	default:
+		return digits
+	}
+}
+
+func growthSection(r *Report) section {
+	s, g := section{ID: "trend", Title: "Change over time"}, r.Growth
+	if g == nil {
+		s.Lead = "To say whether publishing grows, this run and an earlier one of the same list must be finished, in one store."
+		if r.Run.Revisits() {
+			s.Lead = "A refresh has no trend, since it does not probe the whole list again."
+		}
+		return s
+	}
+	s.Lead = strings.Join(g.Sentences(), " ")
+	if g.Method != r.CountedAs {
+		s.Lead += " Every run is counted as " + g.Method.String() + ", the narrowest of their methods."
+	}
+	if g.Sites > 0 {
+		f := figure{ID: "change", Title: "The same sites, run by run", Label: "Run", ShareOf: "Publishing",
+			Columns: []string{"Adopted", "Dropped", "Not seen"}, Curve: newCurve(g.Points),
+			Note: "A site that a run did not see keeps its last known state, so a change behind a block shows when it is seen again. " +
+				"The test takes each site for a decision of its own, which the customers of one platform are not."}
+		for _, p := range g.Points {
+			f.Lines = append(f.Lines, line{Label: p.Run.label(), Counts: []int{p.Adopted, p.Dropped, p.Carried}, Share: p.Adoption})
+		}
+		s.Figures = append(s.Figures, f)
+	}
+	if g.Joined+g.Left+g.Shared > g.Sites {
+		s.Figures = append(s.Figures, figure{ID: "churn", Title: "Left out of the comparison", Label: "Why", Columns: []string{"Domains"}, Plain: true,
+			Lines: []line{
+				countLine("Joined the list", g.Joined), countLine("Left the list", g.Left),
+				countLine("No website, or not seen in full, in the first run or the last", g.Shared-g.Sites),
+			}})
+	}
+	return s
+}
+
+func (r RunRef) label() string { return fmt.Sprintf("%s (run %d)", r.Date, r.ID) }
+
+// curve is a line chart. Its coordinates are percentages of the plot, from the top left.
+type curve struct {
+	Dots []dot
+	// Top labels the top of the scale, which starts at 0.
+	Top string
+}
+
+type dot struct {
+	// The line to a dot starts at FromX and FromY.
+	X, Y, FromX, FromY float64
+	Label              string
+	// Carried says that the run did not see every site.
+	Carried bool
+}
+
+// newCurve spaces the runs by their dates, or evenly if two share a day.
+func newCurve(points []Point) *curve {
+	days, byDate, highest := make([]float64, len(points)), true, 0.0
+	for i, p := range points {
+		date, err := time.Parse(time.DateOnly, p.Run.Date)
+		days[i], highest = float64(date.Unix()), max(highest, p.Adoption.Estimate.Value)
+		byDate = byDate && err == nil && (i == 0 || days[i] > days[i-1])
+	}
+	top := 1.0
+	if highest > 0 {
+		step := math.Pow(10, math.Floor(math.Log10(highest)))
+		top = min(1, (math.Floor(highest/step)+1)*step)
+	}
+	c := &curve{Top: strconv.FormatFloat(100*top, 'f', -1, 32) + "%"}
+	for i, p := range points {
+		along := float64(i) / float64(len(points)-1)
+		if byDate {
+			along = (days[i] - days[0]) / (days[len(days)-1] - days[0])
+		}
+		// The margins keep the outer dots whole.
+		d := dot{X: math.Round(20+960*along) / 10, Y: math.Round(1000*(1-p.Adoption.Estimate.Value/top)) / 10, Carried: p.Carried > 0,
+			Label: p.Run.label() + ": " + p.Adoption.percent() + ", " + p.Adoption.fraction()}
+		if d.FromX, d.FromY = d.X, d.Y; i > 0 {
+			d.FromX, d.FromY = c.Dots[i-1].X, c.Dots[i-1].Y
+		}
+		c.Dots = append(c.Dots, d)
+	}
+	return c
+}
