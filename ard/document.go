@@ -69,6 +69,9 @@ func (d *Document) LooseEntries() (n int, ok bool) {
 	return len(d.Entries), d.IsManifest()
 }
 
+// HasEntriesArray reports whether the body is an object with an entries array, whatever that holds.
+func (d *Document) HasEntriesArray() bool { return d.hasEnvelope() }
+
 func (d *Document) hasEnvelope() bool {
 	return d.source.Root.Kind() == jsonview.Object && d.list.Exists()
 }

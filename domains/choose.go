@@ -9,8 +9,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/publicsuffix"
 )
 
 // shortlist keeps the entries with the lowest scores; of two that tie, the earlier.
@@ -83,43 +81,4 @@ func (w *worstFirst) Pop() any {
 	last := (*w)[len(*w)-1]
 	*w = (*w)[:len(*w)-1]
 	return last
-}
-
-// withSubdomains follows each entry with its subdomains, which take its rank.
-func withSubdomains(given []string, emit func(Entry) error) (func(Entry) error, error) {
-	if len(given) == 0 {
-		return emit, nil
-	}
-	labels := make([]string, len(given))
-	for i, text := range given {
-		label, err := toASCII(strings.TrimSpace(text))
-		if err != nil || checkLabels(label) != nil {
-			return nil, fmt.Errorf("subdomains are labels such as www, api or docs, and %s is not one", quote(text))
-		}
-		labels[i] = label
-	}
-	emitted := newNameSet()
-	emitOnce := func(name string, rank uint32) error {
-		if len(name) > maxName || !emitted.add(name) {
-			return nil
-		}
-		return emit(Entry{name, rank})
-	}
-	return func(entry Entry) error {
-		// The API of www.example.com is at api.example.com, not at api.www.example.com.
-		parent := entry.Name
-		if first, rest, _ := strings.Cut(parent, "."); (first == "www" || slices.Contains(labels, first)) && !isPublicSuffix(rest) {
-			parent = rest
-		}
-		err := emitOnce(entry.Name, entry.Rank)
-		for i := 0; i < len(labels) && err == nil; i++ {
-			err = emitOnce(labels[i]+"."+parent, entry.Rank)
-		}
-		return err
-	}, nil
-}
-
-func isPublicSuffix(name string) bool {
-	suffix, _ := publicsuffix.PublicSuffix(name)
-	return suffix == name
 }

@@ -28,7 +28,9 @@ type Options struct {
 	Top int
 	// Sample keeps a uniform sample, which Seed decides. 0 keeps all.
 	Sample int
-	Seed   uint64
+	// SamplePerBand keeps such a sample from each rank band instead.
+	SamplePerBand int
+	Seed          uint64
 	// Subdomains are labels, such as "api", to add below each name.
 	Subdomains []string
 }
@@ -44,8 +46,11 @@ var (
 // name is an error. Entries emitted before an error are not the whole list, and an error
 // from emit is returned as it is.
 func Read(ctx context.Context, sources []Source, options Options, emit func(Entry) error) (Summary, error) {
-	if options.Top < 0 || options.Sample < 0 {
+	if options.Top < 0 || options.Sample < 0 || options.SamplePerBand < 0 {
 		return Summary{}, errors.New("the size of a top list or a sample cannot be negative")
+	}
+	if options.Sample > 0 && options.SamplePerBand > 0 {
+		return Summary{}, errors.New("a sample is drawn from the whole list or from each rank band, not both")
 	}
 	r := &reader{options: options, seen: newNameSet()}
 	var emitErr error
@@ -57,18 +62,20 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 			r.summary.Emitted++
 		}
 		return emitErr
-	})
+	}, func(name string) { r.summary.AlsoListed = append(append(r.summary.AlsoListed, name...), '\n') })
 	if err != nil {
 		return Summary{}, err
 	}
 	// Names pass through Top, then Sample. Each holds them back until its input has ended.
 	r.accept = next
-	var shortlists []*shortlist
-	for _, list := range []*shortlist{{size: options.Sample, score: byHash(options.Seed)}, {size: options.Top, score: byRank}} {
-		if list.size > 0 {
-			list.emit, r.accept = r.accept, list.offer
-			shortlists = append(shortlists, list)
-		}
+	var flushes []func() error
+	if options.Sample > 0 || options.SamplePerBand > 0 {
+		sample := newSampler(options, r.accept)
+		r.accept, r.summary.Frame, flushes = sample.offer, &sample.frame, append(flushes, sample.flush)
+	}
+	if options.Top > 0 {
+		top := &shortlist{size: options.Top, score: byRank, emit: r.accept}
+		r.accept, flushes = top.offer, append(flushes, top.flush)
 	}
 
 	for _, source := range sources {
@@ -78,8 +85,9 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 			return r.summary, err
 		}
 	}
-	for _, list := range slices.Backward(shortlists) {
-		if err := list.flush(); err != nil {
+	r.summary.RankBuckets = r.buckets.found()
+	for _, flush := range slices.Backward(flushes) {
+		if err := flush(); err != nil {
 			return r.summary, err
 		}
 	}
@@ -92,6 +100,7 @@ type reader struct {
 	seen    *nameSet
 	accept  func(Entry) error
 	summary Summary
+	buckets bucketCheck
 
 	source    string // the list being read
 	fileSize  int64  // of the outermost file, or 0 if it is not known beforehand
@@ -170,6 +179,7 @@ func (r *reader) take(entry Entry) error {
 		return nil
 	}
 	r.summary.Accepted++
+	r.buckets.see(entry.Rank)
 	return r.accept(entry)
 }
 

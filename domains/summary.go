@@ -27,6 +27,12 @@ type Summary struct {
 	Unranked int
 	// Emitted is the number of entries after Top, Sample and Subdomains.
 	Emitted int
+	// Frame is nil unless a sample was drawn.
+	Frame *Frame
+	// RankBuckets says that a rank is the end of a bucket, as in CrUX: 1,000 stands for the whole top 1,000.
+	RankBuckets bool
+	// AlsoListed has a line for each listed name that was emitted as a subdomain of an earlier one.
+	AlsoListed []byte
 }
 
 // SourceSummary identifies one list.
@@ -65,6 +71,9 @@ func (s Summary) String() string {
 	}
 	if s.Unranked > 0 {
 		fmt.Fprintf(&out, "kept with no rank, as their rank cell holds none: %d\n", s.Unranked)
+	}
+	if s.RankBuckets {
+		out.WriteString("the ranks are buckets, as in CrUX: 1000 means somewhere in the top 1,000, in no order\n")
 	}
 	if s.Emitted != s.Accepted {
 		fmt.Fprintf(&out, "domains after --top, --sample and --subdomains: %d\n", s.Emitted)

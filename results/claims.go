@@ -28,5 +28,8 @@ func (l *List) Digests() (digests []evidence.Digest) {
 			digests = append(digests, source.Claims)
 		}
 	}
+	if !l.AlsoListed.IsZero() {
+		digests = append(digests, l.AlsoListed)
+	}
 	return digests
 }

@@ -98,6 +98,12 @@ type List struct {
 	Sources []ListSource    `json:"sources"`
 	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
 	Selection string `json:"selection,omitempty"`
+	// Frame is nil unless the list is a sample.
+	Frame *Frame `json:"frame,omitempty"`
+	// RankBuckets says that a rank is the end of a bucket, as in CrUX.
+	RankBuckets bool `json:"rank_buckets,omitzero"`
+	// AlsoListed names the stored body with the listed names that stand in the place of a guessed subdomain.
+	AlsoListed evidence.Digest `json:"also_listed,omitzero"`
 }
 
 // PublishersList is the name of the list that a store's own publishers make.

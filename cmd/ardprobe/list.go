@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ func newListCommand() *cobra.Command {
 		machine machineFlags
 		request requestFlags
 		db, out string
+		ranks   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "list [LIST...]",
@@ -42,6 +44,7 @@ Standard error says how each list was read, and what was skipped.`,
 		Example: `  ardprobe list top-1m.csv.zip --top 1000
   ardprobe list tranco:100000 mcp-registry: --out domains.txt
   ardprobe list gov.zone --sample 500 --seed 7 --out sample.txt
+  ardprobe list top-1m.csv.zip --sample-per-band 1000 --ranks --out sample.csv
   ardprobe list customers.xlsx --column Website --subdomains www,api,docs`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseOverwrite(out, args...); err != nil {
@@ -60,9 +63,19 @@ Standard error says how each list was read, and what was skipped.`,
 			var summary domains.Summary
 			err = writeOutput(cmd, path, func(w io.Writer) error {
 				var line []byte
+				if ranks {
+					line = []byte("rank,domain\n")
+				}
 				summary, err = domains.Read(cmd.Context(), sources, options, func(entry domains.Entry) error {
-					line = append(append(line[:0], entry.Name...), '\n')
+					if ranks && entry.Rank != 0 {
+						line = strconv.AppendUint(line, uint64(entry.Rank), 10)
+					}
+					if ranks {
+						line = append(line, ',')
+					}
+					line = append(append(line, entry.Name...), '\n')
 					_, err := w.Write(line)
+					line = line[:0]
 					return unfinished(err)
 				})
 				return err
@@ -78,6 +91,7 @@ Standard error says how each list was read, and what was skipped.`,
 		},
 	}
 	lists.add(cmd)
+	cmd.Flags().BoolVar(&ranks, "ranks", false, "keep the ranks: print CSV with the columns rank and domain")
 	machine.add(cmd)
 	request.add(cmd)
 	addDBFlag(cmd, &db)

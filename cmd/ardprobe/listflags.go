@@ -29,7 +29,8 @@ func (f *listFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Column, "column", "", "the `COLUMN` that holds the domains: its header, or its number from 1")
 	flags.IntVar(&f.options.Top, "top", 0, "keep the `N` best-ranked domains, or the first N of a list with no ranks")
 	flags.IntVar(&f.options.Sample, "sample", 0, "keep a uniform sample of `N` domains")
-	flags.Uint64Var(&f.options.Seed, "seed", 0, "the same `NUMBER` draws the same --sample")
+	flags.IntVar(&f.options.SamplePerBand, "sample-per-band", 0, "keep a uniform sample of `N` domains from each rank band: 1 to 100, 101 to 1,000 and so on")
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "the same `NUMBER` draws the same sample")
 	flags.StringSliceVar(&f.options.Subdomains, "subdomains", nil, "add these `LABELS` below each domain, such as www,api,docs")
 }
 
@@ -116,8 +117,12 @@ func (f *listFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--top must be 1 or more, not %d", f.options.Top)
 	case given("sample") && f.options.Sample < 1:
 		return fmt.Errorf("--sample must be 1 or more, not %d", f.options.Sample)
-	case given("seed") && !given("sample"):
-		return errors.New("--seed does nothing without --sample")
+	case given("sample-per-band") && f.options.SamplePerBand < 1:
+		return fmt.Errorf("--sample-per-band must be 1 or more, not %d", f.options.SamplePerBand)
+	case given("sample") && given("sample-per-band"):
+		return errors.New("give --sample or --sample-per-band, not both")
+	case given("seed") && !given("sample") && !given("sample-per-band"):
+		return errors.New("--seed does nothing without --sample or --sample-per-band")
 	}
 	return nil
 }

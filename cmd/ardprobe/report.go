@@ -3,15 +3,18 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
 func newReportCommand() *cobra.Command {
 	var (
+		as                  string
 		reader              readerFlags
 		series              seriesFlag
 		format, method, out string
@@ -23,9 +26,15 @@ func newReportCommand() *cobra.Command {
 counting rules would have given. Nothing is probed, and the run may still be under way.
 
 --method judges the stored evidence again under that method. A full run can be recounted as
-well-known or published-2026-09-04, and a well-known run as published-2026-09-04.`,
+well-known or published-2026-09-04, and a well-known run as published-2026-09-04.
+
+--as counts by someone else's rule, and shows how each of its choices moves the count. RULE is a
+YAML or JSON file, or one of these:
+
+` + plain.Wrap("  ", "  ", strings.Join(report.RuleNames(), ", ")),
 		Example: `  ardprobe report
   ardprobe report --format html --out report.html
+  ardprobe report --as neuronto
   ardprobe report --run 3 --method published-2026-09-04 --format json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -42,7 +51,13 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 					return err
 				}
 			}
-			if err := refuseOverwrite(out, reader.db); err != nil {
+			if cmd.Flags().Changed("as") {
+				var err error
+				if options.As, err = openRule(as); err != nil {
+					return err
+				}
+			}
+			if err := refuseOverwrite(out, reader.db, as); err != nil {
 				return err
 			}
 			s, run, earlier, err := series.open(cmd, reader)
@@ -61,6 +76,7 @@ well-known or published-2026-09-04, and a well-known run as published-2026-09-04
 	series.add(cmd, "follow the same sites over these runs, and report on the last")
 	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text, json or html")
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")
+	addRuleFlag(cmd, &as, "also count by this `RULE`, and walk from its count to ours")
 	completeWith(cmd, "format", []string{"text", "json", "html"})
 	completeWith(cmd, "method", results.MethodNames())
 	addOutFlag(cmd, &out)

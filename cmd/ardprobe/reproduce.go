@@ -89,7 +89,7 @@ func openPublished(ctx context.Context, args []string) (*diff.Report, error) {
 
 func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
 	if len(args) < 2 {
-		if slices.ContainsFunc([]string{"column", "top", "sample", "seed", "subdomains"}, cmd.Flags().Changed) {
+		if slices.ContainsFunc([]string{"column", "top", "sample", "sample-per-band", "seed", "subdomains"}, cmd.Flags().Changed) {
 			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")
 		}
 		source, err := published.List()

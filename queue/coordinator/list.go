@@ -43,6 +43,10 @@ func (r *Request) chooseList(ctx context.Context, writer *store.Writer, wanted *
 		wanted.List.Sources, names = append(wanted.List.Sources, source), append(names, source.Name)
 	}
 	wanted.List.Name, wanted.List.Selection = strings.Join(names, ", "), selection(r.Selection)
+	wanted.List.Frame, wanted.List.RankBuckets = frameOf(summary.Frame, r.Selection), summary.RankBuckets
+	if summary.AlsoListed != nil {
+		wanted.List.AlsoListed = draft.Keep(summary.AlsoListed)
+	}
 	run, err := r.resumable(writer, wanted, func(run *store.Run) bool { return run.Refresh == nil && run.List.SHA256 == draft.SHA256() })
 	if run != nil || err != nil {
 		return run, nil, cmp.Or(err, draft.Discard())
@@ -78,6 +82,19 @@ func (r *Request) resumableWithoutFetching(writer *store.Writer, wanted *results
 	return run, err
 }
 
+func frameOf(sizes *domains.Frame, options domains.Options) *results.Frame {
+	if sizes == nil {
+		return nil
+	}
+	frame := &results.Frame{PerBand: options.SamplePerBand}
+	for band, size := range sizes {
+		if first, last := domains.Band(band).Ranks(); size > 0 {
+			frame.Size, frame.Bands = frame.Size+size, append(frame.Bands, results.FrameBand{FirstRank: first, LastRank: last, Size: size})
+		}
+	}
+	return frame
+}
+
 func digestOf(source domains.Source) (evidence.Digest, error) {
 	file, err := source.Open()
 	if err != nil {
@@ -108,6 +125,9 @@ func selection(options domains.Options) string {
 	}
 	if options.Sample > 0 {
 		words = append(words, fmt.Sprintf("--sample %d --seed %d", options.Sample, options.Seed))
+	}
+	if options.SamplePerBand > 0 {
+		words = append(words, fmt.Sprintf("--sample-per-band %d --seed %d", options.SamplePerBand, options.Seed))
 	}
 	if len(options.Subdomains) > 0 {
 		words = append(words, "--subdomains "+strings.Join(options.Subdomains, ","))

@@ -23,12 +23,15 @@ var (
 	rowFigures = []string{
 		"simulated", "partial", "date", "user_agent", "run", "counted_as", "first_probe", "last_probe",
 		"totals", "not_serving", "unknown", "no_site", "opted_out", "well_known", "all_routes", "unseen",
-		"routes", "overlap", "paths", "link_relations", "rank_bands", "tlds", "quality", "siblings",
+		"routes", "overlap", "paths", "link_relations", "rank_bands", "tlds", "quality", "siblings", "frame_estimate",
 	}
 	// evidenceFigures also rest on how evidence is read, so only the same versions can repeat them.
-	evidenceFigures = []string{"why_counts_differ", "units", "templates", "entry_types", "registry_claims", "publishers", "documents"}
+	evidenceFigures = []string{
+		"why_counts_differ", "units", "templates", "entry_types", "registry_claims", "publishers", "documents",
+		"counting_rules", "listed_domains", "unseen_bounds",
+	}
 	// wording is skipped within a figure.
-	wording = []string{"description", "lacks"}
+	wording = []string{"description", "lacks", "source", "assumed"}
 )
 
 // checkFigures compares the bundle's report with the one that its rows give.

@@ -33,6 +33,7 @@ type Aggregator struct {
 	routes    routeTally
 	groups    groupTally
 	rules     ruleTally
+	listed    listedTally
 	quality   qualityTally
 	directory directory
 	claims    claimTally
@@ -44,7 +45,8 @@ type Aggregator struct {
 // or another for a recount.
 func NewAggregator(run results.Run, method results.Method, bodies BodySource) *Aggregator {
 	a := &Aggregator{run: run, method: method, directory: newDirectory(bodies)}
-	a.err = a.claims.load(&run.List, bodies)
+	a.rules = newRuleTally(&a.run, method, bodies)
+	a.err = cmp.Or(a.claims.load(&run.List, bodies), a.listed.load(&run.List, bodies))
 	if a.names() {
 		a.unknownNames = []string{}
 		for status := range a.pathNames {
@@ -57,7 +59,7 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
 // Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only if the domain is serving, and the run has a registry's claims to check.
+// for only where the row leaves open whether the domain meets a counting rule, or a registry's claim.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
@@ -77,7 +79,9 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	a.coverage.add(row)
 	a.routes.add(row, seen)
 	a.groups.add(row, seen)
-	a.rules.add(row, seen)
+	if err := a.rules.add(row, seen, a.listed.add(row, seen), observe); err != nil {
+		return err
+	}
 	a.quality.add(row)
 	if err := a.claims.add(row, observe, a.method, a.directory.bodies); err != nil || row.Status != results.StatusServing {
 		return err
@@ -114,7 +118,6 @@ func (a *Aggregator) Report() (*Report, error) {
 		LastProbe:    a.last,
 		AllRoutes:    AllRoutes{Statuses: statusesOf(a.statuses), Adoption: a.adoption.share(), Unknown: a.unknownNames},
 		Unseen:       a.coverage.figures(a.statuses),
-		Rules:        a.rules.figures(a.method),
 		Registries:   a.claims.figures(),
 	}
 	if r.Simulated {
@@ -126,6 +129,10 @@ func (a *Aggregator) Report() (*Report, error) {
 	if err := a.directory.fill(r); err != nil {
 		return nil, err
 	}
+	if err := a.rules.fill(r); err != nil {
+		return nil, err
+	}
+	a.listed.fill(r)
 	r.Headline = headline(r)
 	return r, nil
 }

@@ -16,6 +16,8 @@ import (
 type Options struct {
 	// Method, if set, has every row judged again from its evidence.
 	Method *results.Method
+	// As, if set, is a rule to count by as well.
+	As *CountingRule
 	// Evidence keeps each publisher's observation with the report, for WriteHTML to show.
 	Evidence bool
 	// Earlier, if set, are the runs to follow before this one, oldest first, in place of all those of its list.
@@ -42,6 +44,9 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 // aggregate reads the run once, and shows each row to see as well.
 func aggregate(ctx context.Context, s *store.Store, run *store.Run, method results.Method, options Options, see func(*results.Row)) (*Report, error) {
 	aggregator := NewAggregator(run.Run, method, s.Bodies)
+	if options.As != nil {
+		aggregator.rules.ask(*options.As)
+	}
 	var observations chunker[pageEvidence]
 	add := func(record *store.Record) error {
 		if options.Evidence && record.Status == results.StatusServing {

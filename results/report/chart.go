@@ -32,6 +32,9 @@ type chartRow struct {
 // Span is the number of cells that follow the label in a row of shares.
 func (c chart) Span() int {
 	const shareCells = 4
+	if c.NoInterval {
+		return len(c.Columns) + shareCells - 1
+	}
 	return len(c.Columns) + shareCells
 }
 
@@ -42,7 +45,9 @@ func newChart(f figure, r *Report) chart {
 	for _, l := range f.Lines {
 		row := chartRow{line: l, Fraction: l.Share.fraction(), Percent: l.Share.percent(), Interval: l.Share.interval()}
 		if e := l.Share.Estimate; e != nil {
-			row.Bar, row.Low, row.High = along(e.Value), along(e.Low), along(e.High)
+			if row.Bar = along(e.Value); !f.NoInterval && row.Interval != noNumber {
+				row.Low, row.High = along(e.Low), along(e.High)
+			}
 		} else if f.ShareOf == "" && len(l.Counts) > 0 {
 			row.Bar = along(float64(l.Counts[len(l.Counts)-1]))
 		}

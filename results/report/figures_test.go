@@ -134,7 +134,7 @@ func ofRows(t *testing.T, size int, rows ...results.Row) *Report {
 		case row.Status == results.StatusServing && row.Sources == nil:
 			row.Outcomes[evidence.ARDJSON], row.Sources = results.Found, []results.Source{{SHA256: evidence.Digest{1}}}
 		}
-		if err := aggregator.Add(&row, nil); err != nil {
+		if err := aggregator.Add(&row, func() (*evidence.Observation, error) { return new(evidence.Observation), nil }); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -72,7 +73,9 @@ type page struct {
 	Script           template.JS
 	Notices          []string
 	Adoption, Caveat string
-	Share, Interval  string
+	Tile             shareTile
+	Counted          Statuses
+	Sites            int
 	Sections         []pageSection
 	Facts            []fact
 	Directory        pageDirectory
@@ -118,9 +121,11 @@ func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 	}
 	p := page{
 		Report: r, Site: site, Policy: ContentSecurityPolicy(), Style: template.CSS(Stylesheet), Script: template.JS(script),
-		Notices: notices(r), Adoption: adoption(r), Caveat: intervalCaveat,
-		Share: r.AllRoutes.Adoption.percent(), Interval: r.AllRoutes.Adoption.interval(), Facts: facts(r), Directory: directory,
+		Notices: notices(r), Adoption: strings.Join(underHeadline(r), " "), Caveat: intervalCaveat,
+		Tile: tileOf(r), Facts: facts(r), Directory: directory,
 	}
+	p.Counted, _ = r.counted()
+	p.Sites = p.Counted.total()
 	for _, s := range sections(r) {
 		shown := pageSection{section: s}
 		for _, f := range s.Figures {

@@ -35,7 +35,7 @@ const (
 	OriginOwn Origin = "own"
 	// OriginRedirect merely redirects to another site.
 	OriginRedirect Origin = "redirect"
-	// OriginTemplate serves what several sites do, apart from its own name.
+	// OriginTemplate serves what several sites do, apart from its own name and any number.
 	OriginTemplate Origin = "template"
 	// OriginCopy serves the same bytes as one other site, which is the original.
 	OriginCopy Origin = "copy"
@@ -180,7 +180,7 @@ func (o *ownership) templates(r *Report) map[evidence.Digest]string {
 	return byDigest
 }
 
-// patternOf hashes a document without the name of the site that serves it, so that a platform's
+// patternOf hashes a document without the name of the site that serves it or any number, so that a platform's
 // template gives one pattern for all its customers. Letter case, spacing, punctuation inside names
 // and whatever stands beside the entries make no difference.
 func patternOf(doc parsed, host, site string) Hash {
@@ -205,19 +205,41 @@ func patternOf(doc parsed, host, site string) Hash {
 	return Hash(sum.Sum(nil))
 }
 
-// appendMasked appends the words of text, with a mark in the place of each name.
+// appendMasked appends the words of text, with one mark in the place of each run of names and numbers.
 func appendMasked(masked, text []byte, names [][]byte) []byte {
+	mark := []byte{0, ' '}
 	for len(text) > 0 {
 		word, rest := nextWord(text)
+		// The digits of an escape such as \u4e2d spell a letter.
+		start := len(text) - len(rest) - len(word)
+		varies := isSerial(word) && !bytes.HasPrefix(text[max(0, start-1):], []byte(`\u`))
 		for _, name := range names {
 			if after, ok := cutName(text, name); ok {
-				word, rest = []byte{0}, after
+				varies, rest = true, after
 				break
 			}
 		}
-		masked, text = append(append(masked, word...), ' '), rest
+		if text = rest; !varies {
+			masked = append(append(masked, word...), ' ')
+		} else if !bytes.HasSuffix(masked, mark) {
+			masked = append(masked, mark...)
+		}
 	}
 	return masked
+}
+
+// isSerial reports whether a word may be a customer's number, a date or a part of a UUID: it is in ASCII, and
+// has a digit or is hexadecimal.
+func isSerial(word []byte) bool {
+	const shortestUUIDPart = 4
+	digit, hexadecimal := false, len(word) >= shortestUUIDPart
+	for _, c := range word {
+		if c >= utf8.RuneSelf {
+			return false
+		}
+		digit, hexadecimal = digit || c <= '9', hexadecimal && c <= 'f'
+	}
+	return digit || hexadecimal
 }
 
 // cutName reports whether the first words of text spell the name, as "Joe's Pizza" spells joespizza.

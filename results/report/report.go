@@ -63,6 +63,14 @@ type Report struct {
 	Routes    []RouteFigures `json:"routes"`
 	Overlap   []Overlap      `json:"overlap"`
 	Paths     Split          `json:"paths"`
+	// Listed is nil unless the run guessed subdomains, FrameEstimate unless its list is a sample, and
+	// UnseenBounds if no domain may have a website.
+	Listed        *Listed        `json:"listed_domains,omitzero"`
+	FrameEstimate *FrameEstimate `json:"frame_estimate,omitzero"`
+	UnseenBounds  *Bounds        `json:"unseen_bounds,omitzero"`
+	// CountingRules has every built-in rule, and AsRule that of Options.As.
+	CountingRules []RuleResult `json:"counting_rules"`
+	AsRule        *RuleResult  `json:"as_rule,omitzero"`
 	// Relations is nil if the method reads no links.
 	Relations *Split  `json:"link_relations,omitzero"`
 	Ranks     []Group `json:"rank_bands"`

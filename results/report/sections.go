@@ -33,6 +33,8 @@ type figure struct {
 	Curve *curve
 	// Plain asks for no bars.
 	Plain bool
+	// NoInterval says that chance has no part in the shares.
+	NoInterval bool
 }
 
 type line struct {
@@ -64,7 +66,7 @@ const shownLabels = 12
 const fewHours = 6
 
 func sections(r *Report) []section {
-	return append(claimSections(r), []section{
+	return withoutIdleIntervals(r, append(claimSections(r), []section{
 		{"routes", "How sites publish",
 			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
 			routeFigures(r)},
@@ -75,9 +77,7 @@ func sections(r *Report) []section {
 		{"seen", "What the probe could see",
 			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
 			append(coverageFigures(r), secondLookFigures(r)...)},
-		{"differ", "Why counts differ",
-			"Published counts disagree because they ask different questions. Here is the same evidence under each rule, and in each unit.",
-			[]figure{ruleFigure(r), unitFigure(r), templateFigure(r)}},
+		differSection(r),
 		{"what", "What they publish", "Serving a manifest says nothing of whether it is valid, or can be trusted.", []figure{
 			ladderFigure(r), findingFigure(r),
 			typeFigure("types", "Entry types, normalised", r.Types.Normalised),
@@ -85,7 +85,7 @@ func sections(r *Report) []section {
 			siblingFigure(r),
 		}},
 		growthSection(r),
-	}...)
+	}...))
 }
 
 func coverageFigures(r *Report) []figure {
@@ -114,18 +114,6 @@ func coverageFigures(r *Report) []figure {
 
 func countLine(label string, counts ...int) line { return line{Label: label, Counts: counts} }
 
-func ruleFigure(r *Report) figure {
-	f := figure{ID: "rules", Title: "By rule", Label: "Rule", Columns: []string{"At least"}, ShareOf: "Of those seen"}
-	for _, rule := range r.Rules {
-		l := line{Label: rule.Description, Missing: notMeasured + ": " + rule.Lacks}
-		if rule.Count != nil {
-			l = line{Label: rule.Description, Counts: []int{rule.Count.Hosts}, Share: rule.Count.Share}
-		}
-		f.Lines = append(f.Lines, l)
-	}
-	return f
-}
-
 func unitFigure(r *Report) figure {
 	u := r.Units
 	return figure{ID: "units", Title: "By unit", Label: "Unit", Columns: []string{"Count"},
@@ -144,7 +132,7 @@ func unitFigure(r *Report) figure {
 
 func templateFigure(r *Report) figure {
 	f := figure{ID: "templates", Title: "Templates", Label: "Served by", Columns: []string{"Entries", "Sites"},
-		Note:  fmt.Sprintf("A template is one document on %d or more sites, apart from each site's own name.", templateSites) + leftOut(len(r.Templates)),
+		Note:  fmt.Sprintf("A template is one document on %d or more sites, apart from each site's own name and any number.", templateSites) + leftOut(len(r.Templates)),
 		Empty: "No template was found."}
 	for _, t := range shown(r.Templates) {
 		label := strings.Join(t.Examples, ", ")
@@ -259,6 +247,9 @@ func facts(r *Report) []fact {
 		{"Method", run.Settings.Method.String()},
 		{"List", strings.TrimSpace(run.List.Name+" "+run.ListNote()) + ", " + plain.Count(run.List.Size, "domain")},
 		{"List SHA-256", run.List.SHA256.String()},
+	}
+	if run.List.RankBuckets {
+		all = append(all, fact{"Ranks", "buckets, as in CrUX: 1,000 means somewhere in the top 1,000"})
 	}
 	for _, source := range run.List.Sources {
 		all = append(all, fact{"List source", source.Name + ", SHA-256 " + source.SHA256.String()})

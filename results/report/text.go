@@ -83,7 +83,10 @@ type text struct{ strings.Builder }
 
 func (t *text) opening(r *Report) {
 	// The headline stays on one line, so that it can be copied and searched for.
-	t.WriteString(plain.Line(r.Headline) + "\n" + adoption(r) + "\n")
+	t.WriteString(plain.Line(r.Headline) + "\n")
+	for _, sentence := range underHeadline(r) {
+		t.WriteString(plain.Line(sentence) + "\n")
+	}
 	for _, notice := range notices(r) {
 		t.WriteString(notice + "\n")
 	}
@@ -96,7 +99,7 @@ func (t *text) heading(title string) {
 func (t *text) paragraph(indent, words string) { t.WriteString(plain.Wrap(indent, indent, words)) }
 
 func (t *text) figure(f figure) {
-	t.WriteString("\n" + f.Title + "\n")
+	t.WriteString("\n" + plain.Line(f.Title) + "\n")
 	if len(f.Lines) == 0 {
 		t.paragraph("  ", f.Empty)
 		return
@@ -104,6 +107,9 @@ func (t *text) figure(f figure) {
 	head := append([]string{f.Label}, f.Columns...)
 	if f.ShareOf != "" {
 		head = append(head, f.ShareOf, "Share", "95% interval")
+	}
+	if f.ShareOf != "" && f.NoInterval {
+		head = head[:len(head)-1]
 	}
 	rows := [][]string{head}
 	var missing []string
@@ -119,7 +125,7 @@ func (t *text) figure(f figure) {
 		if f.ShareOf != "" {
 			row = append(row, l.Share.fraction(), l.Share.percent(), l.Share.interval())
 		}
-		rows = append(rows, row)
+		rows = append(rows, row[:min(len(row), len(head))])
 	}
 	if len(rows) > 1 {
 		t.table(rows, len(head)-1)

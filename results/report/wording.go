@@ -19,16 +19,20 @@ const (
 	noNumber = "–"
 
 	intervalCaveat = "Each share counts only the domains on which every route behind it gave a conclusive answer, " +
-		"in numerator and denominator alike. The range beside it is a 95% Wilson interval, which allows for chance alone. " +
+		"in numerator and denominator alike. A range beside it is a 95% Wilson interval, which allows for chance alone. " +
 		"It does not cover the sites that blocked the probe, which may differ from the rest, and the list is no random " +
 		"sample of the web: the figures describe this list."
 )
 
 func headline(r *Report) string {
 	sentence := "No site on the list “" + r.Run.List.Name + "” has been probed yet."
-	if n := r.AllRoutes.Statuses; r.Totals.Domains > 0 {
-		sites := plain.Count(r.Totals.Domains, "site")
-		if r.Partial {
+	if n, _ := r.counted(); r.Run.List.Stratified() && r.FrameEstimate != nil {
+		sentence = stratifiedHeadline(r)
+	} else if r.Totals.Domains > 0 {
+		sites := plain.Count(n.total(), "site")
+		if r.Partial && r.Listed != nil {
+			sites = "the " + sites + " probed so far"
+		} else if r.Partial {
 			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, plain.Number(r.Run.List.Size))
 		}
 		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
@@ -96,6 +100,9 @@ func notices(r *Report) []string {
 	} else if r.Partial {
 		all = append(all, fmt.Sprintf("PARTIAL: run %d has probed %s of its %s. The figures cover only those.",
 			r.Run.ID, plain.Number(r.Totals.Domains), plain.Count(r.Run.List.Size, "domain")))
+	}
+	if r.Run.List.Stratified() {
+		all = append(all, "SAMPLED BY RANK BAND: shares that are not called estimated or weighted describe the sample, not the whole list.")
 	}
 	if r.CountedAs != r.Run.Settings.Method {
 		all = append(all, fmt.Sprintf("RECOUNT: evidence collected under the method %s, counted under %s.", r.Run.Settings.Method, r.CountedAs))
@@ -169,7 +176,8 @@ func (s Share) percent() string {
 }
 
 func (s Share) interval() string {
-	if s.Estimate == nil {
+	// All of all is mostly so by the choice of the denominator, and not by chance.
+	if s.Estimate == nil || s.Count == s.Of {
 		return noNumber
 	}
 	low, high := percent(s.Estimate.Low), percent(s.Estimate.High)
@@ -180,13 +188,3 @@ func (s Share) interval() string {
 }
 
 func (s Share) fraction() string { return plain.Number(s.Count) + " of " + plain.Number(s.Of) }
-
-// adoption is the sentence that follows the headline.
-func adoption(r *Report) string {
-	share := r.AllRoutes.Adoption
-	if share.Estimate == nil {
-		return "No site gave a conclusive answer on every route, so there is no share to report."
-	}
-	return fmt.Sprintf("Of the %s seen on every route tried, %s published: %s (95%% interval %s).",
-		plain.Count(share.Of, "site"), plain.Number(share.Count), share.percent(), share.interval())
-}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// handPicked reports whether the list's domains were chosen for what they publish. Chance then has no
+// part in a share, and an interval would claim a precision about nothing.
+func handPicked(r *Report) bool {
+	list := &r.Run.List
+	chosen := func(s results.ListSource) bool {
+		return s.Name == domains.BuiltIn().Name || s.Name == results.PublishersList || !s.Claims.IsZero()
+	}
+	_, share := r.counted()
+	return list.Frame == nil && (slices.ContainsFunc(list.Sources, chosen) || share.Of > 0 && share.Count == share.Of)
+}
+
+// withoutIdleIntervals marks the figures whose intervals mean nothing. In a sample of each band, those are
+// the ones that pool the bands.
+func withoutIdleIntervals(r *Report, all []section) []section {
+	for _, s := range all {
+		for i := range s.Figures {
+			f := &s.Figures[i]
+			f.NoInterval = handPicked(r) || r.Run.List.Stratified() && f.ID != "rank" && f.ID != besideID
+		}
+	}
+	return all
+}
+
+func (e *FrameEstimate) share() Share {
+	of := float64(max(1, e.Of))
+	return Share{e.Count, e.Of, &Estimate{float64(e.Count) / of, float64(e.Low) / of, float64(e.High) / of}}
+}
+
+func (e *FrameEstimate) interval() string {
+	if e.Low == e.High {
+		return ""
+	}
+	return fmt.Sprintf("; 95%% interval %s to %s", plain.Number(e.Low), plain.Number(e.High))
+}
+
+// stratifiedHeadline leads with the estimate, since the sample's own share leans towards the top ranks.
+func stratifiedHeadline(r *Report) string {
+	e := r.FrameEstimate
+	n, _ := r.counted()
+	return fmt.Sprintf("An estimated %s of %s on the list “%s” (%s%s) published %s when probed %s, going by a sample of %s (%s), of which %s.",
+		plain.Number(e.Count), plain.Count(e.Of, "site"), r.Run.List.Name, e.share().percent(), e.interval(), published(r), dates(r),
+		plain.Number(n.total()), r.Run.ListNote(), notLookedAt(n))
+}
+
+// adoption is the sentence that follows the headline.
+func adoption(r *Report) string {
+	n, share := r.counted()
+	switch {
+	case r.Run.List.Stratified() && r.FrameEstimate != nil:
+		return fmt.Sprintf("The sample has %s, and favours the top ranks: the estimate weights each rank band by its size.",
+			plain.Count(n.Serving, "publishing site"))
+	case share.Estimate == nil:
+		return "No site gave a conclusive answer on every route, so there is no share to report."
+	}
+	sentence := fmt.Sprintf("Of the %s seen on every route tried, %s published: %s", plain.Count(share.Of, "site"), plain.Number(share.Count), share.percent())
+	if handPicked(r) || share.Count == share.Of {
+		return sentence + "."
+	}
+	return sentence + " (95% interval " + share.interval() + ")."
+}
+
+// underHeadline are the sentences that say how sure the count is, and what it is a count of.
+func underHeadline(r *Report) []string {
+	all := []string{adoption(r)}
+	n, _ := r.counted()
+	stratified := r.Run.List.Stratified()
+	if e := r.FrameEstimate; e != nil && !stratified {
+		all = append(all, fmt.Sprintf("On the whole list of %s, an estimated %s publish (%s%s).",
+			plain.Count(e.Of, "site"), plain.Number(e.Count), e.share().percent(), e.interval()))
+	}
+	if b, hidden := r.UnseenBounds, n.Unknown+n.OptedOut; b != nil && hidden > 0 {
+		of, why := "the "+plain.Count(n.total()-n.NoSite, "site")+" that may have a website", "could not be seen"
+		if stratified {
+			of = "the whole list"
+		}
+		if n.OptedOut > 0 {
+			why += " or opted out"
+		}
+		all = append(all, fmt.Sprintf("If none of the %s that %s publish, the share of %s is %s; if all do, %s.",
+			plain.Number(hidden), why, of, percent(b.Low), percent(b.High)))
+	}
+	if u := r.Units; u.Hosts > 0 {
+		all = append(all, fmt.Sprintf("The %s found to publish %s %s, once a site's several names, redirects, copies and each platform's template count as one.",
+			plain.Count(u.Hosts, "host"), english.PluralWord(u.Hosts, "is", "come to"), plain.Count(u.Independent, "independent publisher")))
+	}
+	if l := r.Listed; l != nil {
+		all = append(all, fmt.Sprintf("Of %s, %s published; each counts for its listed site. Tables of domains probed include the guesses.",
+			plain.Count(l.Guessed, "guessed subdomain"), plain.Number(l.GuessedServing)))
+	}
+	if r.AsRule != nil {
+		all = append(all, r.AsRule.sentence())
+	}
+	return all
+}
+
+// shareTile is the share that the page shows in large type.
+type shareTile struct{ Title, Share, Note string }
+
+func tileOf(r *Report) shareTile {
+	_, share := r.counted()
+	tile := shareTile{Title: "Publish, of the sites seen in full"}
+	if r.Run.List.Stratified() && r.FrameEstimate != nil {
+		share, tile.Title = r.FrameEstimate.share(), "Publish, of the whole list (estimated)"
+	}
+	switch tile.Share, tile.Note = share.percent(), "95% interval "+share.interval(); {
+	case share.Estimate == nil:
+		tile.Note = "no site was fully seen"
+	case handPicked(r) || share.Count == share.Of:
+		tile.Note = share.fraction()
+	}
+	return tile
+}
