@@ -47,6 +47,7 @@ type Crawler struct {
 	Policy *fetch.Policy
 
 	stopNetwork context.CancelFunc
+	idle        chan func()
 	// parked is the size of the evidence that waits without a slot.
 	parked      atomic.Int64
 	faultNotice rate.Sometimes
@@ -55,7 +56,7 @@ type Crawler struct {
 // New returns a crawler, which the caller must close. It fails if it has to check the system's network,
 // and that is down.
 func New(config Config) (*Crawler, error) {
-	c := &Crawler{Config: config, faultNotice: rate.Sometimes{Interval: time.Minute}}
+	c := &Crawler{Config: config, idle: make(chan func()), faultNotice: rate.Sometimes{Interval: time.Minute}}
 	var life context.Context
 	if life, c.stopNetwork = context.WithCancel(context.Background()); c.Network == nil {
 		var err error

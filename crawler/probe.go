@@ -68,7 +68,7 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 	if err := c.Network.Slots.Acquire(ctx, health.Fresh); err != nil {
 		return err
 	}
-	go func() {
+	c.goReusing(func() {
 		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: &c.Network.Web.Kept}
 		visit.oneRound = oneRound
 		defer visit.Release()
@@ -77,8 +77,28 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 			return
 		}
 		done(c.judge(visit))
-	}()
+	})
 	return nil
+}
+
+// goReusing runs a job on a goroutine that has just finished one, if there is any. A new one would have to
+// grow its stack for the handshake again.
+func (c *Crawler) goReusing(job func()) {
+	select {
+	case c.idle <- job:
+		return
+	default:
+	}
+	go func() {
+		for job != nil {
+			job()
+			select {
+			case job = <-c.idle:
+			case <-time.After(time.Second):
+				job = nil
+			}
+		}
+	}()
 }
 
 // makeTries is called with a slot for the first round. It holds none between rounds.
@@ -102,6 +122,8 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 			if c.Pausing != nil {
 				c.Pausing(pause)
 			}
+			// The wait for the controls counts towards the pause.
+			pause -= time.Since(visit.endedAt)
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case errors.Is(err, health.ErrNetwork), crowded && c.GiveWay && before == 0:
@@ -143,7 +165,7 @@ func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
 	defer context.AfterFunc(epoch, cancel)()
 	before := len(visit.Tries)
 	start, err := c.tryInSlot(ctx, visit)
-	if err == nil {
+	if visit.endedAt = time.Now(); err == nil {
 		err = c.parking(visit, func() error {
 			doubt, err := c.Network.Confirm(ctx, epoch, visit.Tries[before:], start, visit.doubt)
 			if err == nil {
@@ -169,11 +191,10 @@ func (c *Crawler) tryInSlot(ctx context.Context, visit *Visit) (start time.Time,
 	if err := c.Network.AwaitLink(ctx); err != nil {
 		return start, err
 	}
-	start, before := time.Now(), len(visit.Tries)
+	start = time.Now()
 	switch err = c.TryWith(c, ctx, visit); {
 	case err == nil:
 		c.Network.Counts.Tries.Add(1)
-		c.Network.Slots.NoteTry(&visit.Tries[before])
 	case ctx.Err() != nil:
 	case errors.As(err, new(fetch.CrowdedError)), errors.As(err, new(health.Turn)):
 		c.Network.Counts.Deferred.Add(1)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/health"
@@ -25,9 +26,10 @@ type Visit struct {
 	oneRound bool
 	// turns are those that the visit has had, for the round to come, at providers that throttle us.
 	turns []health.Turn
-	// doubt is about the last round.
-	doubt  health.Doubt
-	budget *fetch.BodyBudget
+	// endedAt and doubt are the last round's.
+	endedAt time.Time
+	doubt   health.Doubt
+	budget  *fetch.BodyBudget
 	// kept is the size of the bodies, and borrowed the part of it that is drawn from the shared budget.
 	kept, borrowed int
 	// heavy says that the visit has one of the few permits to keep as much as a domain may.

@@ -59,7 +59,7 @@ type workerFlags struct {
 
 func (f *workerFlags) add(cmd *cobra.Command) {
 	f.machine.add(cmd)
-	cmd.Flags().IntVar(&f.concurrency, "concurrency", 0, "have at most `N` domains in flight (default: grow from 64 towards 1024 while errors stay flat)")
+	cmd.Flags().IntVar(&f.concurrency, "concurrency", 0, "have at most `N` domains in flight (default: grow from 64 as far as the network, open files and memory allow)")
 }
 
 func (f *workerFlags) config(name string) (*worker.Config, error) {

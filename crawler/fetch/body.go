@@ -2,10 +2,12 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -26,15 +28,30 @@ type bodyReader struct {
 	clock   *clock
 	request *Request
 
-	coding        coding
-	wire, decoded loan
-	waited        time.Duration
-	fault         error
+	coding coding
+	wire   received
+	// wireErr is what ended the body on the network, kept apart from a decoder's error.
+	wireErr error
+	// buffer is borrowed if decoding is set.
+	buffer   []byte
+	decoding bool
+	waited   time.Duration
+	fault    error
 }
 
 func (b *bodyReader) release() {
-	b.wire.repay()
-	b.decoded.repay()
+	b.wire.release()
+	b.returnBuffer()
+}
+
+func (b *bodyReader) returnBuffer() {
+	if cap(b.buffer) > largeBuffer {
+		b.buffer = nil
+	}
+	if b.decoding {
+		b.memory.buffers <- b.buffer
+	}
+	b.buffer, b.decoding = nil, false
 }
 
 // read returns the decoded body, as far as it came, and why it is not whole.
@@ -43,27 +60,40 @@ func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 	if b.coding, readable = codingOf(response.Header); !readable {
 		return nil, evidence.BadEncoding
 	}
-	wire := &wireReader{body: response.Body}
-	b.wire, _ = b.memory.small.borrow(b.ctx)
-	head, _ := fill((*b.wire.buffer)[:0], wire, len(*b.wire.buffer))
-	if whole := errors.Is(wire.err, io.EOF); whole && (len(head) == 0 || b.coding == "" && len(head) <= b.request.Limit) {
+	b.wire.budget = &b.memory.receiving
+	b.receive(response.Body, chunkSize)
+	head, limit := b.wire.chunk(0), b.request.Limit
+	if whole := errors.Is(b.wireErr, io.EOF); whole && (len(head) == 0 || b.coding == "" && len(head) <= limit) {
 		return head, evidence.NoReason
 	}
 	if b.coding != "" && isPlainJSON(head) {
-		return head[:min(len(head), b.request.Limit)], evidence.BadEncoding
+		return head[:min(len(head), limit)], evidence.BadEncoding
 	}
-
-	body, err := b.decode(io.MultiReader(bytes.NewReader(head), wire))
+	var body []byte
+	var err error
+	if b.request.SkipMarkup {
+		// Only the rest of a page tells a challenge from a page into which the firewall put its script.
+		body, err = b.decode(min(limit+1, maxChallengePage))
+		if err == nil && evidence.IsMarkup(body) && longChallengeMarker(body) == nil {
+			return body, evidence.NoReason
+		}
+	}
+	if err == nil || b.wireErr == nil {
+		b.returnBuffer()
+		// One byte past the limit tells a body that fits from one that does not.
+		b.receive(response.Body, limit+1)
+		body, err = b.decode(limit + 1)
+	}
 	switch {
 	case b.fault != nil:
 		return nil, evidence.TimeLimit
-	case len(body) > b.request.Limit:
-		return body[:b.request.Limit], evidence.TooLarge
+	case len(body) > limit, errors.Is(err, errNotReceived):
+		return body[:min(len(body), limit)], evidence.TooLarge
 	case err == nil || errors.Is(err, io.EOF):
 		return body, evidence.NoReason
-	case isTimeout(wire.err):
+	case isTimeout(b.wireErr):
 		return body, evidence.Timeout
-	case wire.err == nil || errors.Is(wire.err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+	case b.wireErr == nil || errors.Is(b.wireErr, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 		return body, evidence.BadEncoding
 	}
 	if b.waited > b.clock.timeout {
@@ -72,75 +102,61 @@ func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 	return body, evidence.CutBody
 }
 
-// decode reads one byte past the limit, to tell a body that fits from one that does not.
-func (b *bodyReader) decode(source io.Reader) ([]byte, error) {
-	if b.coding.hasLargeWindow() {
-		window := b.borrow(b.memory.windows)
-		defer window.repay()
+// receive reads from the network until it has that many bytes, or the body ends.
+func (b *bodyReader) receive(body io.Reader, size int) {
+	for w := &b.wire; w.size < size && b.wireErr == nil && b.fault == nil; {
+		if w.size == len(w.chunks)*chunkSize && !w.addChunk() {
+			b.offTheClock(func() error { return w.budget.Heavy.Acquire(b.ctx, 1) })
+			if w.heavy = b.fault == nil; w.heavy {
+				w.repay()
+			}
+			continue
+		}
+		var n int
+		n, b.wireErr = body.Read(w.chunks[len(w.chunks)-1][w.size%chunkSize:])
+		w.size += n
 	}
-	body := b.grow(nil, b.memory.counted[0])
-	if b.fault != nil {
-		return nil, b.fault
+}
+
+// offTheClock waits for memory, which uses up none of the request's timeout.
+func (b *bodyReader) offTheClock(wait func() error) {
+	left, start := b.clock.left(), time.Now()
+	b.clock.stop()
+	b.fault = wait()
+	b.waited += time.Since(start)
+	b.clock.resume(left)
+}
+
+var errNotReceived = errors.New("the rest of the body was not received")
+
+// decode returns up to that many bytes of what has been received, in a borrowed buffer.
+func (b *bodyReader) decode(size int) ([]byte, error) {
+	select {
+	case b.buffer = <-b.memory.buffers:
+	default:
+		// Whoever has a buffer only computes, so this cannot last.
+		fault := b.fault
+		b.offTheClock(func() error { b.buffer = <-b.memory.buffers; return fault })
 	}
-	source, release, err := b.coding.decoder(source)
+	b.decoding = true
+	parts := make([]io.Reader, 0, len(b.wire.chunks)+1)
+	for i := range b.wire.chunks {
+		parts = append(parts, bytes.NewReader(b.wire.chunk(i)))
+	}
+	source, release, err := b.coding.decoder(io.MultiReader(append(parts, failingReader{cmp.Or(b.wireErr, errNotReceived)})...))
 	defer release()
-	if err != nil {
-		return nil, err
-	}
-	end := b.request.Limit + 1
-	body, err = fill(body, source, min(end, maxChallengePage))
-	if err == nil && b.request.SkipMarkup && evidence.IsMarkup(body) {
-		if longChallengeMarker(body) != nil {
-			// Only the rest tells a challenge from a page into which the firewall put its script.
-			return fill(body, source, min(end, cap(body)))
+	for b.buffer = b.buffer[:0]; err == nil && len(b.buffer) < size; {
+		if len(b.buffer) == cap(b.buffer) {
+			b.buffer = slices.Grow(b.buffer, min(size-len(b.buffer), max(smallBuffer, 3*len(b.buffer))))
 		}
-		return body, nil
+		b.buffer, err = fill(b.buffer, source, min(size, cap(b.buffer)))
 	}
-	if err == nil {
-		body, err = fill(body, source, min(end, cap(body)))
-	}
-	for _, larger := range b.memory.counted[1:] {
-		if err != nil || len(body) == end {
-			break
-		}
-		if body = b.grow(body, larger); b.fault != nil {
-			return nil, b.fault
-		}
-		body, err = fill(body, source, min(end, cap(body)))
-	}
-	return body, err
+	return b.buffer, err
 }
 
-// borrow waits for memory, which uses up none of the request's timeout.
-func (b *bodyReader) borrow(from *buffers) loan {
-	if b.fault != nil {
-		return loan{}
-	}
-	// HTTP/2 goes on reading while we wait, and would run into the deadline.
-	left, start, readsAhead := b.clock.left(), time.Now(), b.clock.conn.stream.http2
-	if readsAhead {
-		b.clock.stop()
-	}
-	var borrowed loan
-	borrowed, b.fault = from.borrow(b.ctx)
-	if waited := time.Since(start); waited > time.Millisecond || readsAhead {
-		b.waited += waited
-		b.clock.resume(left)
-	}
-	return borrowed
-}
+type failingReader struct{ err error }
 
-// grow moves the body to a larger buffer.
-func (b *bodyReader) grow(body []byte, to *buffers) []byte {
-	larger := b.borrow(to)
-	if b.fault != nil {
-		return nil
-	}
-	body = append((*larger.buffer)[:0], body...)
-	b.decoded.repay()
-	b.decoded = larger
-	return body
-}
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
 // fill reads until the buffer has that length. Unlike io.ReadFull, it keeps a clean end apart from a cut.
 func fill(buffer []byte, source io.Reader, length int) ([]byte, error) {
@@ -151,19 +167,6 @@ func fill(buffer []byte, source io.Reader, length int) ([]byte, error) {
 		}
 	}
 	return buffer, nil
-}
-
-// wireReader repeats the network's first error, so that it can be told from a decoder's.
-type wireReader struct {
-	body io.Reader
-	err  error
-}
-
-func (w *wireReader) Read(p []byte) (n int, err error) {
-	if w.err == nil {
-		n, w.err = w.body.Read(p)
-	}
-	return n, w.err
 }
 
 // drain reads what is left of a body, and reports whether it came to its end.

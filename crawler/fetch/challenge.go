@@ -119,7 +119,7 @@ func challengeInBody(body []byte, header http.Header) string {
 		return ""
 	}
 	for _, m := range challengeMarkers {
-		if len(body) <= m.maxSize && bytes.Contains(body, []byte(m.text)) && (m.text[0] == '<' || inCode(body, []byte(m.text))) {
+		if len(body) <= m.maxSize && contains(body, m.text) && (m.text[0] == '<' || inCode(body, []byte(m.text))) {
 			return named(m.source, m.text)
 		}
 	}
@@ -137,7 +137,7 @@ func named(source, text string) string {
 
 func longChallengeMarker(body []byte) *longMarker {
 	for i := range longMarkers {
-		if bytes.Contains(body[:min(len(body), longMarkerWithin)], []byte(longMarkers[i].text)) {
+		if contains(body[:min(len(body), longMarkerWithin)], longMarkers[i].text) {
 			return &longMarkers[i]
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"code.dny.dev/ssrf"
-	"golang.org/x/sync/semaphore"
 )
 
 // DialFunc opens a TCP connection.
@@ -45,7 +44,7 @@ type Client struct {
 func NewClient(options Options) (*Client, error) {
 	c := &Client{
 		allowed: options.AllowNet, guardian: ssrf.New(), dial: options.Dial,
-		verifier: newVerifier(options.Roots), memory: newMemory(), Kept: BodyBudget{semaphore.NewWeighted(sharedBudget), semaphore.NewWeighted(heavyPermits)},
+		verifier: newVerifier(options.Roots), memory: newMemory(), Kept: newBodyBudget(sharedBudget, heavyPermits),
 	}
 	var err error
 	switch {

@@ -1,11 +1,14 @@
 package fetch
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/http"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,13 +17,20 @@ import (
 
 const maxHeaderBytes = 256 << 10
 
+var (
+	errHeaderTooLarge = errors.New("the header is too large")
+	errIdleTimeout    = errors.New("the server gave the connection up while it was idle")
+)
+
 // connection speaks HTTP/1.1 if the server can. A handful of requests does not repay HTTP/2's set-up.
 type connection struct {
 	origin  origin
 	address netip.Addr
 	raw     net.Conn
 	stream  watchedStream
-	http    *http.ClientConn
+	// One of these two is set.
+	http1   *bufio.Reader
+	http2   *http.ClientConn
 	unwatch func() bool
 	used    bool
 	// handshake is nil without TLS.
@@ -37,10 +47,17 @@ type watchedStream struct {
 	// heard says that the server has sent something, and framed that it began with an HTTP/2 frame.
 	heard, framed atomic.Bool
 	http2         bool
+	// headerRoom is how much more may be read while an HTTP/1.1 header is, and otherwise 0.
+	headerRoom int
 }
 
 func (w *watchedStream) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
+	if w.headerRoom > 0 {
+		if w.headerRoom = max(1, w.headerRoom-n); w.headerRoom == 1 {
+			return 0, errHeaderTooLarge
+		}
+	}
 	if n > 0 && !w.heard.Swap(true) {
 		w.framed.Store(opensHTTP2(p[:n]))
 	}
@@ -75,44 +92,78 @@ func (w *watchedStream) reason(err error) evidence.Reason {
 
 type streamKey struct{}
 
-var http1OverStream, http2OverStream = overStream(false), overStream(true)
-
-// overStream speaks HTTP over the stream in its context, which is already checked and encrypted.
-func overStream(http2 bool) *http.Transport {
+// http2OverStream speaks HTTP/2 over the stream in its context, which is already checked and encrypted.
+var http2OverStream = func() *http.Transport {
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return ctx.Value(streamKey{}).(net.Conn), nil
 		},
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
-		WriteBufferSize:        1024,
-	}
-	if http2 {
 		// HTTP/2 reads ahead of us, outside the memory that is counted.
-		transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 16 << 10}
-		transport.Protocols = new(http.Protocols)
-		transport.Protocols.SetUnencryptedHTTP2(true)
+		HTTP2:     &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 16 << 10},
+		Protocols: new(http.Protocols),
 	}
+	transport.Protocols.SetUnencryptedHTTP2(true)
 	return transport
-}
+}()
 
 func newConnection(ctx context.Context, o origin, address netip.Addr, raw, stream net.Conn, shown *handshake) (*connection, error) {
 	c := &connection{origin: o, address: address, raw: raw, handshake: shown, stream: watchedStream{Conn: stream, raw: raw}}
-	transport := http1OverStream
 	if c.stream.http2 = shown.evidence().HTTP2Only; c.stream.http2 {
-		transport = http2OverStream
-	}
-	var err error
-	c.http, err = transport.NewClientConn(context.WithValue(context.Background(), streamKey{}, &c.stream), "http", o.String())
-	if err != nil {
-		_ = raw.Close()
-		return nil, err
+		var err error
+		if c.http2, err = http2OverStream.NewClientConn(context.WithValue(context.Background(), streamKey{}, &c.stream), "http", o.String()); err != nil {
+			_ = raw.Close()
+			return nil, err
+		}
+	} else {
+		c.http1 = bufio.NewReader(&c.stream)
 	}
 	c.unwatch = context.AfterFunc(ctx, func() { _ = raw.Close() })
 	return c, nil
 }
 
+var requestWriters = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
+
+// roundTrip speaks HTTP/1.1 on the caller's goroutine. A Transport would start two more for each
+// connection, whose stacks and hand-overs cost more than the requests do.
+func (c *connection) roundTrip(request *http.Request, reused bool) (*http.Response, error) {
+	if c.http2 != nil {
+		return c.http2.RoundTrip(request)
+	}
+	writer := requestWriters.Get().(*bufio.Writer)
+	writer.Reset(&c.stream)
+	err := cmp.Or(request.Write(writer), writer.Flush())
+	writer.Reset(nil)
+	requestWriters.Put(writer)
+
+	c.stream.headerRoom = maxHeaderBytes
+	defer func() { c.stream.headerRoom = 0 }()
+	for err == nil {
+		var response *http.Response
+		switch response, err = http.ReadResponse(c.http1, request); { //nolint:bodyclose // The caller does.
+		case err != nil:
+		case response.StatusCode == http.StatusRequestTimeout && reused:
+			err = errIdleTimeout
+		// Interim answers, such as early hints, come before the real one.
+		case response.StatusCode >= http.StatusOK || response.StatusCode <= http.StatusSwitchingProtocols && response.StatusCode != http.StatusContinue:
+			return response, nil
+		}
+	}
+	return nil, err
+}
+
+// reusable reports whether the server has neither closed the connection nor sent more than it was asked for.
+func (c *connection) reusable() bool {
+	if c.http2 != nil {
+		return c.http2.Err() == nil
+	}
+	return c.http1.Buffered() == 0
+}
+
 func (c *connection) close() {
-	c.unwatch()
-	_ = c.http.Close()
+	if c.unwatch(); c.http2 != nil {
+		_ = c.http2.Close()
+	}
+	_ = c.raw.Close()
 }

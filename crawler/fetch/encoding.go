@@ -33,9 +33,6 @@ const (
 // unasked holds for all but gzip. Object stores send a file as it was stored, whatever the client accepts.
 func (c coding) unasked() bool { return c != "" && c != gzipCoding }
 
-// hasLargeWindow reports whether a decoder may take up to MaxBody for itself.
-func (c coding) hasLargeWindow() bool { return c == brotliCoding || c == zstdCoding }
-
 // codingOf reads Content-Encoding. Only one layer is readable. A value that names no compression is
 // a mistake, such as a charset, that browsers ignore.
 func codingOf(header http.Header) (c coding, readable bool) {

@@ -115,7 +115,7 @@ func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 		}
 		reused := conn.used
 		clock := startClock(conn, x.policy.Timeout)
-		response, err := conn.http.RoundTrip(request)
+		response, err := conn.roundTrip(request, reused)
 		if x.hop.TLS = conn.handshake.evidence(); err == nil {
 			return response, clock
 		}
@@ -136,7 +136,7 @@ func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 func (x *exchange) connection(o origin) *connection {
 	if i := slices.IndexFunc(x.open, func(c *connection) bool { return c.origin == o }); i >= 0 {
 		conn := x.open[i]
-		if conn.http.Err() == nil && !x.policy.ExcludesAddress(conn.address) {
+		if conn.reusable() && !x.policy.ExcludesAddress(conn.address) {
 			x.hop.Address, x.failure = conn.address, evidence.NoReason
 			return conn
 		}
@@ -166,6 +166,12 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		return drain(response, clock)
 	}
 	final := &Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header}
+	x.readFinal(response, final, clock)
+	return x.failure == evidence.NoReason && drain(response, clock) && !response.Close
+}
+
+// readFinal gives the body's memory back before anything more is waited for.
+func (x *exchange) readFinal(response *http.Response, final *Response, clock *clock) {
 	if x.request.wantsBody(response.StatusCode) && x.hop.Challenge == "" {
 		body := bodyReader{memory: &x.client.memory, clock: clock, ctx: x.ctx, request: x.request}
 		defer body.release()
@@ -182,7 +188,6 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		x.request.Read(final)
 		x.location = final.Redirect
 	}
-	return x.failure == evidence.NoReason && drain(response, clock) && !response.Close
 }
 
 func redirectTarget(response *http.Response) string {

@@ -1,7 +1,7 @@
 package fetch
 
 import (
-	"context"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -12,72 +12,83 @@ const (
 	MaxBody = 16 << 20
 	// MaxKept bounds the bodies that are kept of one domain.
 	MaxKept = 3 * MaxBody
-	// See BodyBudget.
+	// These are the BodyBudget of those that are kept until they are stored.
 	sharedBudget, heavyPermits = 32 << 20, 2
 )
 
-// BodyBudget bounds the bodies that are kept as evidence until they are stored, all domains together.
-// Shared counts bytes. When those run out, a domain waits for a Heavy permit, which is good for MaxKept.
+// BodyBudget bounds some bodies, all domains together. Shared counts bytes. When those run out, a domain
+// waits for a Heavy permit, which is good for all that it may need. So nobody with a permit waits for more.
 type BodyBudget struct{ Shared, Heavy *semaphore.Weighted }
 
-// memory bounds the bodies in flight, all sessions together. A body climbs through four sizes of
-// buffer as it grows. The first is free, so a site that drips bytes holds up nobody. The others are
-// counted, and whoever holds the largest waits for nothing more, so there is no deadlock.
+const (
+	chunkSize = 32 << 10
+	// Each body may take freeChunks without asking, so that ordinary pages never wait for heavy ones.
+	freeChunks = 4
+	// These are a BodyBudget for the rest.
+	receivingBudget, receivingPermits = 96 << 20, 3
+	// A buffer for decoding starts at the smaller size, and is kept for the next body up to the larger.
+	smallBuffer, largeBuffer = 512 << 10, 2 << 20
+)
+
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// memory bounds the bodies in flight, all sessions together. A body is received as it was sent, which
+// for a slow page is a few chunks. Only then is it decoded, in one of a few buffers that nobody holds
+// while waiting for a site.
 type memory struct {
-	small *buffers
-	// counted has a size for heavy pages, which are common enough to queue for the few largest buffers.
-	counted []*buffers
-	// windows lends no bytes. It counts the decoders that allocate a large window themselves, and is
-	// taken before any counted buffer.
-	windows *buffers
+	receiving BodyBudget
+	buffers   chan []byte
 }
 
 func newMemory() memory {
-	return memory{
-		small: newBuffers(64<<10, 0), counted: []*buffers{newBuffers(1<<20, 48), newBuffers(3<<20, 12), newBuffers(MaxBody+1, 3)},
-		windows: newBuffers(0, 3),
+	m := memory{newBodyBudget(receivingBudget, receivingPermits), make(chan []byte, runtime.GOMAXPROCS(0)+1)}
+	for range cap(m.buffers) {
+		m.buffers <- nil
 	}
+	return m
 }
 
-// buffers lends buffers of one size.
-type buffers struct {
-	pool sync.Pool
-	// permits is nil if any number may be out.
-	permits chan struct{}
+func newBodyBudget(bytes, permits int64) BodyBudget {
+	return BodyBudget{semaphore.NewWeighted(bytes), semaphore.NewWeighted(permits)}
 }
 
-func newBuffers(size, count int) *buffers {
-	b := &buffers{pool: sync.Pool{New: func() any { buffer := make([]byte, size); return &buffer }}}
-	if count > 0 {
-		b.permits = make(chan struct{}, count)
-	}
-	return b
+// received is a body as it came over the wire.
+type received struct {
+	budget *BodyBudget
+	chunks []*[chunkSize]byte
+	size   int
+	// borrowed is the number of bytes drawn from the shared budget, and heavy says that a permit is held.
+	borrowed int64
+	heavy    bool
 }
 
-// loan is a borrowed buffer. Its zero value is none.
-type loan struct {
-	from   *buffers
-	buffer *[]byte
-}
-
-func (b *buffers) borrow(ctx context.Context) (loan, error) {
-	if b.permits != nil {
-		select {
-		case b.permits <- struct{}{}:
-		case <-ctx.Done():
-			return loan{}, context.Cause(ctx)
+// addChunk reports false if the body needs a permit to grow.
+func (r *received) addChunk() bool {
+	if len(r.chunks) >= freeChunks && !r.heavy {
+		if !r.budget.Shared.TryAcquire(chunkSize) {
+			return false
 		}
+		r.borrowed += chunkSize
 	}
-	return loan{b, b.pool.Get().(*[]byte)}, nil
+	r.chunks = append(r.chunks, chunks.Get().(*[chunkSize]byte))
+	return true
 }
 
-func (l *loan) repay() {
-	if l.from == nil {
-		return
+func (r *received) chunk(i int) []byte { return r.chunks[i][:min(chunkSize, r.size-i*chunkSize)] }
+
+func (r *received) repay() {
+	if r.borrowed > 0 {
+		r.budget.Shared.Release(r.borrowed)
 	}
-	l.from.pool.Put(l.buffer)
-	if l.from.permits != nil {
-		<-l.from.permits
+	r.borrowed = 0
+}
+
+func (r *received) release() {
+	for _, chunk := range r.chunks {
+		chunks.Put(chunk)
 	}
-	*l = loan{}
+	if r.repay(); r.heavy {
+		r.budget.Heavy.Release(1)
+	}
+	r.chunks, r.heavy = nil, false
 }

@@ -178,10 +178,17 @@ func (c *Controls) connect(ctx context.Context) controlResult {
 	var slow atomic.Bool
 	policy, _ := c.policy()
 	policy.Verified = func(_ string, took time.Duration) { slow.Store(c.isSlow(took)) }
-	var s signs
 	failure := c.reach(ctx, policy, canaries[0])
-	s.note(failure)
-	return controlResult{passed: failure == evidence.NoReason && !slow.Load(), failed: s.connectionFailed || failure == evidence.NoReason && slow.Load()}
+	switch {
+	case failure == evidence.NoReason && slow.Load():
+		return controlResult{outcome: late}
+	case failure == evidence.NoReason:
+		return controlResult{outcome: passed}
+	case isConnectionFailure(failure):
+		return controlResult{outcome: failed}
+	default:
+		return controlResult{}
+	}
 }
 
 // askRobots is the control for a provider. It returns the answer to a request for a canary's robots.txt.

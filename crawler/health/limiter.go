@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -37,7 +38,7 @@ type limiter struct {
 	loweredAt, next   time.Time
 	// closed lets nothing start.
 	closed bool
-	// tries measures those that end.
+	// tries measures those that are made.
 	tries meter
 }
 
@@ -108,7 +109,7 @@ func (l *limiter) reserve(heldBack bool) time.Duration {
 	return 0
 }
 
-// noteTry counts a try that has ended.
+// noteTry counts a try.
 func (l *limiter) noteTry() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -123,6 +124,13 @@ func (l *limiter) pace() float64 {
 		return l.rate
 	}
 	return l.tries.count() / rateMemory.Seconds()
+}
+
+// limit is infinite if there is none.
+func (l *limiter) limit() float64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return cmp.Or(l.rate, math.Inf(1))
 }
 
 // lower starts nothing during the pause, and then holds to the rate unless the limit is lower already.
@@ -141,11 +149,11 @@ func (l *limiter) lower(rate float64, pause time.Duration) float64 {
 	return l.rate
 }
 
-// forgetTrouble lets the limit climb at once.
-func (l *limiter) forgetTrouble() {
+// restore raises the limit to the rate, ends any pause, and lets the limit climb at once.
+func (l *limiter) restore(rate float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.loweredAt, l.next = time.Time{}, time.Time{}
+	l.rate, l.loweredAt, l.next = max(l.rate, rate), time.Time{}, time.Time{}
 }
 
 func (l *limiter) setClosed(closed bool) {

@@ -77,13 +77,13 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 	if err := m.chooseResolvers(ctx); err != nil {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrNetwork, err))
 	}
-	ceiling, err := m.fitToOpenFiles()
+	ceiling, why, err := m.fitToOpenFiles()
 	if err != nil {
 		return nil, err
 	}
 	go m.reportResolverLimit(ctx)
 	m.Controls = newControls(m.Web, m.Resolvers, m.Resolver)
-	m.Slots = newSlots(ceiling)
+	m.Slots = newSlots(ceiling, why)
 	m.Providers = &Providers{monitor: m, byNetwork: map[netip.Prefix][]*provider{}, throttled: map[netip.Prefix]*provider{}}
 	notice := rate.Sometimes{Interval: troubleMemory}
 	m.link = &scope{limiter: newLimiter(), life: ctx, control: m.Controls.connect, slowed: func(rate float64, _ time.Duration) {
@@ -92,7 +92,11 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 		})
 	}}
 	m.Controls.slowHandshake = func() { m.link.suspectUnlessBusy() }
-	go m.Slots.adapt(ctx, m.Controls.handshakeTime, func() int { return m.Resolver.Waiting() + int(m.link.waiting.Load()) })
+	go m.Slots.adapt(ctx, func() load {
+		return load{m.Controls.handshakeTime(), m.Resolver.Waiting() + int(m.link.waiting.Load()), memoryInUse()}
+	}, func(cause bottleneck, slots int) {
+		m.Log.Info().Int("in_flight", slots).Msg("the run's speed is limited by " + string(cause))
+	})
 	m.beginEpoch()
 	return m, nil
 }
@@ -141,7 +145,10 @@ func (m *Monitor) ExpectMore(within time.Duration) {
 }
 
 // AwaitLink waits until a try may start at the pace that our link has been found to bear.
-func (m *Monitor) AwaitLink(ctx context.Context) error { return m.link.wait(ctx) }
+func (m *Monitor) AwaitLink(ctx context.Context) error {
+	defer m.link.noteTry()
+	return m.link.wait(ctx)
+}
 
 // Doubt is what the controls say of a round's failures.
 type Doubt struct {
@@ -155,7 +162,6 @@ type Doubt struct {
 // Confirm waits until the network is seen to have worked after a round that began at start, and for the
 // controls of that time. It is given the doubt about the domain's round before, if there was one.
 func (m *Monitor) Confirm(ctx context.Context, epoch *Epoch, round []evidence.Try, start time.Time, before Doubt) (Doubt, error) {
-	m.link.noteTry()
 	signs, doubt, turnedAway := signsOf(round), Doubt{start: start}, m.Providers.learn(round)
 	var answers []<-chan float64
 	suspect := func(scopes ...*scope) {

@@ -197,8 +197,14 @@ func (all *Providers) control(ctx context.Context, p *provider) controlResult {
 	host := p.canaries[0]
 	p.canaries = append(p.canaries[1:], host)
 	all.mu.Unlock()
-	hop := all.monitor.Controls.askRobots(ctx, host)
-	return controlResult{passed: hop.Status != 0 && !turnedAway(&hop), failed: turnedAway(&hop), retryAfter: time.Duration(hop.RetryAfter) * time.Second}
+	switch hop := all.monitor.Controls.askRobots(ctx, host); {
+	case turnedAway(&hop):
+		return controlResult{failed, time.Duration(hop.RetryAfter) * time.Second}
+	case hop.Status != 0:
+		return controlResult{outcome: passed}
+	default:
+		return controlResult{}
+	}
 }
 
 func (all *Providers) slowed(p *provider, rate float64, pause time.Duration) {
@@ -309,6 +315,6 @@ func (all *Providers) giveUp(p *provider) error {
 	}
 	p.canaries, s.pausedUntil = nil, time.Time{}
 	s.unblock()
-	s.forgetTrouble()
+	s.restore(slowestRate)
 	return nil
 }

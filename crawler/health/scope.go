@@ -34,25 +34,37 @@ const (
 	cutDoubt, mostDoubt = 0.4, 0.7
 )
 
-// controlResult is what a request to a canary gave. One that could not be made is neither.
+// outcome is what came of a control.
+type outcome uint8
+
+const (
+	// notMade says nothing of the scope, as when the canary's name did not resolve.
+	notMade outcome = iota
+	passed
+	// late shows a queue or a lost packet. It calls for a lower pace, but a few put no timeout in doubt.
+	late
+	failed
+)
+
 type controlResult struct {
-	passed, failed bool
-	retryAfter     time.Duration
+	outcome
+	retryAfter time.Duration
 }
 
-// outcomes says which of some controls failed.
-type outcomes []bool
+type outcomes []outcome
 
-func (o outcomes) failed() (n int) {
-	for _, failed := range o {
-		if failed {
+// count returns how many are at least that bad.
+func (o outcomes) count(least outcome) (n int) {
+	for _, one := range o {
+		if one >= least {
 			n++
 		}
 	}
 	return n
 }
 
-func (o outcomes) share() float64 { return float64(o.failed()) / float64(max(1, len(o))) }
+// share is that of the controls which did not pass.
+func (o outcomes) share() float64 { return float64(o.count(late)) / float64(max(1, len(o))) }
 
 func (o outcomes) last(n int) outcomes { return o[max(0, len(o)-n):] }
 
@@ -80,8 +92,9 @@ type scope struct {
 	blockedAt, pausedUntil time.Time
 	pause                  time.Duration
 	// afterCuts holds the first controls after each of the latest cuts, unless one of those helped.
-	afterCuts outcomes
-	cuts      int
+	afterCuts      outcomes
+	cuts           int
+	paceBeforeCuts float64
 	// background is the share of controls that fail at any pace.
 	background float64
 }
@@ -139,7 +152,7 @@ func (s *scope) sendControl(spacings float64) {
 	needed, spacing := s.controlsNeeded(), calmSpacing
 	if needed == window || time.Since(s.troubledAt) < troubledFor {
 		// Controls must not be what overloads a slow scope.
-		spacing = max(calmSpacing/2, min(4*calmSpacing, time.Duration(float64(4*time.Second)/max(s.pace(), slowestRate))))
+		spacing = max(calmSpacing/2, min(4*calmSpacing, time.Duration(float64(4*time.Second)/s.limit())))
 	}
 	if !s.blockedAt.IsZero() {
 		needed = min(1, int(s.waiting.Load()))
@@ -151,7 +164,7 @@ func (s *scope) sendControl(spacings float64) {
 }
 
 func (s *scope) controlsNeeded() int {
-	if len(s.suspicions) > 0 && s.history.last(window).failed() > 0 {
+	if len(s.suspicions) > 0 && s.background == 0 && s.history.last(window).count(late) > 0 {
 		return window
 	}
 	return min(calmControls, len(s.suspicions))
@@ -163,15 +176,15 @@ func (s *scope) note(sentAt time.Time, result controlResult) {
 	switch s.inFlight--; {
 	case sentAt.Before(s.cutAt):
 		// It says nothing of the new pace.
-	case !s.blockedAt.IsZero() && result.failed:
+	case !s.blockedAt.IsZero() && result.outcome == failed:
 		s.pause = min(2*s.pause, longestBlock)
 		s.cut(math.Inf(1), max(s.pause, result.retryAfter))
 	case !s.blockedAt.IsZero():
 		s.unblock()
 	default:
-		if result.passed || result.failed {
-			s.history = append(s.history.last(historySize-1), result.failed)
-			s.learnBackground(result.failed)
+		if result.outcome != notMade {
+			s.history = append(s.history.last(historySize-1), result.outcome)
+			s.learnBackground(result.outcome)
 			s.weigh(result.retryAfter)
 		}
 		s.resolve(sentAt)
@@ -179,33 +192,43 @@ func (s *scope) note(sentAt time.Time, result controlResult) {
 }
 
 // learnBackground gives up cutting where that does not help.
-func (s *scope) learnBackground(failed bool) {
+func (s *scope) learnBackground(latest outcome) {
 	switch {
 	case len(s.history) == historySize && s.history.share() < s.background/3:
 		s.background = 0
+	case len(s.history) == historySize && s.background > 0:
+		s.background += (min(s.history.share(), cutDoubt) - s.background) / window
 	case s.cuts == 0 || len(s.history) > calmControls:
-	case len(s.history) == calmControls && s.history.failed() == 0:
+	case len(s.history) == calmControls && s.history.count(late) == 0:
 		s.cuts, s.afterCuts = 0, nil
 	default:
-		if s.afterCuts = append(s.afterCuts.last(futileCuts*calmControls), failed); s.cuts >= futileCuts && len(s.history) == calmControls {
+		if s.afterCuts = append(s.afterCuts.last(futileCuts*calmControls), latest); s.cuts >= futileCuts && len(s.history) == calmControls {
 			s.background, s.cuts, s.afterCuts = s.afterCuts.share(), 0, nil
-			s.forgetTrouble()
+			s.restore(s.paceBeforeCuts)
 		}
 	}
 }
 
 // weigh slows the tries down if the latest controls call for it.
 func (s *scope) weigh(retryAfter time.Duration) {
-	if s.history.failed() >= fewestFailed {
+	if s.history.count(failed) >= fewestFailed {
 		s.troubledAt = time.Now()
 	}
 	latest := s.history.last(window)
 	n, loss := float64(len(latest)), max(s.background, bearableLoss)
 	byChance := max(fewestFailed, min(window-1, n*loss+3*math.Sqrt(n*loss*(1-loss))+0.5))
-	if float64(latest.failed()) <= byChance {
+	if float64(latest.count(late)) <= byChance {
 		return
 	}
-	if s.cuts++; latest.share() == 1 {
+	if s.cuts++; s.cuts == 1 {
+		s.paceBeforeCuts = s.pace()
+	}
+	// A queue has built up, which says that the pace is too high but not by how much.
+	if latest.count(failed) == 0 {
+		s.cut(s.pace()*slowDown*slowDown, 0)
+		return
+	}
+	if latest.share() == 1 {
 		s.blockedAt, s.pause, s.cuts, s.afterCuts, s.background = time.Now(), time.Second, 0, nil, 0
 		s.setClosed(true)
 	}

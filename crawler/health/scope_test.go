@@ -34,8 +34,10 @@ func crawlThrough(t *testing.T, sites int, gateway func() bool) *crawl {
 	}
 	s := &scope{limiter: newLimiter(), life: t.Context(), slowed: func(float64, time.Duration) {}, control: func(context.Context) controlResult {
 		c.controls.Add(1)
-		passed := passes()
-		return controlResult{passed: passed, failed: !passed}
+		if passes() {
+			return controlResult{outcome: passed}
+		}
+		return controlResult{outcome: failed}
 	}}
 	slots := make(chan struct{}, 200)
 	var all sync.WaitGroup

@@ -40,9 +40,17 @@ func (s *signs) note(failure evidence.Reason) {
 		evidence.TooLarge, evidence.TooManyRedirects, evidence.TooManyPointers, evidence.BadEncoding:
 	case evidence.DNSServfail, evidence.DNSTimeout, evidence.DNSRefused, evidence.DNSFiltered:
 		s.failed, s.dnsFailed = true, true
-	case evidence.Refused, evidence.Unreachable, evidence.Timeout, evidence.Reset, evidence.CutBody, evidence.TLSFailed:
-		s.failed, s.connectionFailed = true, true
 	default:
-		s.failed = true
+		s.failed, s.connectionFailed = true, s.connectionFailed || isConnectionFailure(failure)
+	}
+}
+
+// isConnectionFailure reports whether a bad link could cause the failure.
+func isConnectionFailure(failure evidence.Reason) bool {
+	switch failure {
+	case evidence.Refused, evidence.Unreachable, evidence.Timeout, evidence.Reset, evidence.CutBody, evidence.TLSFailed:
+		return true
+	default:
+		return false
 	}
 }

@@ -2,12 +2,12 @@ package health
 
 import (
 	"context"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/pace"
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -15,13 +15,18 @@ const (
 	firstSlots  = 64
 	fewestSlots = 16
 	adjustEvery = 250 * time.Millisecond
+	// largestStep bounds the burst of connections that one adjustment sets off.
+	largestStep = 128
+	reportAfter = 20 * time.Second
+	// The garbage collector needs the rest of the memory, or it would run without a break.
+	memoryTight, memoryFull, slotsInAnyMemory = 0.55, 0.7, 256
 	// Handshakes this much slower than the quickest seen show that a queue is building somewhere: in
 	// the link, the router or our own processor.
 	queueing, swamped = 50 * time.Millisecond, 500 * time.Millisecond
 )
 
-// Slots limits the tries in flight. The limit starts modestly, and grows while errors and handshake
-// times stay flat.
+// Slots limits the tries in flight. The limit starts modestly, and grows while handshake times stay
+// flat and memory lasts.
 type Slots struct {
 	// Ceiling is the highest that the limit can get.
 	Ceiling int
@@ -29,11 +34,11 @@ type Slots struct {
 	mu          sync.Mutex
 	limit, busy int
 	// waiting holds the waiters of each priority in order of arrival.
-	waiting                 [2][]chan struct{}
-	tries, failures, faults int
+	waiting [2][]chan struct{}
+	faults  int
 
-	trend    pace.Trend
-	quickest time.Duration
+	atCeiling bottleneck
+	quickest  time.Duration
 }
 
 // Priority says who gets a slot first.
@@ -45,7 +50,9 @@ const (
 	Fresh
 )
 
-func newSlots(ceiling int) *Slots { return &Slots{Ceiling: ceiling, limit: min(firstSlots, ceiling)} }
+func newSlots(ceiling int, why bottleneck) *Slots {
+	return &Slots{Ceiling: ceiling, atCeiling: why, limit: min(firstSlots, ceiling)}
+}
 
 // Acquire waits for a slot, which the caller must release.
 func (s *Slots) Acquire(ctx context.Context, priority Priority) error {
@@ -94,46 +101,84 @@ func (s *Slots) Limit() (n int) {
 	return n
 }
 
-// NoteTry counts a try that has ended.
-func (s *Slots) NoteTry(try *evidence.Try) {
-	failed := 0
-	for _, f := range try.Fetches() {
-		if f.Failure == evidence.Timeout || f.Failure == evidence.Unreachable {
-			failed = 1
-		}
-	}
-	s.change(func() { s.tries, s.failures = s.tries+1, s.failures+failed })
-}
-
 // NoteFault counts a try that was dropped because this machine ran out of something.
 func (s *Slots) NoteFault() { s.change(func() { s.faults++ }) }
 
-// adapt adjusts the limit until ctx ends. It is given the median time of the latest handshakes, and the
-// number of tries that a limit on the rate holds back.
-func (s *Slots) adapt(ctx context.Context, handshakeTime func() time.Duration, heldBack func() int) {
+// bottleneck is what keeps the number of slots from growing, in words for the log.
+type bottleneck string
+
+const (
+	byOpenFiles bottleneck = "the limit on open files, which 'ulimit -n' raises"
+	byCeiling   bottleneck = "the cap on concurrency"
+	byMemory    bottleneck = "memory, which GOMEMLIMIT raises"
+	byQueueing  bottleneck = "the processor or the link, since handshakes have become slower"
+	byRate      bottleneck = "the rate that the resolver or the link bears"
+	byFaults    bottleneck = "faults on this machine's side"
+)
+
+// load is how this machine is bearing up.
+type load struct {
+	// handshake is the median time of the latest ones, or 0 if there are too few to tell.
+	handshake time.Duration
+	// heldBack counts the tries that wait for a limit on the rate.
+	heldBack int
+	// memory is the share of its limit that is in use.
+	memory float64
+}
+
+// memoryInUse leaves garbage out. It is 0 if the process has no limit.
+func memoryInUse() float64 {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}, {Name: "/gc/gomemlimit:bytes"}}
+	metrics.Read(samples)
+	return float64(samples[0].Value.Uint64()+samples[1].Value.Uint64()) / float64(samples[2].Value.Uint64())
+}
+
+// adapt adjusts the limit until ctx ends. It reports, once each, what has long kept domains waiting.
+func (s *Slots) adapt(ctx context.Context, measure func() load, report func(bottleneck, int)) {
+	blamed := map[bottleneck]int{}
 	for pace.Sleep(ctx, adjustEvery) == nil {
-		handshake, waiting := handshakeTime(), heldBack()
+		now := measure()
+		var cause bottleneck
 		s.change(func() {
-			s.limit = min(s.Ceiling, s.nextLimit(handshake, waiting))
-			s.tries, s.failures, s.faults = 0, 0, 0
+			if s.limit, cause = s.nextLimit(now); s.limit >= s.Ceiling {
+				s.limit, cause = s.Ceiling, s.atCeiling
+			}
+			if s.faults = 0; len(s.waiting[Fresh]) == 0 {
+				cause = ""
+			}
 		})
+		if blamed[cause]++; cause != "" && blamed[cause] == int(reportAfter/adjustEvery) {
+			report(cause, s.Limit())
+		}
 	}
 }
 
-func (s *Slots) nextLimit(handshake time.Duration, heldBack int) int {
-	if handshake > 0 {
+func (s *Slots) nextLimit(now load) (int, bottleneck) {
+	if now.handshake > 0 {
 		// The mark drifts up, or one lucky moment would set it for days.
-		if s.quickest += s.quickest / 256; s.quickest == 0 || handshake < s.quickest {
-			s.quickest = handshake
+		if s.quickest += s.quickest / 256; s.quickest == 0 || now.handshake < s.quickest {
+			s.quickest = now.handshake
 		}
 	}
+	fewer := max(fewestSlots, s.limit*4/5)
 	switch {
-	case s.trend.Rose(s.tries, s.failures) || s.faults > 0 || handshake > 4*s.quickest+swamped:
-		return max(fewestSlots, s.limit*4/5)
-	// While the resolver or the link sets the pace, more slots would only wait too.
-	case s.busy >= s.limit*9/10 && heldBack <= s.limit/4 && handshake <= 2*s.quickest+queueing:
-		return s.limit + s.limit/4 + 1
+	case s.faults > 0:
+		return fewer, byFaults
+	case now.handshake > 4*s.quickest+swamped:
+		return fewer, byQueueing
+	// The heap is measured only at each collection, so the limit falls slowly, and never very low.
+	case now.memory > memoryFull:
+		return min(s.limit, max(slotsInAnyMemory, s.limit*63/64)), byMemory
+	case now.memory > memoryTight && s.limit >= slotsInAnyMemory:
+		return s.limit, byMemory
+	// More slots would only wait too.
+	case now.heldBack > s.limit/4:
+		return s.limit, byRate
+	case now.handshake > 2*s.quickest+queueing:
+		return s.limit, byQueueing
+	case s.busy >= s.limit*9/10:
+		return s.limit + min(s.limit/4+1, largestStep), ""
 	default:
-		return s.limit
+		return s.limit, ""
 	}
 }

@@ -7,27 +7,26 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // link is a machine with endless work, in which each try takes a second.
 type link struct {
-	slots                    *Slots
-	handshake, waitingForDNS atomic.Int64
-	failure                  atomic.Uint32
+	slots    *Slots
+	load     atomic.Pointer[load]
+	reported chan bottleneck
 }
 
+const quick = 30 * time.Millisecond
+
 func startLink(t *testing.T, ceiling int) *link {
-	l := &link{slots: newSlots(ceiling)}
-	l.handshake.Store(int64(30 * time.Millisecond))
-	go l.slots.adapt(t.Context(), func() time.Duration { return time.Duration(l.handshake.Load()) }, func() int { return int(l.waitingForDNS.Load()) })
+	l := &link{slots: newSlots(ceiling, byOpenFiles), reported: make(chan bottleneck, 8)}
+	l.load.Store(&load{handshake: quick})
+	go l.slots.adapt(t.Context(), func() load { return *l.load.Load() }, func(cause bottleneck, _ int) { l.reported <- cause })
 	go func() {
+		// Off the beat of the adjustments, so that work is always waiting at those.
+		time.Sleep(time.Millisecond)
 		for l.slots.Acquire(t.Context(), Fresh) == nil {
-			time.AfterFunc(time.Second, func() {
-				l.slots.NoteTry(&evidence.Try{Home: &evidence.Fetch{Failure: evidence.Reason(l.failure.Load())}})
-				l.slots.Release()
-			})
+			time.AfterFunc(time.Second+time.Microsecond, l.slots.Release)
 		}
 	}()
 	return l
@@ -35,45 +34,48 @@ func startLink(t *testing.T, ceiling int) *link {
 
 func TestSlotsGrowToTheCeilingWhileAllIsWell(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := startLink(t, 500)
-		if synctest.Wait(); l.slots.Busy() != firstSlots {
+		l := startLink(t, 3000)
+		if time.Sleep(quick); l.slots.Busy() != firstSlots {
 			t.Errorf("%d tries at the start", l.slots.Busy())
 		}
-		if time.Sleep(5100 * time.Millisecond); l.slots.Busy() != 500 {
-			t.Errorf("%d tries after five seconds", l.slots.Busy())
+		if time.Sleep(time.Minute); l.slots.Busy() != 3000 || len(l.reported) != 1 || <-l.reported != byOpenFiles {
+			t.Errorf("%d tries after a minute, or the cause was not reported once", l.slots.Busy())
 		}
 	})
 }
 
-func TestSlotsShrinkUnderStrain(t *testing.T) {
-	for name, strain := range map[string]func(*link){
-		"slow handshakes": func(l *link) { l.handshake.Store(int64(2 * time.Second)) },
-		"timeouts":        func(l *link) { l.failure.Store(uint32(evidence.Timeout)) },
-		"own faults":      func(l *link) { l.slots.NoteFault() },
+func TestSlotsYieldToEachBottleneck(t *testing.T) {
+	for name, c := range map[string]struct {
+		load    load
+		cause   bottleneck
+		shrinks bool
+	}{
+		"queueing":    {load{handshake: 200 * time.Millisecond}, byQueueing, false},
+		"swamped":     {load{handshake: 2 * time.Second}, byQueueing, true},
+		"resolver":    {load{handshake: quick, heldBack: 1000}, byRate, false},
+		"tight":       {load{handshake: quick, memory: 0.6}, byMemory, false},
+		"full memory": {load{handshake: quick, memory: 0.9}, byMemory, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				l := startLink(t, 500)
-				time.Sleep(5100 * time.Millisecond)
-				strain(l)
-				lowest := l.slots.Limit()
-				for range 6 {
-					time.Sleep(adjustEvery)
-					lowest = min(lowest, l.slots.Limit())
-				}
-				if lowest > 400 {
-					t.Errorf("the limit stayed at %d or more", lowest)
+				l := startLink(t, defaultCeiling)
+				time.Sleep(4*time.Second + quick)
+				before := l.slots.Limit()
+				l.load.Store(&c.load)
+				cause := <-l.reported
+				if after := l.slots.Limit(); cause != c.cause || after > before || c.shrinks != (after < before) {
+					t.Errorf("from %d slots to %d, for %q", before, after, cause)
 				}
 			})
 		})
 	}
 }
 
-func TestSlotsDoNotGrowWhileTheResolverSetsThePace(t *testing.T) {
+func TestSlotsShrinkAfterAFaultOfOurs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := startLink(t, 500)
-		l.waitingForDNS.Store(firstSlots)
-		if time.Sleep(time.Minute); l.slots.Limit() != firstSlots {
+		l.slots.NoteFault()
+		if time.Sleep(adjustEvery + quick); l.slots.Limit() >= firstSlots {
 			t.Errorf("the limit is %d", l.slots.Limit())
 		}
 	})
@@ -81,7 +83,7 @@ func TestSlotsDoNotGrowWhileTheResolverSetsThePace(t *testing.T) {
 
 func TestABegunDomainGoesFirstAndACancelledWaitCostsNoSlot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		slots := newSlots(1)
+		slots := newSlots(1, byCeiling)
 		_ = slots.Acquire(t.Context(), Fresh)
 		impatient, cancel := context.WithCancel(t.Context())
 		var order []Priority

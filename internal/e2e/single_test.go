@@ -25,6 +25,8 @@ func (d *desk) interrupt() {
 	d.Helper()
 	run := d.run()
 	d.web.AwaitHeld(d, 8)
+	// A domain is finished once the resolver has been audited after it, which takes a moment.
+	d.awaitRows(20)
 	run.signal(os.Interrupt).exits(exitUnfinished, "The same command resumes it")
 	d.web.Release()
 }

@@ -16,7 +16,7 @@ func ForList() (restore func()) {
 // ForProbing trades memory for processor time, up to a bound that grows with the concurrency asked
 // for. Probing makes much garbage and keeps little. GOGC and GOMEMLIMIT take precedence.
 func ForProbing(concurrency int) (restore func()) {
-	const percent, limit, perSlot = 800, 320 << 20, 320 << 10
+	const percent, limit, perSlot = 200, 500 << 20, 128 << 10
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
