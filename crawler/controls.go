@@ -7,10 +7,10 @@ import (
 )
 
 // askControls makes the requests that tell a missing file from a site that keeps us out: after a path was
-// denied, the home page and then a made-up path; after one led to a waiting page, the home page.
+// denied, the home page and then a made-up path; after one led to an interstitial, the home page.
 func (p *probe) askControls() {
 	for _, f := range []*evidence.Fetch{p.try.ARDJSON, p.try.AICatalog, p.try.Robots} {
-		if f == nil || !f.Denied() && results.WaitingPage(f) == "" {
+		if f == nil || !f.Denied() && f.Interstitial() == "" {
 			continue
 		}
 		if p.home(); !f.Denied() || !results.Welcomes(p.try.Home, f) {
@@ -22,6 +22,17 @@ func (p *probe) askControls() {
 			f.Control = first.Control
 			continue
 		}
-		fetch.AddControl(f, func(url string) evidence.Fetch { return p.session.Do(fetch.Request{URL: url, SkipMarkup: true}) })
+		p.addControl(f)
 	}
+	for _, pointers := range [][]evidence.Pointer{p.try.Links, p.try.Agentmaps} {
+		for i := range pointers {
+			if target := &pointers[i].Fetch; results.DeniedLikeOwnPath(p.try, target) {
+				p.addControl(target)
+			}
+		}
+	}
+}
+
+func (p *probe) addControl(f *evidence.Fetch) {
+	fetch.AddControl(f, func(url string) evidence.Fetch { return p.session.Do(fetch.Request{URL: url, SkipMarkup: true}) })
 }

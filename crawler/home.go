@@ -1,7 +1,6 @@
 package crawler
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,15 +32,18 @@ func (p *probe) home() {
 	if p.try.Home != nil {
 		return
 	}
-	r := homeReader{probe: p}
-	home := p.session.Do(fetch.Request{URL: p.url("/"), Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
+	var r homeReader
+	home := p.session.PastInterstitial(func() evidence.Fetch {
+		r = homeReader{probe: p}
+		return p.session.Do(fetch.Request{URL: p.url("/"), Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
+	})
 	home.Body = r.body
 	p.try.Home = &home
 	if len(r.earlier)+len(r.last) == 0 || !p.Settings.Method.Tries(evidence.Link) {
 		return
 	}
 	// A link that repeats another is dropped, so the domain's own must come before another site's.
-	if evidence.Site(evidence.Host(home.Last().URL)) != evidence.Site(p.visit.Domain) {
+	if !p.visit.OwnsURL(home.Last().URL) {
 		r.earlier, r.last = r.last, r.earlier
 	}
 	p.try.Links = p.follow(slices.Values(slices.Concat(r.last, r.earlier)))
@@ -75,7 +77,10 @@ func (r *homeReader) read(response *fetch.Response) {
 
 // refreshTarget returns the new URL to which a Refresh header or a meta refresh sends a browser at once.
 func (r *homeReader) refreshTarget(response *fetch.Response, base, meta string) string {
-	reference, prompt := page.RefreshTarget(cmp.Or(response.Header.Get("Refresh"), meta))
+	reference, prompt := page.RefreshTarget(response.Header.Get("Refresh"))
+	if !prompt {
+		reference, prompt = page.RefreshTarget(meta)
+	}
 	if !prompt || response.Status != http.StatusOK {
 		return ""
 	}

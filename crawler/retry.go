@@ -48,11 +48,12 @@ func planSecondRound(first *evidence.Observation) secondRound {
 	again := secondRound{pause: shortestPause}
 	for i := range first.Tries {
 		for _, f := range first.Tries[i].Fetches() {
-			again.notePace(f)
+			again.notePace(f, first.Domain)
 		}
 	}
 	for i := range first.Tries {
 		try := &first.Tries[i]
+		ownPaths := try.OwnPaths()
 		for route, f := range try.Fetches() {
 			switch {
 			// Only a second look, some seconds later, shows that a name has no address.
@@ -62,7 +63,10 @@ func planSecondRound(first *evidence.Observation) secondRound {
 				}
 			case f.Failure.NamesNoHost() && !f.Answered() && try.Origin != evidence.Listed && first.Tries[0].Home != nil && first.Tries[0].Home.Failure.NamesNoHost():
 				again.repeat(try.Origin, route)
-			case !f.Transient() || slices.Contains(again.avoid, evidence.Host(f.Last().URL)):
+			// A denied path is judged by the home page that follows it, so both are asked again.
+			case f.Denied() && slices.Contains(ownPaths[:], f) && try.Home != nil && again.mayRepeat(try.Home):
+				again.repeat(try.Origin, route)
+			case !again.mayRepeat(f):
 			case route == evidence.NoRoute:
 				again.extras = true
 			default:
@@ -78,8 +82,12 @@ func planSecondRound(first *evidence.Observation) secondRound {
 	return again
 }
 
+func (r *secondRound) mayRepeat(f *evidence.Fetch) bool {
+	return f.Transient() && !slices.Contains(r.avoid, evidence.Host(f.Last().URL))
+}
+
 // notePace takes from a fetch what its site said about how soon, and how fast, to ask again.
-func (r *secondRound) notePace(f *evidence.Fetch) {
+func (r *secondRound) notePace(f *evidence.Fetch, domain string) {
 	if !f.Transient() {
 		return
 	}
@@ -89,7 +97,9 @@ func (r *secondRound) notePace(f *evidence.Fetch) {
 	} else {
 		r.pause = max(r.pause, asked)
 	}
-	if last.Status == http.StatusTooManyRequests || last.Status == http.StatusServiceUnavailable {
-		r.slow = append(r.slow, evidence.Site(evidence.Host(last.URL)))
+	// The evidence lacks the status of another host's robots.txt, which may have met the limit.
+	host := evidence.Host(last.URL)
+	if last.Status == http.StatusTooManyRequests || last.Status == http.StatusServiceUnavailable || f.Failure == evidence.RobotsUnreachable && host != domain {
+		r.slow = append(r.slow, evidence.Site(host))
 	}
 }

@@ -28,7 +28,7 @@ func nextOrigin(o *evidence.Observation) (evidence.Origin, evidence.RouteSet) {
 		return evidence.Listed, 0
 	}
 	hosts := []string{o.Domain}
-	if twin := twinOf(o.Domain); twin != "" {
+	if twin := evidence.Twin(o.Domain); twin != "" {
 		if hosts = append(hosts, twin); isNew(o.HTTPS(twin)) {
 			return o.HTTPS(twin), webRoutes
 		}
@@ -41,33 +41,27 @@ func nextOrigin(o *evidence.Observation) (evidence.Origin, evidence.RouteSet) {
 	return evidence.Listed, 0
 }
 
-// twinOf returns www for a registrable domain and the other way round, and "" for a host that stands alone.
-func twinOf(domain string) string {
-	site := evidence.Site(domain)
-	switch www := "www." + site; {
-	case domain == www:
-		return site
-	case domain == site && evidence.Site(www) == site:
-		return www
-	default:
-		return ""
-	}
-}
-
-// whereHomeLeads returns the other host of the site that the try's home page led to, with the routes that
-// no redirect has asked there.
+// whereHomeLeads returns the last of the site's hosts on the way to the try's home page, with the routes
+// that are still to be asked there.
 func whereHomeLeads(o *evidence.Observation, try *evidence.Try) (evidence.Origin, evidence.RouteSet) {
-	if try.Home == nil || twinOf(o.Domain) == "" {
+	way := try.Home
+	if way == nil || len(way.Hops) < 2 && !try.Origin.IsPort80() || evidence.Twin(o.Domain) == "" {
 		return evidence.Listed, 0
 	}
-	if try.Origin.IsPort80() {
-		return wherePort80Leads(o, try)
+	// If robots.txt kept us from the home page, its own redirects show the way.
+	if try.Origin.IsPort80() && !way.Answered() && try.Robots != nil {
+		way = try.Robots
 	}
-	if len(try.Home.Hops) < 2 {
-		return evidence.Listed, 0
+	last := len(way.Hops) - 1
+	for last > 0 && !o.OwnsURL(way.Hops[last].URL) {
+		last--
 	}
-	host := evidence.Host(try.Home.Last().URL)
-	if try.Home.Last().Status == 0 || evidence.Site(host) != evidence.Site(o.Domain) {
+	hop := way.Hops[last]
+	host := evidence.Host(hop.URL)
+	switch {
+	case try.Origin.IsPort80():
+		return o.HTTPS(host), webRoutes
+	case hop.Status == 0 && way.Failure != evidence.RobotsDisallow:
 		return evidence.Listed, 0
 	}
 	var routes evidence.RouteSet
@@ -76,21 +70,12 @@ func whereHomeLeads(o *evidence.Observation, try *evidence.Try) (evidence.Origin
 			routes = routes.With(evidence.Route(route))
 		}
 	}
+	// Its own home page must show whether a host that was met on another port has a site on port 443, and
+	// whether one that leads on to another site is an alias.
+	if routes != 0 && (!strings.HasPrefix(hop.URL, "https://"+host+"/") || last < len(way.Hops)-1) {
+		routes |= homeRoutes
+	}
 	return o.HTTPS(host), routes
-}
-
-func wherePort80Leads(o *evidence.Observation, try *evidence.Try) (evidence.Origin, evidence.RouteSet) {
-	way := try.Home
-	// If robots.txt leads to a host that fails, the home page is never asked.
-	if way.Failure == evidence.RobotsUnreachable && try.Robots != nil {
-		way = try.Robots
-	}
-	for _, hop := range slices.Backward(way.Hops) {
-		if host := evidence.Host(hop.URL); strings.HasPrefix(hop.URL, "https:") && evidence.Site(host) == evidence.Site(o.Domain) {
-			return o.HTTPS(host), webRoutes
-		}
-	}
-	return evidence.Listed, 0
 }
 
 // reached reports whether the request for some site's own path came to the URL.
@@ -105,7 +90,8 @@ func reached(o *evidence.Observation, url string) bool {
 	return false
 }
 
-// worthPort80 reports whether a host's port 80 could be the site, or lead to it.
+// worthPort80 reports whether to ask a host's port 80. Where port 443 refuses, it may be the site itself.
+// Where the listed name fails in another way, it may still lead to another of the site's hosts.
 func worthPort80(o *evidence.Observation, host string) bool {
 	origin := o.HTTPS(host)
 	for try := range o.TriesAt(origin) {
@@ -113,7 +99,7 @@ func worthPort80(o *evidence.Observation, host string) bool {
 			return origin == evidence.Listed || results.FindSite(o, results.Full).Missing != evidence.NoReason
 		}
 		if try.Home != nil && try.Home.Hops[0].Address.IsValid() || try.Robots != nil && try.Robots.Answered() {
-			return origin == evidence.Listed && twinOf(o.Domain) != ""
+			return origin == evidence.Listed && evidence.Twin(o.Domain) != ""
 		}
 	}
 	return false

@@ -19,10 +19,10 @@ import (
 func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
 	t.Parallel()
 	var cases []simweb.Case
-	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+	for i, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusServiceUnavailable} {
 		limit := rate.NewLimiter(1, 1)
 		cases = append(cases, simweb.Case{
-			Domain: fmt.Sprintf("strict%d.test", status), Want: simweb.Want{Status: "not_serving"},
+			Domain: fmt.Sprintf("strict%d.test", i), Want: simweb.Want{Status: "not_serving"},
 			Site: simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.TLS != nil && !limit.Allow() {
 					w.WriteHeader(status)
@@ -32,6 +32,10 @@ func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
 			})},
 		})
 	}
+	// Here the limit is first met by a robots.txt that is asked in the middle of a redirect.
+	limited := cases[1].Site
+	cases[1].Hosts = map[string]*simweb.Host{"www.{d}": &limited}
+	cases[1].Site = simweb.Host{HTTP: map[string]*simweb.Reply{"*": {Redirect: "https://www.{d}/"}}}
 	score(t, cases, unhurried)
 }
 

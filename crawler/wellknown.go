@@ -1,6 +1,9 @@
 package crawler
 
-import "github.com/ardprobe/ardprobe/results/evidence"
+import (
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
+)
 
 func init() {
 	register("ard_json", onWeb(func(p *probe) { p.try.ARDJSON = p.wellKnown(evidence.ARDPath) }))
@@ -8,5 +11,15 @@ func init() {
 }
 
 func (p *probe) wellKnown(path string) *evidence.Fetch {
-	return new(p.manifest(p.url(path), false))
+	url := p.url(path)
+	get := func() evidence.Fetch {
+		if earlier := p.manifests[url]; earlier.Interstitial() != "" {
+			delete(p.manifests, url)
+		}
+		return p.manifest(url, false)
+	}
+	if p.Settings.Method == results.Published {
+		return new(get())
+	}
+	return new(p.session.PastInterstitial(get))
 }

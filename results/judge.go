@@ -127,10 +127,10 @@ func (j *judge) route(route evidence.Route, site Site) Verdict {
 	case site.Missing != evidence.NoReason:
 		return Verdict{Outcome: Skipped, Reason: site.Missing}
 	default:
-		// The listed name's robots.txt may lead to a manifest although the rest of it is down.
-		if route == evidence.Agentmap && site.Origins[0] != evidence.Listed {
-			if v := j.routeAt(route, evidence.Listed); v.Outcome == Found {
-				joined = v
+		for _, origin := range site.down {
+			// A host whose site is down may still serve plain files.
+			if v := j.routeAt(route, origin); v.Outcome == Found {
+				joined.add(v)
 			}
 		}
 		for _, origin := range site.Origins {

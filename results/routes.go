@@ -36,7 +36,7 @@ func (j *judge) routeInTry(route evidence.Route, try *evidence.Try) Verdict {
 	case look.Document != nil:
 		return j.inContext(try, look.Document, j.path(route, look.Document))
 	case look.Carrier != nil:
-		return j.inContext(try, look.Carrier, j.carried(route, try.Origin, look))
+		return j.inContext(try, look.Carrier, j.carried(route, try, look))
 	default:
 		return j.dns(route, look.Names)
 	}
@@ -147,10 +147,10 @@ func (j *judge) offSite(url string) bool {
 }
 
 // carried judges a page or file, and the pointers and blocks in it.
-func (j *judge) carried(route evidence.Route, origin evidence.Origin, look evidence.Look) Verdict {
+func (j *judge) carried(route evidence.Route, try *evidence.Try, look evidence.Look) Verdict {
 	// What stands on another site is the domain's only if the domain is another name for that site.
 	counts := func(carrier *evidence.Fetch) bool {
-		return len(carrier.Hops) < 2 || !j.offSite(carrier.Last().URL) || j.isAlias(origin)
+		return len(carrier.Hops) < 2 || j.OwnsURL(carrier.Last().URL) || j.isAlias(try.Origin, carrier.Last().URL)
 	}
 	best, own := Verdict{Outcome: Absent, Reason: look.Nothing}, counts(look.Carrier)
 	if trouble := look.Carrier.Trouble(); !own {
@@ -164,6 +164,9 @@ func (j *judge) carried(route evidence.Route, origin evidence.Origin, look evide
 			continue
 		}
 		v := j.pointer(route, &look.Pointers[i])
+		if target := &look.Pointers[i].Fetch; j.deniedAsMissing(try, target) && DeniedLikeOwnPath(try, target) {
+			v = Verdict{Outcome: Broken, Reason: evidence.DeniesMissing}
+		}
 		if v.Outcome == Found {
 			source := &v.sources[0]
 			source.PlainHTTP = source.PlainHTTP || carrier.PlainHTTP()

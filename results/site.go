@@ -2,7 +2,6 @@ package results
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -15,6 +14,8 @@ type Site struct {
 	Missing evidence.Reason
 	// PlainHTTP says that there is one without, at the first of Origins.
 	PlainHTTP bool
+	// down are the other hosts that were asked over HTTPS, and gave no site.
+	down []evidence.Origin
 }
 
 // FindSite reads from the evidence where the site is. Only the method Full looks past the listed name.
@@ -23,27 +24,35 @@ func FindSite(o *evidence.Observation, method Method) Site {
 	if method != Full || len(all) == 1 {
 		return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
 	}
-	var up, unseen []evidence.Origin
+	// The hosts that are down may hide a site, unless they have no server at all.
+	var up, down []evidence.Origin
 	for _, origin := range all {
 		switch {
 		case origin.IsPort80(), onlyFailedSecondLooks(o, origin):
 		case !o.Down(origin):
 			up = append(up, origin)
 		case missingAt(o, origin) == evidence.NoReason:
-			unseen = append(unseen, origin)
+			down = append(down, origin)
 		}
 	}
 	switch {
 	case len(up) > 0:
-		return Site{Origins: up}
-	case len(unseen) > 0:
-		return Site{Origins: unseen}
+		return Site{Origins: up, down: down}
+	case len(down) > 0:
+		return Site{Origins: down}
 	}
 	// Port 80 counts only where port 443 refuses, so it never speaks for a site that we could not see.
-	if i := slices.IndexFunc(all, func(origin evidence.Origin) bool { return origin.IsPort80() && ServesPage(o, origin) }); i >= 0 {
-		return Site{Origins: all[i : i+1], Missing: evidence.NoHTTPS, PlainHTTP: true}
+	site := Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
+	for i, origin := range all {
+		if home := servedHome(o, origin); origin.IsPort80() && home != nil {
+			site = Site{Origins: all[i : i+1], Missing: evidence.NoHTTPS, PlainHTTP: true}
+			// If this host only forwards to www, the site is there.
+			if evidence.Host(home.Last().URL) != evidence.Twin(o.HostOf(origin)) {
+				break
+			}
+		}
 	}
-	return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
+	return site
 }
 
 func onlyFailedSecondLooks(o *evidence.Observation, origin evidence.Origin) bool {
@@ -55,14 +64,14 @@ func onlyFailedSecondLooks(o *evidence.Observation, origin evidence.Origin) bool
 	return origin != evidence.Listed
 }
 
-// ServesPage reports whether the origin's root gave a page, or its robots.txt kept us from one.
-func ServesPage(o *evidence.Observation, origin evidence.Origin) bool {
+// servedHome returns the fetch in which the origin's root gave a page, or its robots.txt kept us from one.
+func servedHome(o *evidence.Observation, origin evidence.Origin) *evidence.Fetch {
 	for try := range o.TriesAt(origin) {
 		if home := try.Home; home != nil && (home.Last().Status == http.StatusOK || home.Failure == evidence.RobotsDisallow) {
-			return true
+			return home
 		}
 	}
-	return false
+	return nil
 }
 
 // missingAt returns why there is no server at an origin, or NoReason if there may be one. A refusal

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ const maxWaitingText = 80
 // blankPage is a page that shows a visitor next to nothing, and loads no app that could.
 type blankPage struct {
 	titled bool
-	// refreshes says that a meta element loads the same URL again.
+	// refreshes says that a meta element soon loads the same URL again.
 	refreshes bool
 	// code is what runs without a click.
 	code []byte
@@ -79,7 +80,7 @@ func (p *blankPage) addTag(tag html.Token) (isContent bool) {
 	case "link":
 		return slices.ContainsFunc(strings.Fields(attribute("rel")), func(rel string) bool { return rel == "ard" || rel == "ai-catalog" })
 	case "meta":
-		p.refreshes = p.refreshes || attribute("http-equiv") == "refresh" && strings.Trim(attribute("content"), "0123456789.; ") == ""
+		p.refreshes = p.refreshes || attribute("http-equiv") == "refresh" && promptReload.MatchString(attribute("content"))
 	case "body":
 		p.code = append(p.code, attribute("onload")+"\n"...)
 	}
@@ -87,17 +88,21 @@ func (p *blankPage) addTag(tag html.Token) (isContent bool) {
 }
 
 var (
-	setsCookie = regexp.MustCompile(`(\.cookie|\[["']cookie["']\])\s*=[^=]`)
-	reloads    = regexp.MustCompile(`location(\.reload|\[["']reload["']\])|history\.go\(0?\)|` +
-		`location(\.href|\.replace|\.assign)?\s*[=(]\s*(\w+\.)*(location(\.href|\.pathname)?|URL)\s*([;)}"'\n]|\+\s*(\w+\.)*location\.search)`)
+	// promptReload is a refresh with no URL, within ten seconds. A webcam's page reloads itself more slowly.
+	promptReload = regexp.MustCompile(`^\s*(\d|10)(\.\d*)?[;\s]*$`)
+	setsCookie   = regexp.MustCompile(`(\.cookie|\[["']cookie["']\])\s*=[^=]`)
+	reloads      = regexp.MustCompile(`location(\.reload|\[["']reload["']\])|history\.go\(0?\)|` +
+		`location(\.href|\.replace|\.assign)?\s*[=(]\s*(\w+\.)*(location(\.href|\.pathname)?|URL)\s*([;)}"'\n]|\.split\(["']#|\+\s*(["'][?&]|(\w+\.)*location\.search))`)
 )
 
 // onlySetsCookie reports whether a page does nothing but set a cookie and load itself again, which
 // is how many hosters keep out clients that run no scripts.
-func onlySetsCookie(body []byte, inHeader bool) bool {
+func onlySetsCookie(body []byte, header http.Header) bool {
+	inHeader := len(header["Set-Cookie"]) > 0
 	if !inHeader && !bytes.Contains(body, []byte("cookie")) {
 		return false
 	}
 	page, blank := readBlankPage(body)
-	return blank && (inHeader || setsCookie.Match(page.code)) && (page.refreshes || reloads.Match(page.code))
+	return blank && (inHeader || setsCookie.Match(page.code)) &&
+		(page.refreshes || promptReload.MatchString(header.Get("Refresh")) || reloads.Match(page.code))
 }

@@ -123,7 +123,7 @@ func challengeInBody(body []byte, header http.Header) string {
 			return named(m.source, m.text)
 		}
 	}
-	if onlySetsCookie(body, len(header["Set-Cookie"]) > 0) {
+	if onlySetsCookie(body, header) {
 		return cookieAndReload
 	}
 	return ""

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -70,4 +72,14 @@ func (c *cookies) addTo(request *http.Request) {
 	if pairs != nil {
 		request.Header.Set("Cookie", strings.Join(pairs, "; "))
 	}
+}
+
+// PastInterstitial makes a fetch, and makes it once more if it ended on an interstitial and brought a new
+// cookie. Some of those pages are shown only on the first visit.
+func (s *Session) PastInterstitial(get func() evidence.Fetch) evidence.Fetch {
+	before := len(s.cookies.sizes)
+	if f := get(); len(s.cookies.sizes) == before || f.Interstitial() == "" {
+		return f
+	}
+	return get()
 }

@@ -32,7 +32,7 @@ func (s *Session) Robots(u *url.URL) *Robots {
 		return known
 	}
 	r, size := new(Robots), 0
-	r.Fetch = s.Do(Request{
+	request := Request{
 		URL: u.Scheme + "://" + u.Host + robotsPath, Limit: robots.MaxBytes, forRobots: true,
 		Read: func(response *Response) {
 			text := response.Body
@@ -47,6 +47,10 @@ func (s *Session) Robots(u *url.URL) *Robots {
 				r.Agentmaps = nil
 			}
 		},
+	}
+	r.Fetch = s.PastInterstitial(func() evidence.Fetch {
+		r.File, size = robots.File{}, 0
+		return s.Do(request)
 	})
 	if r.Fetch.Body.Size = size; r.Fetch.Failure == evidence.TooLarge {
 		r.Fetch.Failure = evidence.NoReason

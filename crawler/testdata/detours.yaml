@@ -60,3 +60,72 @@
   dns: ["_catalog._agents.{d}. HTTPS 0 a.{d}.", 'a.{d}. HTTPS 1 . key65409="list"', "a.{d}. A 127.16.0.7"]
   hosts: {"a.{d}": {http: {/.well-known/list: {body: "{manifest 1}"}}}}
   want: {status: serving, found: [dns]}
+
+- domain: parked-in-two-steps.test
+  about: the forwarding service gets each path, and drops it
+  http: {"*": {redirect: "https://forwarder.test{path}"}}
+  hosts: {forwarder.test: {http: {"*": {redirect: "https://broker.test/offer"}}}}
+  want: {status: not_serving, reasons: {link: other_site, json_ld: other_site, agentmap: other_site}}
+- {domain: alias-of-alias.test, http: {"*": {redirect: "https://true-alias.test{path}"}}, want: {status: serving, found: [link, json_ld, agentmap]}}
+- domain: www-is-alias.test
+  http: {"*": {redirect: "https://www.{d}/"}}
+  hosts: {"www.{d}": {http: {"*": {redirect: "https://broker.test{path}"}}}}
+  want: {status: serving, found: [link, json_ld, agentmap]}
+- domain: closed-tenant.broker.test
+  about: a host that stands alone is not credited with its parent's home page
+  http: {"*": {redirect: "https://broker.test/"}}
+  want: {status: not_serving, reasons: {link: other_site, json_ld: other_site}}
+- {domain: old-name.broker.test, http: {"*": {redirect: "https://broker.test{path}"}}, want: {status: serving, found: [link, json_ld, agentmap]}}
+
+- domain: gate-with-id.test
+  about: the form's path is new at each request, and the way back has no scheme
+  http: {/robots.txt: {status: 404}, /: {redirect: "https://forms.test/consent/1?u={d}/"}, "*": {redirect: "https://forms.test/consent/2?u={d}{path}"}}
+  hosts: {forms.test: {http: {"*": {body: "<form>"}}}}
+  want: {status: unknown, reasons: {ard_json: gate, link: gate}}
+- domain: greets-once.test
+  about: the page that sets the cookie is shown to the first request alone
+  http:
+    /hello: {body: "<a href=/>Go on</a>", headers: {Set-Cookie: seen=1}}
+    /.well-known/ard.json: {redirect: "/hello?next={path}", then: {body: "{manifest 1}"}}
+  want: {status: serving, found: [ard_json]}
+- domain: greets-robots.test
+  http:
+    /hello: {body: "<a href=/>Go on</a>", headers: {Set-Cookie: seen=1}}
+    /robots.txt: {redirect: "/hello?next={path}", then: {body: "Agentmap: /m"}}
+    /m: {body: "{manifest 1}"}
+  want: {status: serving, found: [agentmap]}
+- domain: greets-at-home.test
+  http:
+    /hello: {body: "<a href=/>Go on</a>", headers: {Set-Cookie: seen=1}}
+    /: {redirect: "/hello?next=/", then: {body: "<link rel=ard href=/m>"}}
+    /m: {body: "{manifest 1}"}
+  want: {status: serving, found: [link]}
+- domain: denies-and-limits.test
+  about: the home page met a rate limit, so the denied paths are asked again with it
+  http: {/: {status: 429, then: {body: "<p>"}}, /robots.txt: {status: 404}, "*": {status: 403}}
+  want: {status: not_serving, reasons: {ard_json: denies_missing, ai_catalog_json: denies_missing}}
+- {domain: webcam.test, http: {/: {body: "<meta http-equiv=refresh content=60><img src=now.jpg>", headers: {Set-Cookie: id=1}}}, want: {status: not_serving}}
+- domain: reloads-by-header.test
+  http: {"*": {body: "<script>document.cookie='ok=1'</script>", headers: {Refresh: "1"}}}
+  want: {status: unknown, reasons: {ard_json: challenge}}
+- domain: reloads-with-query.test
+  http: {"*": {body: "<script>document.cookie='ok=1';location.href=location.pathname+'?n=1'</script>"}}
+  want: {status: unknown, reasons: {ard_json: challenge}}
+- domain: language-with-referrer.test
+  about: each path is kept, so there is no one page before the site
+  http:
+    /: {redirect: "/en/?from=/"}
+    /.well-known/ard.json: {redirect: "/en{path}?from={path}"}
+    "*": {body: "<div id=app></div>"}
+  want: {status: not_serving}
+- domain: queue-that-refreshes.test
+  http: {/robots.txt: {status: 404}, "*": {redirect: "https://line.test/?t=https://{d}{path}"}}
+  hosts: {line.test: {http: {/: {body: "<meta http-equiv=refresh content='3;url=/wait'>"}, /wait: {body: "<p>"}}}}
+  want: {status: unknown, reasons: {ard_json: gate, link: gate}}
+- domain: object-store-dead-pointers.test
+  http: {/: {body: "<link rel=ard href=/gone>"}, /robots.txt: {body: "Agentmap: /lost"}, "*": {status: 403}}
+  want: {status: not_serving, routes: {link: broken, agentmap: broken}, reasons: {link: denies_missing}}
+- domain: banned-before-pointer.test
+  about: nothing was denied before the home page, so this may be a ban
+  http: {/: {body: "<link rel=ard href=/m>"}, /robots.txt: {status: 404}, /.well-known/ard.json: {status: 404}, /.well-known/ai-catalog.json: {status: 404}, "*": {status: 403}}
+  want: {status: unknown, reasons: {link: http_403}}

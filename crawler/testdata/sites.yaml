@@ -102,3 +102,43 @@
   http: {/: {redirect: "https://elsewhere.test/", headers: {Link: "</m>; rel=ard"}}, /m: {body: "{manifest 1}"}}
   hosts: {elsewhere.test: {}}
   want: {status: serving, found: [link]}
+
+- domain: broken-app.test
+  about: only the home page gives 5xx, since the web server answers for plain files itself
+  http: {/: {status: 500}, /.well-known/ard.json: {body: "{entry a}"}}
+  hosts: {"www.{d}": {http: {/.well-known/ai-catalog.json: {body: "{entry b}"}}}}
+  want: {status: serving, found: [ard_json, ai_catalog_json], routes: {link: absent}, entries: 2, host: www.broken-app.test}
+- domain: broken-zone.test
+  about: www is in the same zone, and would fail too
+  addr: servfail
+  hosts: {"www.{d}": {http: {"*": {never: true}, /: {never: true}}}}
+  want: {status: unknown, host: ""}
+- domain: through-www.test
+  about: the home page of www leads on to another site, and its other paths are its own
+  http: {"*": {redirect: "https://www.{d}/"}}
+  hosts: {"www.{d}": {http: {/: {redirect: "https://elsewhere.test/"}, /.well-known/ard.json: {body: "{manifest 1}"}}}}
+  want: {status: serving, found: [ard_json], host: www.through-www.test}
+- domain: www-invites.test
+  http: {/: {redirect: "https://www.{d}/"}}
+  hosts: {"www.{d}": {http: {/robots.txt: {body: "User-agent: *\nDisallow: /\nAgentmap: /m"}, /m: {body: "{manifest 1}"}, /: {never: true}}}}
+  want: {status: serving, found: [agentmap]}
+- domain: port-80-leads-to-port-80.test
+  about: the forward names no HTTPS, but its target has it
+  addr: plain
+  http: {"*": {redirect: "http://shop.{d}/"}}
+  hosts: {"shop.{d}": {http: {/.well-known/ard.json: {body: "{manifest 1}"}}}}
+  want: {status: serving, found: [ard_json], host: shop.port-80-leads-to-port-80.test}
+- {domain: leads-to-plain-www.test, http: {"*": {redirect: "http://www.{d}/"}}, hosts: {"www.{d}": {addr: plain}}, want: {status: not_serving}}
+- domain: plain-forward.test
+  addr: plain
+  http: {"*": {redirect: "http://www.{d}/"}}
+  hosts: {"www.{d}": {addr: plain, http: {/.well-known/ard.json: {body: "{manifest 1}"}}}}
+  want: {status: not_serving, routes: {ard_json: broken}, host: www.plain-forward.test}
+- domain: port-80-leads-to-barred.test
+  addr: plain
+  http: {"*": {redirect: "https://shop.{d}{path}"}}
+  hosts: {"shop.{d}": {http: {/robots.txt: {body: "User-agent: *\nDisallow: /"}, "*": {never: true}}}}
+  want: {status: unknown, reasons: {ard_json: robots_disallow}}
+- domain: refresh-sooner.test
+  http: {/: {headers: {Refresh: "600"}, body: "<meta http-equiv=refresh content='0;url=/a'>"}, /a: {body: "<link rel=ard href=/m>"}, /m: {body: "{manifest 1}"}}
+  want: {status: serving, found: [link]}

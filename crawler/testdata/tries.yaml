@@ -25,7 +25,8 @@
   http:
     /.well-known/ard.json: {status: 403, then: {never: true}}
     /.well-known/ai-catalog.json: {status: 404, then: {never: true}}
-    /: {status: 503}
+    /: {body: "<link rel=ard href=/busy>"}
+    /busy: {status: 503}
   want: {status: unknown, reasons: {ard_json: http_403, link: http_503}}
 - domain: pointer-recovers.test
   about: the tries' findings are joined

@@ -103,34 +103,40 @@ func (t *Try) OwnPaths() [4]*Fetch { return [...]*Fetch{t.Robots, t.ARDJSON, t.A
 // Down reports whether the origin gave no site at any try, so that a visitor would look for it elsewhere.
 func (o *Observation) Down(origin Origin) (down bool) {
 	for try := range o.TriesAt(origin) {
-		if try.ShowsNothingNew() {
+		switch paths := try.OwnPaths(); {
+		case try.ShowsNothingNew():
 			continue
-		}
-		if try.Robots != nil && try.Robots.Last().Status == http.StatusTooManyRequests {
+		case slices.ContainsFunc(paths[:], (*Fetch).turnedAway):
 			return false
-		}
-		// Otherwise robots.txt is left out: it is often a plain file in front of a site that is broken.
-		for _, f := range [...]*Fetch{try.ARDJSON, try.AICatalog, try.Home} {
-			if f != nil && !f.findsNoSite() {
-				return false
-			}
+		case try.Home != nil && try.Home.first().Status >= http.StatusInternalServerError:
+			// The web server in front of a broken application still answers for plain files.
+		case try.ARDJSON.showsSite(), try.AICatalog.showsSite(), try.Home.showsSite():
+			return false
 		}
 		down = down || try.Home != nil
 	}
 	return down
 }
 
-func (f *Fetch) findsNoSite() bool {
-	// A site that challenges us, or names a time to come back, is there.
-	if first := f.first(); first.Status != 0 || first.RetryAfter > 0 {
-		return first.Status >= http.StatusInternalServerError && first.Challenge == "" && first.RetryAfter == 0
+// turnedAway reports whether the host challenged us or told us to wait, as only a working site does.
+func (f *Fetch) turnedAway() bool {
+	return f != nil && (f.first().Challenge != "" || f.first().RetryAfter > 0 || f.Last().Status == http.StatusTooManyRequests)
+}
+
+// showsSite reports whether the fetch met a working site, or at least no sign that there is none.
+func (f *Fetch) showsSite() bool {
+	if f == nil {
+		return false
+	}
+	if f.Answered() {
+		return f.first().Status < http.StatusInternalServerError
 	}
 	switch f.Failure {
 	case NXDomain, NoAddress, ForbiddenAddress, Refused, Unreachable, Timeout, Reset,
 		CertExpired, CertName, CertUntrusted, IssuerUnreachable, TLSFailed, RobotsUnreachable:
-		return true
-	default:
 		return false
+	default:
+		return true
 	}
 }
 

@@ -20,6 +20,34 @@ func Site(host string) string {
 	return host
 }
 
+// Twin returns www for a registrable domain and the other way round, and "" for any other host.
+func Twin(host string) string {
+	site := Site(host)
+	switch www := "www." + site; {
+	case host == www:
+		return site
+	case host == site && Site(www) == site:
+		return www
+	default:
+		return ""
+	}
+}
+
+// OwnsURL reports whether a URL belongs to the listed name. A registrable domain, or its www, owns every
+// host of that domain. Any other host stands alone, and owns only itself and the names under it.
+func (o *Observation) OwnsURL(rawURL string) bool {
+	host := Host(rawURL)
+	return Site(host) == Site(o.Domain) && (Twin(o.Domain) != "" || strings.HasSuffix("."+host, "."+o.Domain))
+}
+
+// Path returns the path of a URL, or "" if it has none.
+func Path(rawURL string) string {
+	if u, err := url.Parse(rawURL); err == nil {
+		return u.Path
+	}
+	return ""
+}
+
 // Host returns the host of a URL in lower case, or "" if it has none.
 func Host(rawURL string) string {
 	u, err := url.Parse(rawURL)
