@@ -1,7 +1,6 @@
 package crawler_test
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -18,25 +17,30 @@ import (
 
 func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
 	t.Parallel()
-	var cases []simweb.Case
-	for i, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusServiceUnavailable} {
+	strict := func(status int) simweb.Host {
 		limit := rate.NewLimiter(1, 1)
-		cases = append(cases, simweb.Case{
-			Domain: fmt.Sprintf("strict%d.test", i), Want: simweb.Want{Status: "not_serving"},
-			Site: simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.TLS != nil && !limit.Allow() {
-					w.WriteHeader(status)
-					return
-				}
-				http.NotFound(w, r)
-			})},
+		return simweb.Host{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.TLS != nil && !limit.Allow() {
+				w.WriteHeader(status)
+				return
+			}
+			http.NotFound(w, r)
+		})}
+	}
+	for name, site := range map[string]simweb.Case{
+		"429": {Site: strict(http.StatusTooManyRequests)},
+		"503": {Site: strict(http.StatusServiceUnavailable)},
+		"met by a robots.txt in the middle of a redirect": {
+			Site:  simweb.Host{HTTP: map[string]*simweb.Reply{"*": {Redirect: "https://www.{d}/"}}},
+			Hosts: map[string]*simweb.Host{"www.{d}": new(strict(http.StatusServiceUnavailable))},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site.Domain, site.Want = "strict.test", simweb.Want{Status: "not_serving"}
+			score(t, []simweb.Case{site}, unhurried)
 		})
 	}
-	// Here the limit is first met by a robots.txt that is asked in the middle of a redirect.
-	limited := cases[1].Site
-	cases[1].Hosts = map[string]*simweb.Host{"www.{d}": &limited}
-	cases[1].Site = simweb.Host{HTTP: map[string]*simweb.Reply{"*": {Redirect: "https://www.{d}/"}}}
-	score(t, cases, unhurried)
 }
 
 func TestAnAddressThatHungIsNotDialledAgainInThatRound(t *testing.T) {
