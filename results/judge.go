@@ -108,7 +108,7 @@ func (j *judge) classify(body evidence.Body, block bool) (evidence.Kind, *ard.Do
 	return parsed.kind, parsed.doc
 }
 
-// route joins what the site's origins say. The greatest outcome counts, as it does among pointers.
+// route joins what the site's origins say. The best outcome counts: found, then unknown, broken and absent.
 func (j *judge) route(route evidence.Route, site Site) Verdict {
 	var joined Verdict
 	switch {
@@ -157,7 +157,7 @@ func (j *judge) routeAt(route evidence.Route, origin evidence.Origin) (joined Ve
 		case joined.Outcome == Skipped, later.Outcome.Conclusive() && !joined.Outcome.Conclusive():
 			joined = later
 		case try.SecondLook > 0 && later.Outcome == Unknown && joined.Outcome == Unknown && (joined.Reason.NamesNoHost() || !try.ShowsNothingNew()):
-			// The look came further, so its reason is the truer one.
+			// The second look reached a server, or found an address, so its reason says more.
 			joined = later
 		}
 	}

@@ -12,7 +12,7 @@ type Site struct {
 	Origins []evidence.Origin
 	// Missing is why there is no website with HTTPS, and NoReason if there may be one.
 	Missing evidence.Reason
-	// PlainHTTP says that there is one without, at the first of Origins.
+	// PlainHTTP says that the website is on port 80 alone, at the first of Origins.
 	PlainHTTP bool
 	// down are the other hosts that were asked over HTTPS, and gave no site.
 	down []evidence.Origin
@@ -24,7 +24,7 @@ func FindSite(o *evidence.Observation, method Method) Site {
 	if method != Full || len(all) == 1 {
 		return Site{Origins: all[:1], Missing: missingAt(o, evidence.Listed)}
 	}
-	// The hosts that are down may hide a site, unless they have no server at all.
+	// A host with no server at all is in neither list.
 	var up, down []evidence.Origin
 	for _, origin := range all {
 		switch {
@@ -55,6 +55,7 @@ func FindSite(o *evidence.Observation, method Method) Site {
 	return site
 }
 
+// onlyFailedSecondLooks reports whether another host was asked only in second looks, and never answered.
 func onlyFailedSecondLooks(o *evidence.Observation, origin evidence.Origin) bool {
 	for try := range o.TriesAt(origin) {
 		if !try.ShowsNothingNew() {
