@@ -16,44 +16,57 @@ import (
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/diff"
+	"github.com/ardprobe/ardprobe/results/report"
 )
 
 func newReproduceCommand() *cobra.Command {
 	var (
-		flags  probeFlags
-		lists  listFlags
-		out    string
-		asJSON bool
+		flags   probeFlags
+		lists   listFlags
+		out, as string
+		asJSON  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "reproduce [REPORT.json [LIST...]]",
+		Use:   "reproduce [COUNT [LIST...]]",
 		Short: "Repeat a published count, and explain each difference",
 		Long: `Probe the domains of a published count again by its method, and name each domain that
 differs, with the cause. If that method tries only the two well-known paths, a second run adds
 what the other routes find. Both runs stay in the store.
 
-With no REPORT, this repeats the probe of fifty domains that agenticresources.dev published on
-2026-09-04. REPORT is a file in that probe's form, or a JSON report of ardprobe's. A report of
-over 100,000 domains does not name them all, so its LIST must follow it.`,
+With no COUNT, this repeats the probe of fifty domains that agenticresources.dev published on
+2026-09-04. COUNT is a file in that probe's form, or a JSON report of ardprobe's. A report of
+over 100,000 domains does not name them all, so its LIST must follow it. Another's file is
+compared only at the paths that it is known to have asked, unless --as gives its rule.
+
+COUNT may also have only totals: a counting rule, by name or as a file (see 'ardprobe report
+--help'). Then LIST is probed, and our figures by that rule are set beside the published ones.`,
 		Example: `  ardprobe reproduce
   ardprobe reproduce probe-2027-01-02.json --json --out differences.json
+  ardprobe reproduce agent-web-census top-1m.csv.zip --sample-per-band 1000
   ardprobe reproduce probe-2027-01-02.json top-1m.csv.zip --contact https://example.org/crawler`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseOverwrite(out, append([]string{flags.db}, args...)...); err != nil {
+			if err := refuseOverwrite(out, append([]string{flags.db, as}, args...)...); err != nil {
 				return err
 			}
-			published, err := openPublished(cmd.Context(), args)
+			count, err := openPublished(cmd.Context(), args, as)
 			if err != nil {
 				return err
 			}
-			if run := published.Run(); run != nil && !cmd.Flags().Changed("timeout") {
-				flags.request.timeout = cmp.Or(run.Settings.Timeout, crawler.DefaultTimeout)
+			published := count.named
+			if published != nil && published.Run() != nil && !cmd.Flags().Changed("timeout") {
+				flags.request.timeout = cmp.Or(published.Run().Settings.Timeout, crawler.DefaultTimeout)
 			}
 			p, done, err := flags.open(cmd)
 			if err != nil {
 				return err
 			}
 			defer done()
+			if published == nil {
+				if p.Sources, p.Selection, err = lists.open(cmd, args[1:], flags.listWay(p)); err != nil {
+					return err
+				}
+				return p.reproduceTotals(cmd, count.totals, out, asJSON)
+			}
 			spool, err := os.MkdirTemp("", "ardprobe-lists")
 			if err != nil {
 				return unfinished(err)
@@ -71,20 +84,10 @@ over 100,000 domains does not name them all, so its LIST must follow it.`,
 	}
 	flags.add(cmd)
 	lists.add(cmd)
+	addRuleFlag(cmd, &as, "the `RULE` by which another's COUNT was made")
 	addOutFlag(cmd, &out)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
 	return cmd
-}
-
-func openPublished(ctx context.Context, args []string) (*diff.Report, error) {
-	if len(args) == 0 {
-		return diff.Published(ctx)
-	}
-	published, err := readReport(args[0])
-	if err == nil && published.Simulated() {
-		err = fmt.Errorf("%s counts a simulated web, whose sites do not exist: 'ardprobe demo' repeats it", args[0])
-	}
-	return published, err
 }
 
 func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
@@ -122,6 +125,13 @@ func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.
 		return nil, unfinished(err)
 	}
 	repeat := &diff.Repeat{Diff: d}
+	if rule := published.Rule(); rule != nil {
+		counted, err := report.Build(ctx, first.Store, first.Run, report.Options{As: rule})
+		if err != nil {
+			return nil, unfinished(err)
+		}
+		repeat.AddRule(counted.AsRule)
+	}
 	if reportErr != nil {
 		return repeat, reportErr
 	}

@@ -1,10 +1,12 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/text/encoding/unicode"
@@ -22,6 +24,12 @@ type Report struct {
 	builtIn   bool
 	report    report.Report
 	documents map[evidence.Digest]*report.Document
+	// For a file that is not ours: whether it names one of our methods, the rule that a user gave for it, the
+	// paths that it is not known to have asked, and what a reader must be told of that.
+	statesMethod bool
+	rule         *report.CountingRule
+	unasked      evidence.RouteSet
+	caution      string
 }
 
 // ErrNotReport is wrapped by every error of ReadReport.
@@ -30,8 +38,8 @@ var ErrNotReport = errors.New("is not a JSON report")
 // ReadReport reads a report, and refuses one whose lists do not add up to its totals.
 func ReadReport(name string, r io.Reader) (*Report, error) {
 	f := &Report{name: name, documents: map[evidence.Digest]*report.Document{}}
-	// A file that names no method is in the form of that probe.
-	f.report.CountedAs = results.Published
+	const unstated = results.Method(math.MaxUint8)
+	f.report.CountedAs = unstated
 	err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f.report)
 	if err == nil {
 		err = f.check()
@@ -39,6 +47,11 @@ func ReadReport(name string, r io.Reader) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w: %w", name, ErrNotReport, err)
 	}
+	// A file that names no method is compared with the laxest, at the paths that it is known to have asked.
+	if f.statesMethod = f.report.CountedAs != unstated; !f.statesMethod {
+		f.report.CountedAs = results.Published
+	}
+	f.readMethod()
 	for i := range f.report.Documents {
 		f.documents[f.report.Documents[i].SHA256] = &f.report.Documents[i]
 	}
@@ -71,6 +84,9 @@ func (f *Report) check() error {
 	switch {
 	case r.Totals.Domains == 0 && r.Run.ID == 0:
 		return errors.New(`it has no "totals" with a number of "domains"`)
+	case len(names) == 0 && r.Run.ID == 0 && r.Totals.ServingAnyPath > 0:
+		total := report.Total{Domains: r.Totals.Domains, Serving: r.Totals.ServingAnyPath}
+		return &TotalsOnly{report.CountingRule{Name: f.name, Description: cmp.Or(r.Probe, f.name), Published: []report.Total{total}}}
 	case len(r.Serving) != r.Totals.ServingAnyPath:
 		return fmt.Errorf("its totals say that %d domains serve, and it names %d", r.Totals.ServingAnyPath, len(r.Serving))
 	case !r.NamesOmitted && len(names) != r.Totals.Domains:
@@ -94,7 +110,7 @@ func (f *Report) about() about {
 	r := &f.report
 	a := about{
 		Count: Count{Name: f.name, Date: r.Date, Method: r.CountedAs, Simulated: r.Simulated, Domains: max(r.Totals.Domains, r.Run.List.Size)},
-		run:   f.Run(), userAgent: r.UserAgent, partial: r.Partial, namesAll: !r.Partial && !r.NamesOmitted,
+		run:   f.Run(), caution: f.caution, userAgent: r.UserAgent, partial: r.Partial, namesAll: !r.Partial && !r.NamesOmitted,
 	}
 	if r.NamesOmitted {
 		a.unnamed, a.unnamedByPaths = r.AllRoutes.Statuses.Unknown, r.WellKnown.Unknown
@@ -105,7 +121,7 @@ func (f *Report) about() about {
 func (f *Report) read(_ context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
 	for domain, s := range f.states(method) {
 		if wanted(domain, s.Status) {
-			states[domain], s.untried = s, evidence.AllRoutes&^f.report.Run.KnownRoutes.Set()
+			states[domain], s.untried = s, evidence.AllRoutes&^f.report.Run.KnownRoutes.Set()|f.unasked
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/report"
 )
 
 // List returns the domains that the report counts, as a list that can be read any number of times.
@@ -55,6 +56,8 @@ func (f *Report) CheckList(ctx context.Context, sources []domains.Source, option
 // Repeat is a published count against the same count made again.
 type Repeat struct {
 	*Diff
+	// ByRule is nil until AddRule.
+	ByRule *report.RuleResult `json:"by_rule,omitempty"`
 	// AllRoutes is nil until AddAllRoutes.
 	AllRoutes *AllRoutes `json:"all_routes,omitempty"`
 }
@@ -107,7 +110,11 @@ func (r *Repeat) AddAllRoutes(ctx context.Context, repeated, full Side) error {
 
 // WriteText writes the comparison for a terminal.
 func (r *Repeat) WriteText(w io.Writer) error {
-	if err := r.writeText(w, "Published", "Now"); err != nil || r.AllRoutes == nil {
+	err := r.writeText(w, "Published", "Now")
+	if err == nil && r.ByRule != nil {
+		_, err = fmt.Fprintf(w, "\n%s\n", plain.Line(r.ByRule.Sentence()))
+	}
+	if err != nil || r.AllRoutes == nil {
 		return err
 	}
 	var out strings.Builder
@@ -127,6 +134,6 @@ func (r *Repeat) WriteText(w io.Writer) error {
 	section("Serving, and not in the count above", all.Beyond)
 	section("In the count above, and using other routes too", all.Also)
 	section("In the count above, and not by the full method, which obeys robots.txt and asks for ARD entries", all.Lost)
-	_, err := io.WriteString(w, out.String())
+	_, err = io.WriteString(w, out.String())
 	return err
 }

@@ -23,8 +23,10 @@ type about struct {
 	// run is nil for a file that is not ours.
 	run       *results.Run
 	userAgent string
-	partial   bool
-	rejudged  bool
+	// caution says what is not known of the method of a file that is not ours.
+	caution  string
+	partial  bool
+	rejudged bool
 	// namesAll says that a domain which the side does not name is not on its list.
 	namesAll bool
 	// unnamed counts the unknown domains that a long report does not name, by all routes and by the paths.
@@ -47,6 +49,7 @@ func cautions(old, now about, options Options) []string {
 	}
 	for _, side := range []about{old, now} {
 		add(side.Simulated, "%s is simulated: it says nothing of the real web.", side.Name)
+		add(side.caution != "", "%s", side.caution)
 		add(side.partial, "%s is partial: a domain that it has not probed is undetermined.", side.Name)
 		add(!side.partial && !side.namesAll, "%s names only its publishers, so it cannot say whether another domain was seen.", side.Name)
 	}

@@ -63,8 +63,12 @@ func (t Total) fraction() string {
 	return newShare(t.Serving, t.Domains).fraction()
 }
 
-func (r *RuleResult) sentence() string {
+// Sentence gives the count in words.
+func (r *RuleResult) Sentence() string {
 	start := "Counted as “" + r.Rule.Description + "”: "
+	if r.Rule.Unstated() {
+		start = "“" + r.Rule.Description + "” states no method, so this is our own count: "
+	}
 	e := r.Result
 	if e == nil {
 		return start + "no number, since " + r.Lacks + "."
@@ -104,7 +108,7 @@ func (r *RuleResult) figures() []figure {
 }
 
 func besideFigure(all []Beside) figure {
-	f := figure{ID: besideID, Title: "Their totals, and ours by their rule", Label: "Published", ShareOf: "Ours",
+	f := figure{ID: besideID, Title: "Their totals, and ours", Label: "Published", ShareOf: "Ours",
 		Note: "Totals name no domain, so a difference may come from the list, the date or the method, and is no proof of change."}
 	for _, b := range all {
 		t := b.Published

@@ -101,7 +101,7 @@ func underHeadline(r *Report) []string {
 			plain.Count(l.Guessed, "guessed subdomain"), plain.Number(l.GuessedServing)))
 	}
 	if r.AsRule != nil {
-		all = append(all, r.AsRule.sentence())
+		all = append(all, r.AsRule.Sentence())
 	}
 	return all
 }
@@ -118,7 +118,7 @@ func tileOf(r *Report) shareTile {
 	switch tile.Share, tile.Note = share.percent(), "95% interval "+share.interval(); {
 	case share.Estimate == nil:
 		tile.Note = "no site was fully seen"
-	case handPicked(r) || share.Count == share.Of:
+	case handPicked(r) || share.interval() == noNumber:
 		tile.Note = share.fraction()
 	}
 	return tile

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -213,6 +214,9 @@ func (c *Choices) Method() results.Method {
 	}
 }
 
+// Unstated reports whether no choice is made.
+func (c *Choices) Unstated() bool { return reflect.ValueOf(*c).IsZero() }
+
 // routes is empty if the rule asks what the run asked.
 func (c *Choices) routes() (set evidence.RouteSet) {
 	for _, route := range c.Paths {
@@ -221,10 +225,14 @@ func (c *Choices) routes() (set evidence.RouteSet) {
 	return set
 }
 
-func (c *Choices) pathsOnly() bool { return c.Paths != nil && c.routes()&^results.WellKnown.Routes() == 0 }
+func (c *Choices) pathsOnly() bool {
+	return c.Paths != nil && c.routes()&^results.WellKnown.Routes() == 0
+}
 
 // laxBody reports whether the test can pass a body that is no manifest.
-func (c *Choices) laxBody() bool { return c.Body != "" && c.Body != BodyManifest && c.Body != BodyValid }
+func (c *Choices) laxBody() bool {
+	return c.Body != "" && c.Body != BodyManifest && c.Body != BodyValid
+}
 
 // lacks names the evidence that the choices need, and a run counted under method does not have.
 func (c *Choices) lacks(run *results.Run, method results.Method) string {

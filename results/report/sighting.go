@@ -30,8 +30,13 @@ func sightingOf(row *results.Row, seen visibility) sighting {
 	paths := row.ListedPaths()
 	s.listed[evidence.ARDJSON], s.listed[evidence.AICatalogJSON] = paths.ARDJSON, paths.AICatalogJSON
 	for route := range evidence.Agentmap + 1 {
-		if s.listed[route] != results.Skipped {
-			s.note(route, s.listed[route], row.Reasons[route])
+		switch outcome := s.listed[route]; outcome {
+		case results.Skipped:
+		case row.Outcomes[route]:
+			s.note(route, outcome, row.Reasons[route])
+		default:
+			// The row's reason is another host's.
+			s.note(route, outcome, evidence.NoReason)
 		}
 	}
 	return s
@@ -89,7 +94,7 @@ type hit struct {
 	// counted says that the row has the body among its sources.
 	counted bool
 	bodyShape
-	digest       evidence.Digest
+	digest evidence.Digest
 }
 
 // hitsOf finds the hits among the requests that the method makes. Their bodies are not yet tested.
@@ -191,8 +196,8 @@ func (c *Choices) judge(s *sighting, hits []hit) (meets, counted bool) {
 	}
 
 	asked := c.routes()
-	if asked == 0 {
-		asked = evidence.AllRoutes
+	if asked&results.WellKnown.Routes() == 0 {
+		asked = results.WellKnown.Routes()
 	}
 	// Where the listed name is silent, another host of the site may have answered.
 	elsewhere := c.Host != HostListed && s.status == results.StatusNotServing && s.site != s.listed
@@ -200,9 +205,9 @@ func (c *Choices) judge(s *sighting, hits []hit) (meets, counted bool) {
 	case OfList:
 		return meets, true
 	case OfAnswered:
-		return meets, meets || elsewhere || s.answered != 0
+		return meets, meets || elsewhere || s.answered&results.WellKnown.Routes() != 0
 	case OfNotRefused:
-		return meets, meets || elsewhere || s.open&asked != 0
+		return meets, meets || elsewhere || s.open&asked&results.WellKnown.Routes() != 0
 	default:
 		return meets, seen
 	}

@@ -176,8 +176,9 @@ func (s Share) percent() string {
 }
 
 func (s Share) interval() string {
-	// All of all is mostly so by the choice of the denominator, and not by chance.
-	if s.Estimate == nil || s.Count == s.Of {
+	// All of all is mostly so by the choice of the denominator, and not by chance. A range with no
+	// width comes of a sample that took the whole list.
+	if s.Estimate == nil || s.Count == s.Of || s.Estimate.Low == s.Estimate.High {
 		return noNumber
 	}
 	low, high := percent(s.Estimate.Low), percent(s.Estimate.High)
