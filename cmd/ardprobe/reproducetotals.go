@@ -68,7 +68,7 @@ func readPublished(ctx context.Context, args []string) (count publishedCount, er
 			err = fmt.Errorf("%w\n%w", reportErr, err)
 		}
 	}
-	if count.totals != nil && count.totals.Choices.Unstated() {
+	if count.totals != nil && count.totals.Unstated() {
 		count.totals.Assumed = append(count.totals.Assumed, "Nothing. It states no method, so ours is our own count, and no repeat of theirs.")
 	}
 	return count, err

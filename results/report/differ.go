@@ -90,7 +90,7 @@ func (r *RuleResult) figures() []figure {
 	}
 	last := walk.Lines[len(walk.Lines)-1].Counts
 	walk.Lines = append(walk.Lines, countLine("Our count", 0, 0, last[2], last[3]))
-	notes := []string{"The rule: " + r.Rule.Choices.String(), "What a step adds depends on the steps before it."}
+	notes := []string{"The rule: " + r.Rule.inWords(), "What a step adds depends on the steps before it."}
 	if e.NotAsked > 0 {
 		notes = append(notes, "It would also have asked "+plain.Count(e.NotAsked, "site")+" whose robots.txt we obeyed, so its count may be that much higher.")
 	}

@@ -94,9 +94,9 @@ func TestTheIntervalCoversTheTruthAtOneInAThousand(t *testing.T) {
 
 func TestASampleOfEachBandIsWeighted(t *testing.T) {
 	var sites []*site
-	add := func(rank uint32, n int, make func(domain string) *site) {
+	add := func(rank uint32, n int, kind func(domain string) *site) {
 		for range n {
-			s := make(fmt.Sprintf("site%d.test", len(sites)))
+			s := kind(fmt.Sprintf("site%d.test", len(sites)))
 			s.Rank, sites = rank, append(sites, s)
 		}
 	}

@@ -79,8 +79,7 @@ var denominatorWords = map[Denominator]string{
 	OfNotRefused: "the sites that answered and did not refuse",
 }
 
-// String gives the choices in words.
-func (c *Choices) String() string {
+func (c *Choices) inWords() string {
 	asks := "every route that we try"
 	if c.Paths != nil {
 		var labels []string
