@@ -78,8 +78,17 @@ func (r *reader) readJSONArray(text io.Reader) error {
 
 // takeRecord counts a JSON string, or an object with "domain" and perhaps "rank".
 func (r *reader) takeRecord(line int, record []byte) error {
-	name, rank, reason := r.records.decode(record, cmp.Or(r.options.Column, "domain"))
+	key := cmp.Or(r.options.Column, "domain")
+	if r.options.KeepCells {
+		r.records.other = func(name []byte, value jsontext.Value) {
+			if !strings.EqualFold(string(name), key) && (r.joining || !strings.EqualFold(string(name), "rank")) {
+				r.columns.keepMember(name, value)
+			}
+		}
+	}
+	name, rank, reason := r.records.decode(record, key)
 	if reason != nil {
+		r.columns.take()
 		r.skip(line, string(record), reason)
 		return nil
 	}
@@ -91,6 +100,8 @@ type recordDecoder struct {
 	text   bytes.Buffer
 	tokens jsontext.Decoder
 	name   []byte
+	// other, if set, is shown every member.
+	other func(name []byte, value jsontext.Value)
 }
 
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
@@ -131,6 +142,9 @@ func (d *recordDecoder) readMembers(record []byte, wanted ...*member) error {
 		value, err := d.tokens.ReadValue()
 		if err != nil {
 			return err
+		}
+		if d.other != nil {
+			d.other(name, value)
 		}
 		// The decoder's own slice is valid only until the next read.
 		end := int(d.tokens.InputOffset())

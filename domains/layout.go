@@ -26,6 +26,9 @@ type layout struct {
 	reversed   bool
 	// commas says that a comma which lacks its quotes would split a cell.
 	commas bool
+	// titles is the header, known or not, and places has each column's place among the cells that are kept.
+	titles row
+	places []int
 }
 
 // findLayout reads a table's first rows. The column is the user's choice, if any.
@@ -93,6 +96,10 @@ func (l layout) columnCalled(given string) (int, error) {
 
 // findNames gives the one column that holds domains, or the one of several whose heading says so.
 func (l layout) findNames(body []row) (int, error) {
+	// In ardprobe's own rows, "origin" holds no name, and may be empty for long.
+	if l.header.cell(0) == "domain" && slices.Contains(l.header.cells, "seen_in_full") {
+		return 0, nil
+	}
 	names, filled := make([]int, l.width), make([]int, l.width)
 	example := make([]string, l.width)
 	headed := make([]bool, l.width)

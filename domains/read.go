@@ -18,12 +18,16 @@ import (
 type Entry struct {
 	Name string
 	Rank uint32 // 0 if the list gives none
+	// Cells is empty unless Options.KeepCells is set.
+	Cells Cells
 }
 
 // Options choose among a list's names. Top applies first, then Sample, then Subdomains.
 type Options struct {
 	// Column names the column that holds the domains, by its header or its number from 1.
 	Column string
+	// KeepCells gives each entry the other columns of its row.
+	KeepCells bool
 	// Top keeps the best-ranked names, or the first where there are no ranks. 0 keeps all.
 	Top int
 	// Sample keeps a uniform sample, which Seed decides. 0 keeps all.
@@ -79,7 +83,8 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 	}
 
 	for _, source := range sources {
-		if err := r.readSource(ctx, source); emitErr != nil {
+		err := r.readSource(ctx, source)
+		if r.summary.Columns = r.columns.headings; emitErr != nil {
 			return r.summary, emitErr
 		} else if err != nil {
 			return r.summary, err
@@ -106,6 +111,9 @@ type reader struct {
 	fileSize  int64  // of the outermost file, or 0 if it is not known beforehand
 	firstSkip *Skip  // in that list
 	records   recordDecoder
+	columns   columnSet
+	// joining says that the list is read for its columns, by ReadTable.
+	joining bool
 }
 
 func (r *reader) readSource(ctx context.Context, source Source) error {
@@ -151,20 +159,21 @@ func (r *reader) requireNames(name string, read func() (format string, err error
 // takeCell counts a line by the text of its name cell and, if the list has ranks, of its rank cell. A
 // domain with a bad rank is kept, unless Top needs the rank to choose.
 func (r *reader) takeCell(line int, cell, rankCell string, hasRanks bool) error {
+	cells := r.columns.take()
 	name, err := nameIn(cell)
 	if err != nil {
 		r.skip(line, cell, err)
 		return nil
 	}
 	if !hasRanks {
-		return r.take(Entry{Name: name})
+		return r.take(Entry{Name: name, Cells: cells})
 	}
 	rank, ok := rankIn(rankCell)
 	if !ok && r.options.Top > 0 && strings.ContainsFunc(rankCell, unicode.IsDigit) {
 		return fmt.Errorf("line %d: the rank %s is not a whole number, so it is unknown whether %s is among the top names", line, quote(rankCell), name)
 	}
 	before := r.summary.Accepted
-	err = r.take(Entry{name, rank})
+	err = r.take(Entry{name, rank, cells})
 	if rank == 0 {
 		r.summary.Unranked += r.summary.Accepted - before
 	}
@@ -174,7 +183,7 @@ func (r *reader) takeCell(line int, cell, rankCell string, hasRanks bool) error 
 // take counts a line that holds a normalised name.
 func (r *reader) take(entry Entry) error {
 	r.summary.Lines++
-	if !r.seen.add(entry.Name) {
+	if !r.joining && !r.seen.add(entry.Name) {
 		r.summary.Duplicate++
 		return nil
 	}

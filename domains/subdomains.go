@@ -56,7 +56,7 @@ func withSubdomains(given []string, emit func(Entry) error, alsoListed func(name
 		parent := labels.Parent(entry.Name)
 		for i := 0; i < len(labels) && err == nil; i++ {
 			if name := labels[i] + "." + parent; len(name) <= maxName && emitted.add(name) {
-				err = emit(Entry{Name: name, Rank: entry.Rank})
+				err = emit(Entry{Name: name, Rank: entry.Rank, Cells: entry.Cells})
 			}
 		}
 		return err

@@ -25,6 +25,8 @@ type Summary struct {
 	FirstSkips []Skip
 	// Unranked counts accepted names whose cell in a rank column holds no rank.
 	Unranked int
+	// Columns are the headings of the entries' Cells.
+	Columns []string
 	// Emitted is the number of entries after Top, Sample and Subdomains.
 	Emitted int
 	// Frame is nil unless a sample was drawn.

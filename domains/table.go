@@ -83,6 +83,9 @@ func (r *reader) readTable(rows rowSource, column string, commas bool) (string, 
 		started = true
 		table, err = findLayout(head.rows, column)
 		table.commas = commas
+		if err == nil && r.options.KeepCells {
+			r.placeColumns(&table, head.rows)
+		}
 		for i := 0; i < len(head.rows) && err == nil; i++ {
 			err = r.takeRow(&table, head.rows[i])
 		}
@@ -134,6 +137,9 @@ func (r *reader) takeRow(table *layout, next row) error {
 	}
 	if table.reversed {
 		name = reverseLabels(name)
+	}
+	if err := r.keepCells(table, next); err != nil {
+		return err
 	}
 	return r.takeCell(next.line, name, next.cell(table.rank), table.rank != noColumn)
 }

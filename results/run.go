@@ -96,6 +96,8 @@ type List struct {
 	// SHA256 covers the list as taken: what AppendListLine gives for each domain.
 	SHA256  evidence.Digest `json:"sha256"`
 	Sources []ListSource    `json:"sources"`
+	// Columns are the headings of the sources' other columns, whose cells the store keeps.
+	Columns []string `json:"columns,omitempty"`
 	// Selection names the options that narrowed or widened the sources, such as "--top 1000".
 	Selection string `json:"selection,omitempty"`
 	// Frame is nil unless the list is a sample.

@@ -26,6 +26,7 @@ import (
 type exporter struct {
 	reader                        readerFlags
 	format, out, leftOut, saveRun string
+	table                         string
 	statuses                      []string
 	since                         uint64
 	listing                       entries.Options
@@ -45,7 +46,7 @@ func newExportCommand() *cobra.Command {
 		Short: "Write a run's rows, what a registry imports, or a bundle of evidence",
 		Long: `Write what a store holds. Nothing is probed.
 
-  jsonl, csv, parquet  one row for each listed domain, in list order
+  jsonl, csv, parquet  one row for each listed domain, in list order, or the evidence as a --table
   entries              one JSON line for each identifier, from nested catalogs too
   catalogs             one strict manifest for each publisher, in the folder --out
   bundle               a zip of the run's record, evidence and report, for 'ardprobe verify'
@@ -54,6 +55,7 @@ entries and catalogs hold what each domain in the store was last seen to publish
 entries that their source may speak for. A document that vanishes stays, marked, for up to three
 looks. Standard error says what was left out.`,
 		Example: `  ardprobe export --format csv --status serving --out publishers.csv
+  ardprobe export --table requests --out requests.parquet
   ardprobe export --format entries --since 3 --save-run exported
   ardprobe export --format catalogs --out catalogs --left-out refused.jsonl
   ardprobe export --format bundle --out evidence.zip
@@ -66,6 +68,8 @@ looks. Standard error says what was left out.`,
 	addOutFlag(e.cmd, &e.out)
 	flags := e.cmd.Flags()
 	flags.StringVar(&e.format, "format", "", "the `FORMAT`: "+exportFormatNames+" (default jsonl, unless --out ends in .csv, .parquet or .zip)")
+	flags.StringVar(&e.table, "table", "rows", "the `TABLE` to write as jsonl, csv or parquet: rows, requests, documents or entries")
+	completeWith(e.cmd, "table", export.TableNames())
 	flags.StringSliceVar(&e.statuses, "status", nil, "only rows with this `STATUS`, or these, such as serving,unknown")
 	flags.Uint64Var(&e.since, "since", 0, "only the entries or catalogs added, changed or removed since the `RUN` with this ID")
 	flags.BoolVar(&e.listing.Unverified, "unverified", false, "also export entries that their source may not speak for")
@@ -83,7 +87,7 @@ func (e *exporter) export() error {
 	if !known {
 		return fmt.Errorf("no format is called %q: use %s", e.format, exportFormatNames)
 	}
-	for _, flag := range []string{"status", "since", "unverified", "left-out", "runs"} {
+	for _, flag := range []string{"table", "status", "since", "unverified", "left-out", "runs"} {
 		if e.cmd.Flags().Changed(flag) && !slices.Contains(format.flags, flag) {
 			return fmt.Errorf("--%s does not go with --format %s; see 'ardprobe export --help'", flag, e.format)
 		}
@@ -137,9 +141,9 @@ type exportFormat struct {
 
 func exportFormats() map[string]exportFormat {
 	return map[string]exportFormat{
-		"jsonl":    {write: (*exporter).rows, flags: []string{"status"}},
-		"csv":      {write: (*exporter).rows, flags: []string{"status"}},
-		"parquet":  {write: (*exporter).rows, flags: []string{"status"}, binary: true},
+		"jsonl":    {write: (*exporter).rows, flags: []string{"table", "status"}},
+		"csv":      {write: (*exporter).rows, flags: []string{"table", "status"}},
+		"parquet":  {write: (*exporter).rows, flags: []string{"table", "status"}, binary: true},
 		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
 		"catalogs": {write: (*exporter).catalogs, flags: []string{"since", "unverified", "left-out"}},
 		"bundle":   {write: (*exporter).bundle, flags: []string{"runs"}, binary: true},
@@ -164,7 +168,10 @@ func (e *exporter) rows() error {
 	if err != nil {
 		return err
 	}
-	options := export.Options{Format: export.Format(e.format), Statuses: statuses}
+	if e.table = strings.ToLower(e.table); !slices.Contains(export.TableNames(), e.table) {
+		return fmt.Errorf("no table is called %q: use one of %s", e.table, strings.Join(export.TableNames(), ", "))
+	}
+	options := export.Options{Format: export.Format(e.format), Table: export.Table(e.table), Statuses: statuses}
 	if e.run.Partial() {
 		e.cmd.PrintErrf("Run %d is partial: %d of its %d domains have a row.\n", e.run.ID, e.run.Statuses.Total(), e.run.List.Size)
 	}

@@ -23,7 +23,7 @@ import (
 
 var commands = []func() *cobra.Command{
 	newCheckCommand, newDemoCommand, newDiffCommand, newExportCommand, newListCommand, newPruneCommand, newReportCommand,
-	newReproduceCommand, newRunCommand, newServeCommand, newStatusCommand, newValidateCommand, newVerifyCommand, newWorkerCommand,
+	newReproduceCommand, newRunCommand, newServeCommand, newShowCommand, newStatusCommand, newValidateCommand, newVerifyCommand, newWorkerCommand,
 }
 
 func main() {

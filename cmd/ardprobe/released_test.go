@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,12 @@ func TestAReleasedStoreGivesWhatItGaveThen(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFixture(t, "released.db", "ardprobe.db")
 	for name, args := range map[string]string{"1.jsonl": "1", "2.jsonl": "2", "3.jsonl": "3", "1.csv": "1 --format csv"} {
-		if !bytes.Equal(written(t, "export --run "+args), storetest.Fixture(t, "released-run"+name)) {
+		// Each line is as it was, with further columns or members at its end.
+		extends := func(now, then string) bool {
+			return strings.HasPrefix(now, strings.TrimSuffix(strings.TrimSuffix(then, "\n"), "}")+",")
+		}
+		now, then := string(written(t, "export --run "+args)), string(storetest.Fixture(t, "released-run"+name))
+		if !slices.EqualFunc(slices.Collect(strings.Lines(now)), slices.Collect(strings.Lines(then)), extends) {
 			t.Errorf("export --run %s differs from released-run%s", args, name)
 		}
 	}

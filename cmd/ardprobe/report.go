@@ -17,6 +17,7 @@ func newReportCommand() *cobra.Command {
 		as                  string
 		reader              readerFlags
 		series              seriesFlag
+		groups              groupFlags
 		format, method, out string
 	)
 	cmd := &cobra.Command{
@@ -35,6 +36,7 @@ YAML or JSON file, or one of these:
 		Example: `  ardprobe report
   ardprobe report --format html --out report.html
   ardprobe report --as neuronto
+  ardprobe report --join companies.csv --by sector --by platform
   ardprobe report --run 3 --method published-2026-09-04 --format json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -57,7 +59,7 @@ YAML or JSON file, or one of these:
 					return err
 				}
 			}
-			if err := refuseOverwrite(out, reader.db, as); err != nil {
+			if err := refuseOverwrite(out, reader.db, as, groups.join); err != nil {
 				return err
 			}
 			s, run, earlier, err := series.open(cmd, reader)
@@ -65,6 +67,9 @@ YAML or JSON file, or one of these:
 				return err
 			}
 			options.Earlier = earlier
+			if options.By, err = groups.open(cmd, s, run); err != nil {
+				return err
+			}
 			r, err := report.Build(cmd.Context(), s, run, options)
 			if err != nil {
 				return err
@@ -73,6 +78,7 @@ YAML or JSON file, or one of these:
 		},
 	}
 	reader.add(cmd)
+	groups.add(cmd)
 	series.add(cmd, "follow the same sites over these runs, and report on the last")
 	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT`: text, json or html")
 	cmd.Flags().StringVar(&method, "method", "", "recount under this `METHOD`: full, well-known or published-2026-09-04")

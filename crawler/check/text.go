@@ -175,7 +175,7 @@ func (r *Report) writeTrust(p *page) {
 var siblingNames = map[string]string{"a2a": "A2A card", "mcp": "MCP card", "x402": "x402 list", "openapi": "OpenAPI", "erc8004": "ERC-8004"}
 
 func (r *Report) writeSiblings(p *page) {
-	if r.Status == results.StatusNoSite || r.Siblings[0].Outcome == results.Skipped {
+	if r.Status == results.StatusNoSite || len(r.Siblings) == 0 || r.Siblings[0].Outcome == results.Skipped {
 		return
 	}
 	p.section("Sibling documents")

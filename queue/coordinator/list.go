@@ -25,13 +25,18 @@ func (r *Request) chooseList(ctx context.Context, writer *store.Writer, wanted *
 	}
 	defer gctune.ForList()()
 	draft := writer.Draft()
-	summary, err := domains.Read(ctx, r.Sources, r.Selection, func(entry domains.Entry) error { return draft.Add(entry.Name, entry.Rank) })
+	options := r.Selection
+	options.KeepCells = true
+	summary, err := domains.Read(ctx, r.Sources, options, func(entry domains.Entry) error {
+		return draft.AddWithCells(entry.Name, entry.Rank, string(entry.Cells))
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	if r.ListRead != nil {
 		r.ListRead(summary)
 	}
+	wanted.List.Columns = summary.Columns
 	var names []string
 	for i, read := range summary.Sources {
 		source := results.ListSource{Name: storedName(r.Sources[i]), SHA256: read.SHA256}

@@ -84,7 +84,7 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 		return err
 	})
 	a.add(rowsName, func(w io.Writer) error {
-		_, err := export.Rows(ctx, w, s, run, export.Options{})
+		_, err := export.Rows(ctx, w, s, run, export.Options{VerdictsOnly: true})
 		return err
 	})
 	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })

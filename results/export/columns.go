@@ -9,12 +9,14 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// column is one column of CSV and Parquet alike.
-type column struct {
+// column is one column of a table whose lines are of type T.
+type column[T any] struct {
 	name string
 	kind kind
-	read func(*results.Row) cell
+	read func(*T) cell
 }
+
+type rowColumn = column[results.Row]
 
 type kind uint8
 
@@ -22,6 +24,8 @@ const (
 	// ownText is in our own words, and foreignText in a site's or a user's.
 	ownText kind = iota
 	foreignText
+	// prose is foreignText that people read, so CSV keeps its spaces and letters.
+	prose
 	integer
 	boolean
 	moment
@@ -47,8 +51,8 @@ func truth(b bool) cell {
 	return number(0)
 }
 
-func columns(run *results.Run) []column {
-	all := []column{
+func columns(run *results.Run, recount []rowColumn) []rowColumn {
+	all := []rowColumn{
 		{"domain", foreignText, func(r *results.Row) cell { return text(r.Domain) }},
 		{"rank", integer, func(r *results.Row) cell { return cell{number: int64(r.Rank), filled: r.Rank != 0} }},
 		{"status", ownText, func(r *results.Row) cell { return text(r.Status.String()) }},
@@ -62,7 +66,7 @@ func columns(run *results.Run) []column {
 		all = append(all, routeColumns(route)...)
 	}
 	all = append(all,
-		column{"entries_incomplete", boolean, func(r *results.Row) cell { return truth(entriesIncomplete(r)) }},
+		rowColumn{"entries_incomplete", boolean, func(r *results.Row) cell { return truth(entriesIncomplete(r)) }},
 		sourceColumn("off_site", func(s results.Source) bool { return s.OffSite }),
 		sourceColumn("forwarded", func(s results.Source) bool { return s.Forwarded }),
 		sourceColumn("plain_http", func(s results.Source) bool { return s.PlainHTTP }),
@@ -74,15 +78,21 @@ func columns(run *results.Run) []column {
 		qualityColumn("nested_entries", integer, func(q *results.Quality) cell { return number(q.NestedEntries) }),
 		qualityColumn("nested_unseen", integer, func(q *results.Quality) cell { return number(q.NestedUnseen) }),
 		qualityColumn("findings", ownText, findings),
-		column{"siblings", ownText, siblings},
-		column{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},
-		column{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
+		rowColumn{"siblings", ownText, siblings},
+		rowColumn{"worker", foreignText, func(r *results.Row) cell { return text(r.Worker) }},
+		rowColumn{"simulated", boolean, func(*results.Row) cell { return truth(run.Simulated) }},
 	)
 	if run.Rules >= results.RulesThatFindTheSite {
 		// Under the header "host", an export could no longer be read as a list: it would have two columns of names.
-		all = append(all, column{"answering_host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
+		all = append(all, rowColumn{"answering_host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
 	}
-	for route := range (run.KnownRoutes.Set() &^ first).All() {
+	later := slices.Collect((run.KnownRoutes.Set() &^ first).All())
+	// Of those, only the first was there before the recount's columns.
+	for _, route := range later[:min(1, len(later))] {
+		all = append(all, routeColumns(route)...)
+	}
+	all = append(all, recount...)
+	for _, route := range later[min(1, len(later)):] {
 		all = append(all, routeColumns(route)...)
 	}
 	return all
@@ -92,7 +102,7 @@ func entriesIncomplete(r *results.Row) bool {
 	return r.Status == results.StatusServing && len(r.UnseenRoutes()) > 0
 }
 
-func routeColumns(route evidence.Route) []column {
+func routeColumns(route evidence.Route) []rowColumn {
 	prefix := route.String() + "_"
 	ifFound := func(read func(first results.Source, entries int) cell) func(*results.Row) cell {
 		return func(r *results.Row) cell {
@@ -102,7 +112,7 @@ func routeColumns(route evidence.Route) []column {
 			return read(r.RouteSource(route))
 		}
 	}
-	return []column{
+	return []rowColumn{
 		{prefix + "outcome", ownText, func(r *results.Row) cell { return text(r.Outcomes[route].String()) }},
 		{prefix + "reason", ownText, func(r *results.Row) cell { return text(r.Reasons[route].String()) }},
 		{prefix + "url", foreignText, ifFound(func(s results.Source, _ int) cell { return text(s.URL) })},
@@ -111,8 +121,8 @@ func routeColumns(route evidence.Route) []column {
 	}
 }
 
-func sourceColumn(name string, holds func(results.Source) bool) column {
-	return column{name, boolean, func(r *results.Row) cell {
+func sourceColumn(name string, holds func(results.Source) bool) rowColumn {
+	return rowColumn{name, boolean, func(r *results.Row) cell {
 		if len(r.Sources) == 0 {
 			return cell{}
 		}
@@ -120,8 +130,8 @@ func sourceColumn(name string, holds func(results.Source) bool) column {
 	}}
 }
 
-func qualityColumn(name string, kind kind, read func(*results.Quality) cell) column {
-	return column{name, kind, func(r *results.Row) cell {
+func qualityColumn(name string, kind kind, read func(*results.Quality) cell) rowColumn {
+	return rowColumn{name, kind, func(r *results.Row) cell {
 		if r.Quality == nil {
 			return cell{}
 		}

@@ -9,18 +9,17 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-type csvWriter struct {
+type csvWriter[T any] struct {
 	w       *csv.Writer
-	columns []column
+	columns []column[T]
 	fields  []string
 }
 
-func newCSVWriter(w io.Writer, columns []column) *csvWriter {
-	c := &csvWriter{csv.NewWriter(w), columns, make([]string, len(columns))}
+func newCSVWriter[T any](w io.Writer, columns []column[T]) *csvWriter[T] {
+	c := &csvWriter[T]{csv.NewWriter(w), columns, make([]string, len(columns))}
 	for i, column := range columns {
 		c.fields[i] = column.name
 	}
@@ -28,14 +27,14 @@ func newCSVWriter(w io.Writer, columns []column) *csvWriter {
 	return c
 }
 
-func (c *csvWriter) write(row *results.Row) error {
+func (c *csvWriter[T]) write(row *T) error {
 	for i := range c.columns {
 		c.fields[i] = field(c.columns[i].kind, c.columns[i].read(row))
 	}
 	return c.w.Write(c.fields)
 }
 
-func (c *csvWriter) finish() error {
+func (c *csvWriter[T]) finish() error {
 	c.w.Flush()
 	return c.w.Error()
 }
@@ -46,6 +45,8 @@ func field(kind kind, c cell) string {
 		return c.text
 	case kind == foreignText:
 		return inert(c.text)
+	case kind == prose:
+		return plain.Cell(c.text)
 	case kind == boolean:
 		return strconv.FormatBool(c.number != 0)
 	case kind == moment:

@@ -62,7 +62,8 @@ func TestJSONLines(t *testing.T) {
 		`"ard_json":{"outcome":"absent","reason":"http_404"},"ai_catalog_json":{"outcome":"absent","reason":"http_404"},` +
 		`"link":{"outcome":"absent","reason":"no_tag"},"json_ld":{"outcome":"absent","reason":"no_block"},` +
 		`"agentmap":{"outcome":"absent","reason":"http_404"},"dns":{"outcome":"absent","reason":"no_record"},` +
-		`"dns_sd":{"outcome":"absent","reason":"no_record"}},"worker":"worker","simulated":true}`
+		`"dns_sd":{"outcome":"absent","reason":"no_record"}},"worker":"worker","simulated":true,"seen_in_full":true,` +
+		`"listed_ard_json":"absent","listed_ai_catalog_json":"absent","any_200":"absent","published_2026_09_04":"absent"}`
 	if len(lines) != 4 || lines[2] != want {
 		t.Fatalf("got %q", lines)
 	}
@@ -83,7 +84,7 @@ func TestJSONLines(t *testing.T) {
 }
 
 func TestCSVOfSomeStatuses(t *testing.T) {
-	options := Options{CSV, []results.Status{results.StatusServing, results.StatusUnknown}}
+	options := Options{Format: CSV, Statuses: []results.Status{results.StatusServing, results.StatusUnknown}}
 	table, err := csv.NewReader(bytes.NewReader(exported(t, results.Run{}, 10, options))).ReadAll()
 	if err != nil {
 		t.Fatal(err)
@@ -144,10 +145,12 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, column := range columns(&results.Run{KnownRoutes: evidence.RoutesToday}) {
-		name := column.name
+	run := &results.Run{KnownRoutes: evidence.RoutesToday}
+	for _, column := range slices.Concat(namesOf(columns(run, recountColumns(run, nil, nil))),
+		namesOf(requestColumns(run)), namesOf(documentColumns(run)), namesOf(entryColumns(run))) {
+		name := column
 		for route := range evidence.RouteCount {
-			if rest, ok := strings.CutPrefix(column.name, route.String()+"_"); ok {
+			if rest, ok := strings.CutPrefix(column, route.String()+"_"); ok && !bytes.Contains(page, []byte("`"+column+"`")) {
 				name = "ROUTE_" + rest
 			}
 		}

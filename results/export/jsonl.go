@@ -12,22 +12,48 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-type jsonWriter struct {
-	w    io.Writer
-	run  *results.Run
-	line []byte
+// jsonWriter leaves out the members that would be empty.
+type jsonWriter[T any] struct {
+	w io.Writer
+	// start, if set, appends an object, to which the columns are added.
+	start   func([]byte, *T) ([]byte, error)
+	columns []column[T]
+	line    []byte
 }
 
-func (j *jsonWriter) write(row *results.Row) (err error) {
-	if j.line, err = AppendJSON(j.line[:0], row, j.run); err != nil {
-		return err
+func (j *jsonWriter[T]) write(line *T) (err error) {
+	b := append(j.line[:0], '{')
+	if j.start != nil {
+		if b, err = j.start(b[:0], line); err != nil {
+			return err
+		}
+		b = b[:len(b)-1]
 	}
-	j.line = append(j.line, '\n')
+	for i := range j.columns {
+		if c := j.columns[i].read(line); c.filled {
+			if len(b) > 1 {
+				b = append(b, ',')
+			}
+			b = appendCell(appendName(b, "", j.columns[i].name), j.columns[i].kind, c)
+		}
+	}
+	j.line = append(b, '}', '\n')
 	_, err = j.w.Write(j.line)
 	return err
 }
 
-func (j *jsonWriter) finish() error { return nil }
+func (j *jsonWriter[T]) finish() error { return nil }
+
+func appendCell(b []byte, kind kind, c cell) []byte {
+	switch kind {
+	case foreignText, prose:
+		return appendText(b, ":", c.text)
+	case ownText, moment:
+		return appendName(b, ":", field(kind, c))
+	default:
+		return append(append(b, ':'), field(kind, c)...)
+	}
+}
 
 // AppendJSON appends a row of the run as one JSON object. What every row has is spelled out here, because
 // reflection would take most of an export's time.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
@@ -18,9 +17,9 @@ const (
 	handOver = 512
 )
 
-type parquetWriter struct {
+type parquetWriter[T any] struct {
 	w       *parquet.GenericWriter[any]
-	columns []column
+	columns []column[T]
 	values  [][]parquet.Value
 	rows    int
 	// last spares making a value anew, since most cells are like the one above.
@@ -32,8 +31,8 @@ type converted struct {
 	value parquet.Value
 }
 
-func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
-	return &parquetWriter{
+func newParquetWriter[T any](w io.Writer, columns []column[T]) *parquetWriter[T] {
+	return &parquetWriter[T]{
 		w:       parquet.NewGenericWriter[any](w, schemaOf(columns), parquet.Compression(&parquet.Snappy)),
 		columns: columns,
 		values:  make([][]parquet.Value, len(columns)),
@@ -42,14 +41,14 @@ func newParquetWriter(w io.Writer, columns []column) *parquetWriter {
 }
 
 // schemaOf goes through a struct type, since a parquet.Group would sort the columns by name.
-func schemaOf(columns []column) *parquet.Schema {
+func schemaOf[T any](columns []column[T]) *parquet.Schema {
 	fields := make([]reflect.StructField, len(columns))
 	for i, column := range columns {
 		typ, options := reflect.TypeFor[int64](), ""
 		switch column.kind {
 		case ownText:
 			typ, options = reflect.TypeFor[string](), ",dict"
-		case foreignText:
+		case foreignText, prose:
 			typ = reflect.TypeFor[string]()
 		case boolean:
 			typ = reflect.TypeFor[bool]()
@@ -64,7 +63,7 @@ func schemaOf(columns []column) *parquet.Schema {
 	return parquet.NewSchema("row", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
 
-func (p *parquetWriter) write(row *results.Row) error {
+func (p *parquetWriter[T]) write(row *T) error {
 	for i := range p.columns {
 		last := &p.last[i]
 		if c := p.columns[i].read(row); c != last.cell {
@@ -84,7 +83,7 @@ func (p *parquetWriter) write(row *results.Row) error {
 	return p.w.Flush()
 }
 
-func (p *parquetWriter) hand() error {
+func (p *parquetWriter[T]) hand() error {
 	for i, column := range p.w.ColumnWriters() {
 		if _, err := column.WriteRowValues(p.values[i]); err != nil {
 			return err
@@ -94,7 +93,7 @@ func (p *parquetWriter) hand() error {
 	return nil
 }
 
-func (p *parquetWriter) finish() error {
+func (p *parquetWriter[T]) finish() error {
 	if err := p.hand(); err != nil {
 		return err
 	}
@@ -103,7 +102,7 @@ func (p *parquetWriter) finish() error {
 
 func valueOf(kind kind, c cell) parquet.Value {
 	switch kind {
-	case ownText, foreignText:
+	case ownText, foreignText, prose:
 		return parquet.ByteArrayValue([]byte(strings.ToValidUTF8(c.text, "\ufffd")))
 	case boolean:
 		return parquet.BooleanValue(c.number != 0)

@@ -37,6 +37,7 @@ type Aggregator struct {
 	quality   qualityTally
 	directory directory
 	claims    claimTally
+	by        breakdownTally
 	// err is a failure to read the claims, which Report returns.
 	err error
 }
@@ -79,6 +80,7 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	a.coverage.add(row)
 	a.routes.add(row, seen)
 	a.groups.add(row, seen)
+	a.by.add(row, seen)
 	if err := a.rules.add(row, seen, a.listed.add(row, seen), observe); err != nil {
 		return err
 	}
@@ -125,6 +127,7 @@ func (a *Aggregator) Report() (*Report, error) {
 	}
 	a.routes.fill(r)
 	a.groups.fill(r)
+	a.by.fill(r)
 	a.quality.fill(r)
 	if err := a.directory.fill(r); err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type Options struct {
 	Evidence bool
 	// Earlier, if set, are the runs to follow before this one, oldest first, in place of all those of its list.
 	Earlier store.History
+	// By are groupings of this run, by which adoption is split.
+	By []*Grouping
 }
 
 // ErrRecount refuses a method that needs more evidence than the run has.
@@ -44,6 +46,7 @@ func Build(ctx context.Context, s *store.Store, run *store.Run, options Options)
 // aggregate reads the run once, and shows each row to see as well.
 func aggregate(ctx context.Context, s *store.Store, run *store.Run, method results.Method, options Options, see func(*results.Row)) (*Report, error) {
 	aggregator := NewAggregator(run.Run, method, s.Bodies)
+	aggregator.by = newBreakdownTally(options.By)
 	if options.As != nil {
 		aggregator.rules.ask(*options.As)
 	}

@@ -84,7 +84,7 @@ func (f *figure) scale() float64 {
 
 // csv carries the words "simulated" and "partial" on every line, since the file travels without its page.
 func (f *figure) csv(r *Report) string {
-	head := append([]string{f.Label}, f.Columns...)
+	head := append([]string{plain.Cell(f.Label)}, f.Columns...)
 	if f.ShareOf != "" {
 		head = append(head, "Count", "Of", "Share", "Low (95%)", "High (95%)")
 	}

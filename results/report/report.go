@@ -75,8 +75,10 @@ type Report struct {
 	Relations *Split  `json:"link_relations,omitzero"`
 	Ranks     []Group `json:"rank_bands"`
 	TLDs      []Group `json:"tlds"`
-	Types     Types   `json:"entry_types"`
-	Quality   Quality `json:"quality"`
+	// Breakdowns has one for each of Options.By.
+	Breakdowns []Breakdown `json:"by,omitempty"`
+	Types      Types       `json:"entry_types"`
+	Quality    Quality     `json:"quality"`
 	// Siblings is empty unless the run asked for sibling documents.
 	Siblings []Sibling `json:"siblings"`
 	// Registries is empty unless the list came from an ARD registry.

@@ -66,7 +66,7 @@ const shownLabels = 12
 const fewHours = 6
 
 func sections(r *Report) []section {
-	return withoutIdleIntervals(r, append(claimSections(r), []section{
+	return withoutIdleIntervals(r, append(append(breakdownSections(r), claimSections(r)...), []section{
 		{"routes", "How sites publish",
 			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
 			routeFigures(r)},

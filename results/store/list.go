@@ -38,6 +38,11 @@ type Draft struct {
 	packed  [][]byte
 	flushed int
 	bodies  evidence.Bodies
+
+	// cells holds the other columns of the batch being filled, with cellLines line feeds so far.
+	cells       []byte
+	cellLines   int
+	packedCells [][]byte
 }
 
 // Draft starts a list.
@@ -78,6 +83,7 @@ func (d *Draft) SHA256() evidence.Digest { return evidence.Digest(d.sum.Sum(nil)
 func (d *Draft) seal() {
 	if len(d.lines) > 0 {
 		d.packed, d.lines = append(d.packed, Pack(d.lines)), d.lines[:0]
+		d.sealCells()
 	}
 }
 
@@ -100,12 +106,15 @@ func (d *Draft) flush(then func(tx *bolt.Tx, id uint64) error) error {
 				return err
 			}
 		}
+		if err := d.putCells(runs.Bucket(key(id))); err != nil {
+			return err
+		}
 		return then(tx, id)
 	})
 	if err != nil {
 		return err
 	}
-	d.flushed, d.packed = d.flushed+len(d.packed), nil
+	d.flushed, d.packed, d.packedCells = d.flushed+len(d.packed), nil, nil
 	return nil
 }
 

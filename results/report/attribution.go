@@ -1,0 +1,54 @@
+package report
+
+import (
+	"context"
+
+	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/store"
+)
+
+// PublishersOf returns a run's publishers in list order, with the origins and owners that its report gives them.
+func PublishersOf(ctx context.Context, s *store.Store, run *store.Run) ([]Publisher, error) {
+	d := newDirectory(s.Bodies)
+	for record, err := range s.Scan(ctx, run) {
+		if err == nil && record.Status == results.StatusServing {
+			err = d.add(&record.Row)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var r Report
+	err := d.fill(&r)
+	return r.Publishers, err
+}
+
+// SeenInFull reports whether a row is in the denominator of the share of adoption.
+func SeenInFull(row *results.Row, method results.Method) bool {
+	return visibilityUnder(method, row) != unseen
+}
+
+// GuessFinder tells the names that a run guessed from those that its list names.
+type GuessFinder struct {
+	tally  listedTally
+	listed string
+}
+
+// NewGuessFinder must be shown every row of the run, in list order.
+func NewGuessFinder(run *results.Run, bodies BodySource) (*GuessFinder, error) {
+	f := new(GuessFinder)
+	return f, f.tally.load(&run.List, bodies)
+}
+
+// GuessedFor returns the listed domain for which the row's name was guessed, or "" if it is listed itself.
+func (f *GuessFinder) GuessedFor(row *results.Row) string {
+	switch f.tally.add(row, unseen) {
+	case placeListed:
+		f.listed = row.Domain
+	case placeGuess:
+		return f.listed
+	case placeOrphan:
+		return f.tally.parent
+	}
+	return ""
+}

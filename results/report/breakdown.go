@@ -1,0 +1,90 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
+)
+
+// Breakdown is adoption by the values of one column. Its groups hold every domain probed, once.
+type Breakdown struct {
+	Column string `json:"column"`
+	Source string `json:"source"`
+	// Groups has the largest first, and ties by name.
+	Groups []Group `json:"groups"`
+	// NoValue holds the domains with an empty cell, and NoRow those that the source says nothing of.
+	NoValue *Group `json:"no_value,omitzero"`
+	NoRow   *Group `json:"no_row,omitzero"`
+}
+
+// breakdownTally has a count for each group of each grouping.
+type breakdownTally struct {
+	groupings []*Grouping
+	counts    [][]groupCount
+}
+
+func newBreakdownTally(groupings []*Grouping) (t breakdownTally) {
+	for _, g := range groupings {
+		t.groupings, t.counts = append(t.groupings, g), append(t.counts, make([]groupCount, len(g.labels)))
+	}
+	return t
+}
+
+func (t *breakdownTally) add(row *results.Row, seen visibility) {
+	for i, g := range t.groupings {
+		t.counts[i][g.groups[row.Ordinal]].add(row, seen)
+	}
+}
+
+func (t *breakdownTally) fill(r *Report) {
+	for i, g := range t.groupings {
+		b := Breakdown{Column: g.column, Source: g.source}
+		for index, count := range t.counts[i] {
+			switch {
+			case count.domains == 0:
+			case index == groupNoRow:
+				b.NoRow = new(count.group(g.noRow))
+			case index == groupNoValue:
+				b.NoValue = new(count.group(g.noValue))
+			default:
+				b.Groups = append(b.Groups, count.group(g.labels[index]))
+			}
+		}
+		slices.SortFunc(b.Groups, func(x, y Group) int { return cmp.Or(y.Domains-x.Domains, strings.Compare(x.Name, y.Name)) })
+		r.Breakdowns = append(r.Breakdowns, b)
+	}
+}
+
+// shownGroups is the number of a column's values that people are shown.
+const shownGroups = 50
+
+// breakdownSections is empty unless a breakdown was asked for.
+func breakdownSections(r *Report) []section {
+	if len(r.Breakdowns) == 0 {
+		return nil
+	}
+	s := section{ID: "by", Title: "Adoption by group", Lead: "Shares are of the domains in each group that were seen on every route tried."}
+	for i, b := range r.Breakdowns {
+		groups, note := slices.Clone(b.Groups), "From "+plain.Line(b.Source)+"."
+		if len(groups) > shownGroups+1 {
+			// Small groups may hold all the publishers.
+			largestFirst(groups, func(g Group) int { return g.Serving })
+			groups = foldGroups(groups, shownGroups)
+			note += fmt.Sprintf(" These are the %d with the most publishers, of %s; the JSON report has them all.", shownGroups, plain.Number(len(b.Groups)))
+		}
+		for _, rest := range []*Group{b.NoValue, b.NoRow} {
+			if rest != nil {
+				groups = append(groups, *rest)
+			}
+		}
+		column := plain.Line(b.Column)
+		f := groupFigure(fmt.Sprint("by-column-", i+1), "By "+column, column, groups, "No domain has been probed.")
+		f.Note = note
+		s.Figures = append(s.Figures, f)
+	}
+	return []section{s}
+}
