@@ -21,9 +21,11 @@ type Bulk struct {
 	Size    int
 	Seed    uint64
 	HangPct int // share that accepts a connection and never answers
+	LamePct int // share whose name servers are dead: every query gets SERVFAIL after 4 s
+	SlowPct int // share whose pages take 3 s if they are over 8 KiB as sent
 	// Varied swaps that mix for one that makes an interesting report: readable names,
 	// small pages, about 6% publishers of many kinds, and sites that block. Such sites
-	// are held in memory, so Size may be at most 100,000.
+	// are held in memory, so Size may be at most 100,000. None is lame or slow.
 	Varied bool
 }
 
@@ -31,14 +33,18 @@ const (
 	nxdomainPct = 8
 	deadPct     = nxdomainPct + 3 // with those that reset
 	maxVaried   = 100_000
+
+	addrLame Addr = "lame" // see Bulk.LamePct
 )
 
 func (b Bulk) validate() error {
 	switch {
 	case b.Size < 0:
 		return errors.New("the number of generated sites must not be negative")
-	case b.HangPct < 0 || b.HangPct > 100:
-		return errors.New("the hanging share must be from 0 to 100")
+	case min(b.HangPct, b.LamePct, b.SlowPct) < 0 || max(b.HangPct, b.LamePct, b.SlowPct) > 100:
+		return errors.New("the hanging, lame and slow shares must be from 0 to 100")
+	case b.Varied && b.LamePct+b.SlowPct > 0:
+		return errors.New("varied sites cannot be lame or slow")
 	case b.Varied && b.Size > maxVaried:
 		return fmt.Errorf("%d varied sites are more than the limit of %d", b.Size, maxVaried)
 	}
@@ -54,6 +60,8 @@ func (b Bulk) addr(roll int) Addr {
 		return AddrReset
 	case roll < deadPct+b.HangPct:
 		return AddrHang
+	case roll < deadPct+b.HangPct+b.LamePct:
+		return addrLame
 	}
 	return ""
 }
@@ -63,7 +71,7 @@ func deadStatus(addr Addr) string {
 	switch addr {
 	case AddrNXDomain:
 		return statusNoSite
-	case AddrReset, AddrHang:
+	case AddrReset, AddrHang, addrLame:
 		return statusUnknown
 	}
 	return ""
@@ -80,6 +88,7 @@ func newPopulation(b Bulk) *population { return &population{b, sync.OnceValue(ne
 type traits struct {
 	addr     Addr
 	www, spa bool
+	slow     bool
 	route    string
 	entries  int
 	page     int
@@ -94,7 +103,7 @@ func (p *population) traits(domain string) (t traits, ok bool) {
 		return t, false
 	}
 	roll := func(salt string) int { return int(hash(salt+domain) % 100) }
-	t = traits{addr: p.addr(roll("addr")), www: roll("www") < 30, spa: roll("spa") < 10, page: roll("page")}
+	t = traits{addr: p.addr(roll("addr")), www: roll("www") < 30, spa: roll("spa") < 10, slow: roll("slow") < p.SlowPct, page: roll("page")}
 	if roll("publishes") == 0 && deadStatus(t.addr) == "" {
 		t.route, t.entries = generatedRoutes[roll("route")%len(generatedRoutes)], 1+roll("entries")%20
 	}
@@ -129,7 +138,35 @@ func (p *population) host(name string) *Host {
 	if t.route != "" {
 		s.publish(t.route, name, "ard", numberedEntries(t.entries, domain))
 	}
+	if t.slow {
+		for path, shared := range s {
+			own := *shared
+			own.slow = true
+			s[path] = &own
+		}
+	}
 	return &Host{Addr: t.addr, HTTP: s}
+}
+
+// lame reports whether a name is at or under a generated domain whose name servers are dead.
+func (p *population) lame(fqdn string) bool {
+	if p.LamePct == 0 {
+		return false
+	}
+	start, _ := dns.PrevLabel(fqdn, 2)
+	t, _ := p.traits(strings.TrimSuffix(fqdn[start:], "."))
+	return t.addr == addrLame
+}
+
+// Reachable lists the generated domains of the plain mix whose sites answer.
+func (w *Web) Reachable() (domains []string) {
+	for i := range w.bulk.Size {
+		domain := w.bulk.name(i)
+		if t, _ := w.bulk.traits(domain); deadStatus(t.addr) == "" {
+			domains = append(domains, domain)
+		}
+	}
+	return domains
 }
 
 // svcb is the record at a name, if that is where a generated domain publishes.

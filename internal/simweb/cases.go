@@ -120,6 +120,7 @@ type Reply struct {
 	Methods  map[string]*Reply `yaml:"methods"` // replies that replace this one for a method, such as HEAD
 
 	gzipped string       // sent in place of Body to a client that accepts it
+	slow    bool         // see Bulk.SlowPct
 	used    *atomic.Bool // set on a Web's own copy
 }
 

@@ -47,7 +47,10 @@ func TestBadCasesNameTheCause(t *testing.T) {
 			t.Errorf("%s: got %v, want an error with %s", text, err, cause)
 		}
 	}
-	for _, opts := range []Options{{DNSLoss: 101}, {Bulk: Bulk{Size: -1}}, {Bulk: Bulk{HangPct: 101}}, {Bulk: Bulk{Size: maxVaried + 1, Varied: true}}} {
+	for _, opts := range []Options{
+		{DNSLoss: 101}, {Bulk: Bulk{Size: -1}}, {Bulk: Bulk{HangPct: 101}}, {Bulk: Bulk{LamePct: -1}}, {Bulk: Bulk{SlowPct: 101}},
+		{Bulk: Bulk{SlowPct: 1, Varied: true}}, {Bulk: Bulk{Size: maxVaried + 1, Varied: true}},
+	} {
 		if _, err := build(opts); err == nil {
 			t.Errorf("%+v was accepted", opts)
 		}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/miekg/dns"
 	"golang.org/x/time/rate"
@@ -18,6 +19,8 @@ const (
 	portTries = 50
 	// udpBuffer holds a burst of queries that the default buffer would drop.
 	udpBuffer = 4 << 20
+	// lameDelay is how long the resolver tries dead name servers before it gives up.
+	lameDelay = 4 * time.Second
 )
 
 // SetDNSDown makes the resolver drop every query, or answer again.
@@ -79,6 +82,11 @@ func (w *Web) answer(q *dns.Msg, overUDP bool) *dns.Msg {
 		size = min(int(edns.UDPSize()), ednsSize)
 	}
 	name := strings.ToLower(q.Question[0].Name)
+	if w.bulk.lame(name) {
+		pause(w.ctx, lameDelay)
+		m.Rcode = dns.RcodeServerFailure
+		return m
+	}
 	if _, domain, ok := strings.Cut(name, "._agents."); ok {
 		switch h := w.hosts[strings.TrimSuffix(domain, ".")]; {
 		case h == nil:

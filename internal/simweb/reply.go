@@ -20,6 +20,11 @@ import (
 const (
 	floodChunk   = 64 << 10
 	dripInterval = 200 * time.Millisecond
+
+	// A slow site sends a body of over slowAbove bytes in slowPieces, spread over slowDuration.
+	slowAbove    = 8 << 10
+	slowPieces   = 6
+	slowDuration = 3 * time.Second
 )
 
 // take returns the reply that is due for a request, and marks it as used.
@@ -77,7 +82,19 @@ func (r *Reply) send(rw http.ResponseWriter, req *http.Request) {
 		}
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 		rw.WriteHeader(status)
-		_, _ = io.WriteString(rw, body)
+		if r.slow && len(body) > slowAbove {
+			sendSlowly(ctx, control, rw, body)
+		} else {
+			_, _ = io.WriteString(rw, body)
+		}
+	}
+}
+
+func sendSlowly(ctx context.Context, control *http.ResponseController, out io.Writer, body string) {
+	for i := range slowPieces {
+		_ = control.Flush()
+		pause(ctx, slowDuration/slowPieces)
+		_, _ = io.WriteString(out, body[len(body)*i/slowPieces:len(body)*(i+1)/slowPieces])
 	}
 }
 
