@@ -29,7 +29,7 @@ test:
 	$(if $(RACE),CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) go test -race $(RACED))
 
 bench:
-	go run ./internal/bench
+	go run ./internal/bench $(ARGS)
 
 install:
 	go install ./cmd/ardprobe

@@ -31,8 +31,35 @@ func TestSummaryGivesTheMedianOfEachRoundsRatio(t *testing.T) {
 	}
 }
 
+func TestTailRatioRefusesSettingsThatLoseSites(t *testing.T) {
+	results := []tailResult{
+		{measurement{WallSeconds: 40, PeakMiB: 400}, ardprobe, 0},
+		{measurement{WallSeconds: 60, PeakMiB: 1600, LostSites: 1}, httpx, 4000},
+		{measurement{WallSeconds: 150, PeakMiB: 500}, httpx, 1000},
+		{measurement{WallSeconds: 100, PeakMiB: 800}, httpx, 2000},
+	}
+	got, err := tailRatio(results)
+	if err != nil || !strings.Contains(got, "2.50 times as fast as httpx -t 2000") || !strings.Contains(got, "0.50 times the memory") {
+		t.Errorf("got %q and %v", got, err)
+	}
+	if got, err := tailRatio(results[:2]); err == nil {
+		t.Errorf("with every setting refused, got %q", got)
+	}
+}
+
+func TestASiteIsLostIfAnyAnswerIsMissing(t *testing.T) {
+	var output strings.Builder
+	for path := range strings.SplitSeq(httpxPaths, ",") {
+		output.WriteString("https://whole.test" + path + " [301,200] [https://www.whole.test" + path + "]\n")
+	}
+	output.WriteString("https://partial.test/robots.txt [200]\n")
+	if got := lostSites([]string{"whole.test", "partial.test", "missing.test"}, []byte(output.String())); got != 2 {
+		t.Errorf("%d sites lost, want 2", got)
+	}
+}
+
 func TestBadFlagsNameTheCause(t *testing.T) {
-	for args, cause := range map[string]string{"-size 0": "-size", "-hang 101": "-hang", "-only curl": "curl", "500": `"500"`} {
+	for args, cause := range map[string]string{"-size 0": "-size", "-only curl": "curl", "500": `"500"`} {
 		if _, err := parseFlags(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gave %v", args, err)
 		}

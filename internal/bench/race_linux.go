@@ -19,20 +19,18 @@ import (
 )
 
 type settings struct {
-	size, rounds, hangPct int
-	rtt, limit            time.Duration
-	ardprobe, httpx       string
-	only                  tool
+	size, rounds    int
+	limit           time.Duration
+	ardprobe, httpx string
+	only            tool
 }
 
 func parseFlags(args []string, progress io.Writer) (s settings, err error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(progress)
-	flags.IntVar(&s.size, "size", 10000, "domains in each round's list")
-	flags.IntVar(&s.rounds, "rounds", 3, "rounds, each on a fresh list")
-	flags.IntVar(&s.hangPct, "hang", 0, "`percent` of sites that accept a connection and never answer")
-	flags.DurationVar(&s.rtt, "rtt", 0, "delay per round trip")
-	flags.DurationVar(&s.limit, "limit", 30*time.Minute, "fail if one tool takes longer than this for one round")
+	flags.IntVar(&s.size, "size", 10000, "domains in each plain list; the list with the long tail has twice as many")
+	flags.IntVar(&s.rounds, "rounds", 3, "rounds, each on a fresh plain list")
+	flags.DurationVar(&s.limit, "limit", 30*time.Minute, "fail if one tool takes longer than this for one list")
 	flags.StringVar(&s.ardprobe, "ardprobe", "", "`path` of the ardprobe binary (default: build it from this repository)")
 	flags.StringVar(&s.httpx, "httpx", "", "`path` of httpx (default: install "+httpxVersion+" in the user's cache folder)")
 	flags.StringVar((*string)(&s.only), "only", "", "measure one `tool`, ardprobe or httpx")
@@ -43,8 +41,6 @@ func parseFlags(args []string, progress io.Writer) (s settings, err error) {
 		return s, fmt.Errorf("unexpected argument %q; -help lists the flags", flags.Arg(0))
 	case s.size < 1 || s.rounds < 1 || s.limit <= 0:
 		return s, errors.New("-size, -rounds and -limit must be above 0")
-	case s.hangPct < 0 || s.hangPct > 100 || s.rtt < 0:
-		return s, errors.New("-hang must be from 0 to 100, and -rtt must not be negative")
 	case s.only != "" && s.only != ardprobe && s.only != httpx:
 		return s, fmt.Errorf("-only %q is neither ardprobe nor httpx", s.only)
 	}
@@ -80,18 +76,25 @@ func run(args []string, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(out, summary(s, results))
-	return err
+	if _, err := io.WriteString(out, summary(s, results)); err != nil {
+		return err
+	}
+	return compareOnTail(ctx, s, contenders, dir, out, progress)
 }
+
+// plainThreads is httpx's setting for the plain list, where nothing waits.
+const plainThreads = 200
+
+func freshSeed() uint64 { return rand.Uint64N(1 << 15) }
 
 // race runs the contenders in turn, so that a busy spell on the machine touches both.
 func race(ctx context.Context, s settings, contenders []contender, dir string, progress io.Writer) (map[tool][]measurement, error) {
 	results := map[tool][]measurement{}
 	for round := 1; round <= s.rounds; round++ {
-		bulk := simweb.Bulk{Size: s.size, Seed: rand.Uint64N(1 << 15), HangPct: s.hangPct}
+		bulk := simweb.Bulk{Size: s.size, Seed: freshSeed()}
 		for _, c := range contenders {
 			label := fmt.Sprintf("round %d of %d (seed %d), %s", round, s.rounds, bulk.Seed, c.Tool)
-			m, err := trial{Contender: c, Bulk: bulk, RTT: s.rtt, Limit: s.limit, Parent: dir}.runIsolated(ctx)
+			m, err := trial{Contender: c, Bulk: bulk, Threads: plainThreads, Limit: s.limit, Parent: dir}.runIsolated(ctx)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", label, err)
 			}
@@ -105,8 +108,7 @@ func race(ctx context.Context, s settings, contenders []contender, dir string, p
 func summary(s settings, results map[tool][]measurement) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The sites are simulated: these figures do not measure the real web.\n"+
-		"Domains: %d. Round trip: %s. Hanging: %d%%. Cores: %d. Rounds: %d, medians shown.\n\n",
-		s.size, s.rtt, s.hangPct, runtime.NumCPU(), s.rounds)
+		"\nPlain list. Domains: %d. Cores: %d. Rounds: %d, medians shown.\n\n", s.size, runtime.NumCPU(), s.rounds)
 	fmt.Fprintf(&text, "%-8s %14s %9s %8s %16s\n", "", "domains/CPU-s", "peak MiB", "wall s", "requests/domain")
 	for _, t := range []tool{ardprobe, httpx} {
 		if len(results[t]) == 0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/internal/simweb"
@@ -75,9 +76,10 @@ func goInstall(ctx context.Context, pkg, binary string, progress io.Writer) (str
 }
 
 // script is the tool's whole job, for a shell in the trial's folder with the binary as $0.
-func (t tool) script() string {
+// Only httpx is tuned: ardprobe runs with its defaults.
+func (t tool) script(threads int) string {
 	if t == httpx {
-		return `exec "$0" -l ` + listFile + ` -path ` + httpxPaths + ` -fr -nfs -t 200 -rl 1000000 -timeout 12 -r ` + resolverIP +
+		return `exec "$0" -l ` + listFile + ` -path ` + httpxPaths + ` -fr -nfs -t ` + strconv.Itoa(threads) + ` -rl 1000000 -timeout 12 -r ` + resolverIP +
 			` -duc -no-stdin -cdn=false -silent -nc -sc -o ` + outputFile
 	}
 	return `"$0" run ` + listFile + ` --db probe.db --allow-net ` + simweb.Network.String() + ` --contact https://bench.test/ &&
@@ -94,6 +96,24 @@ func (t tool) list(domains []string) []byte {
 		list.WriteString(domain + "\n")
 	}
 	return list.Bytes()
+}
+
+// lostSites counts the reachable domains for which httpx's output lacks the answer to a path.
+func lostSites(reachable []string, output []byte) (lost int) {
+	answered := map[string]bool{}
+	for line := range strings.Lines(string(output)) {
+		url, _, _ := strings.Cut(line, " ")
+		answered[url] = true
+	}
+	for _, domain := range reachable {
+		for path := range strings.SplitSeq(httpxPaths, ",") {
+			if !answered["https://"+domain+path] {
+				lost++
+				break
+			}
+		}
+	}
+	return lost
 }
 
 // check refuses a figure for work that was not done, or was done wrongly.

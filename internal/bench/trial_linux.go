@@ -30,6 +30,7 @@ const (
 // trial is one tool on one list, with a simulated web of its own.
 type trial struct {
 	Contender  contender
+	Threads    int // for httpx
 	Bulk       simweb.Bulk
 	RTT, Limit time.Duration
 	Parent     string // where to make the trial's folder
@@ -41,6 +42,7 @@ type measurement struct {
 	WallSeconds       float64
 	PeakMiB           float64
 	RequestsPerDomain float64
+	LostSites         int // by httpx; ardprobe fails the trial if it loses one
 }
 
 // runIsolated starts this program again in new network, mount and process
@@ -119,7 +121,7 @@ func (t trial) measure(web *simweb.Web, dir string) (m measurement, err error) {
 
 	// One shell runs all steps. A process's peak memory starts from its parent's,
 	// so a step started here later would be charged with the grown simulator.
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", tool.script(), t.Contender.Binary)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", tool.script(t.Threads), t.Contender.Binary)
 	// The user's proxies, tuning and configuration files stay out of the figures.
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "SSL_CERT_FILE=" + dir + "/" + rootsFile}
 	cmd.Stderr = log
@@ -138,10 +140,14 @@ func (t trial) measure(web *simweb.Web, dir string) (m measurement, err error) {
 	}
 	state, domains := cmd.ProcessState, float64(t.Bulk.Size)
 	usage, _ := state.SysUsage().(*syscall.Rusage) // Always so on Linux.
-	return measurement{
+	m = measurement{
 		Rate:              domains / (state.UserTime() + state.SystemTime()).Seconds(),
 		WallSeconds:       wall.Seconds(),
 		PeakMiB:           float64(usage.Maxrss) / 1024,
 		RequestsPerDomain: float64(web.Traffic().Requests) / domains,
-	}, tool.check(web, output)
+	}
+	if tool == httpx {
+		m.LostSites = lostSites(web.Reachable(), output)
+	}
+	return m, tool.check(web, output)
 }
