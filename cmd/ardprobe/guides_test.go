@@ -134,3 +134,16 @@ func TestTheNightlyScriptSurvivesAnUpgrade(t *testing.T) {
 	}
 	fleettest.Mentions(t, string(output), "leaving run 4", "Entries from run 2 to run 5", "imported: 5")
 }
+
+func TestARunKeepsItsListsColumns(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), fleettest.Patience)
+	defer cancel()
+	shell := newReader(ctx, t)
+	fleettest.Check(t, os.WriteFile(filepath.Join(shell.Dir, "list.csv"), []byte("Trade;Website\nTools;tools.test\nCode;github.com\nTools;growing.test\n"), 0o600))
+	shell.Args = append(shell.Args, "-c", "ardprobe run list.csv; mv list.csv gone; ardprobe run --from 1 --status serving; ardprobe report --by trade")
+	output, err := shell.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	fleettest.Mentions(t, strings.Join(strings.Fields(string(output)), " "), "By Trade", "Tools 2 2 0 2 of 2", "Code 1 0 0 0 of 1")
+}

@@ -27,14 +27,14 @@ func newCSVWriter[T any](w io.Writer, columns []column[T]) *csvWriter[T] {
 	return c
 }
 
-func (c *csvWriter[T]) write(row *T) error {
+func (c *csvWriter[T]) Write(row *T) error {
 	for i := range c.columns {
 		c.fields[i] = field(c.columns[i].kind, c.columns[i].read(row))
 	}
 	return c.w.Write(c.fields)
 }
 
-func (c *csvWriter[T]) finish() error {
+func (c *csvWriter[T]) Close() error {
 	c.w.Flush()
 	return c.w.Error()
 }

@@ -49,8 +49,8 @@ type Options struct {
 }
 
 type lineWriter[T any] interface {
-	write(*T) error
-	finish() error
+	Write(*T) error
+	Close() error
 }
 
 func newWriter[T any](w io.Writer, format Format, columns []column[T]) (lineWriter[T], error) {
@@ -121,12 +121,12 @@ func (j job) rows(ctx context.Context) (int, error) {
 	written := 0
 	err = j.each(ctx, func(record *store.Record) error {
 		written++
-		return out.write(&record.Row)
+		return out.Write(&record.Row)
 	})
 	if err != nil {
 		return written, err
 	}
-	return written, out.finish()
+	return written, out.Close()
 }
 
 func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf func(*store.Record) ([]T, error)) (written int, err error) {
@@ -137,7 +137,7 @@ func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf 
 	err = j.each(ctx, func(record *store.Record) error {
 		lines, err := linesOf(record)
 		for i := 0; i < len(lines) && err == nil; i++ {
-			err = out.write(&lines[i])
+			err = out.Write(&lines[i])
 			written++
 		}
 		return err
@@ -145,7 +145,7 @@ func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf 
 	if err != nil {
 		return written, err
 	}
-	return written, out.finish()
+	return written, out.Close()
 }
 
 func (j job) each(ctx context.Context, write func(*store.Record) error) error {

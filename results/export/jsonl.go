@@ -21,8 +21,9 @@ type jsonWriter[T any] struct {
 	line    []byte
 }
 
-func (j *jsonWriter[T]) write(line *T) (err error) {
-	b := append(j.line[:0], '{')
+func (j *jsonWriter[T]) Write(line *T) (err error) {
+	b := j.line[:0]
+	b = append(b, '{')
 	if j.start != nil {
 		if b, err = j.start(b[:0], line); err != nil {
 			return err
@@ -37,12 +38,13 @@ func (j *jsonWriter[T]) write(line *T) (err error) {
 			b = appendCell(appendName(b, "", j.columns[i].name), j.columns[i].kind, c)
 		}
 	}
-	j.line = append(b, '}', '\n')
+	b = append(b, '}', '\n')
+	j.line = b
 	_, err = j.w.Write(j.line)
 	return err
 }
 
-func (j *jsonWriter[T]) finish() error { return nil }
+func (j *jsonWriter[T]) Close() error { return nil }
 
 func appendCell(b []byte, kind kind, c cell) []byte {
 	switch kind {

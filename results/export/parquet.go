@@ -63,7 +63,7 @@ func schemaOf[T any](columns []column[T]) *parquet.Schema {
 	return parquet.NewSchema("row", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
 
-func (p *parquetWriter[T]) write(row *T) error {
+func (p *parquetWriter[T]) Write(row *T) error {
 	for i := range p.columns {
 		last := &p.last[i]
 		if c := p.columns[i].read(row); c != last.cell {
@@ -93,7 +93,7 @@ func (p *parquetWriter[T]) hand() error {
 	return nil
 }
 
-func (p *parquetWriter[T]) finish() error {
+func (p *parquetWriter[T]) Close() error {
 	if err := p.hand(); err != nil {
 		return err
 	}
