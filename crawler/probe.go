@@ -109,8 +109,8 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 		turn, throttled := errors.AsType[health.Turn](err)
 		switch crowded := errors.As(err, new(fetch.CrowdedError)); {
 		case err == nil:
-			visit.turns = nil
 			again := planSecondRound(&visit.Observation)
+			visit.turns, visit.slowSites = nil, append(visit.slowSites, again.slow...)
 			if doubt *= visit.doubt.Chance; doubt > leastDoubt && len(again.avoid) == 0 {
 				pause = again.pause
 				visit.dropFrom(before)

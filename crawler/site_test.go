@@ -1,6 +1,7 @@
 package crawler_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -27,6 +28,14 @@ func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
 			http.NotFound(w, r)
 		})}
 	}
+	var neighbours []simweb.Case
+	for i := range 5 {
+		neighbours = append(neighbours, simweb.Case{Domain: fmt.Sprintf("strict%d.test", i), Site: strict(http.StatusTooManyRequests), Want: simweb.Want{Status: "not_serving"}})
+	}
+	t.Run("several at one provider", func(t *testing.T) {
+		t.Parallel()
+		score(t, neighbours, unhurried)
+	})
 	for name, site := range map[string]simweb.Case{
 		"429": {Site: strict(http.StatusTooManyRequests)},
 		"503": {Site: strict(http.StatusServiceUnavailable)},

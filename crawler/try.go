@@ -73,9 +73,9 @@ func (p *probe) tryRoutes() {
 		}
 	}()
 	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.Settings.Method.Routes()}
-	if p.first > 0 {
+	if p.session.Slow = p.visit.slowSites; p.first > 0 {
 		again := planSecondRound(&p.visit.Observation)
-		wanted, p.session.Second, p.session.Avoid, p.session.Slow = again.routes, true, again.avoid, again.slow
+		wanted, p.session.Second, p.session.Avoid = again.routes, true, again.avoid
 		for i := range p.visit.Tries {
 			p.session.Recall(&p.visit.Tries[i])
 		}

@@ -26,6 +26,8 @@ type Visit struct {
 	oneRound bool
 	// turns are those that the visit has had, for the round to come, at providers that throttle us.
 	turns []health.Turn
+	// slowSites seemed to limit their rate of requests in some round, even one that was dropped.
+	slowSites []string
 	// endedAt and doubt are the last round's.
 	endedAt time.Time
 	doubt   health.Doubt

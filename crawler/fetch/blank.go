@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // maxWaitingText leaves room for a line such as "Checking your browser, please wait".
@@ -17,8 +19,8 @@ const maxWaitingText = 80
 // blankPage is a page that shows a visitor next to nothing, and loads no app that could.
 type blankPage struct {
 	titled bool
-	// refreshes says that a meta element soon loads the same URL again.
-	refreshes bool
+	// refresh is the content of a meta refresh.
+	refresh string
 	// code is what runs without a click.
 	code []byte
 	text int
@@ -80,7 +82,9 @@ func (p *blankPage) addTag(tag html.Token) (isContent bool) {
 	case "link":
 		return slices.ContainsFunc(strings.Fields(attribute("rel")), func(rel string) bool { return rel == "ard" || rel == "ai-catalog" })
 	case "meta":
-		p.refreshes = p.refreshes || attribute("http-equiv") == "refresh" && promptReload.MatchString(attribute("content"))
+		if attribute("http-equiv") == "refresh" {
+			p.refresh = attribute("content")
+		}
 	case "body":
 		p.code = append(p.code, attribute("onload")+"\n"...)
 	}
@@ -88,8 +92,9 @@ func (p *blankPage) addTag(tag html.Token) (isContent bool) {
 }
 
 var (
-	// promptReload is a refresh with no URL, within ten seconds. A webcam's page reloads itself more slowly.
-	promptReload = regexp.MustCompile(`^\s*(\d|10)(\.\d*)?[;\s]*$`)
+	// promptReload is a refresh within ten seconds, and its URL if it has one. A webcam's page reloads itself more slowly.
+	promptReload = regexp.MustCompile(`(?i)^\s*(?:\d|10)(?:\.\d*)?(?:[;,\s]+(?:url\s*=\s*)?["']?([^"']*)["']?)?$`)
+	goesTo       = regexp.MustCompile(`location(?:\.href|\.replace|\.assign)?\s*[=(]\s*["']([^"']+)["']\s*(?:[;)}\n]|$)`)
 	setsCookie   = regexp.MustCompile(`(\.cookie|\[["']cookie["']\])\s*=[^=]`)
 	reloads      = regexp.MustCompile(`location(\.reload|\[["']reload["']\])|history\.go\(0?\)|` +
 		`location(\.href|\.replace|\.assign)?\s*[=(]\s*(\w+\.)*(location(\.href|\.pathname)?|URL)\s*([;)}"'\n]|\.split\(["']#|\+\s*(["'][?&]|(\w+\.)*location\.search))`)
@@ -97,12 +102,24 @@ var (
 
 // onlySetsCookie reports whether a page does nothing but set a cookie and load itself again, which
 // is how many hosters keep out clients that run no scripts.
-func onlySetsCookie(body []byte, header http.Header) bool {
+func onlySetsCookie(body []byte, header http.Header, url string) bool {
 	inHeader := len(header["Set-Cookie"]) > 0
 	if !inHeader && !bytes.Contains(body, []byte("cookie")) {
 		return false
 	}
 	page, blank := readBlankPage(body)
-	return blank && (inHeader || setsCookie.Match(page.code)) &&
-		(page.refreshes || promptReload.MatchString(header.Get("Refresh")) || reloads.Match(page.code))
+	if !blank || !inHeader && !setsCookie.Match(page.code) {
+		return false
+	}
+	// A wall may add a query to the URL, to count the attempts.
+	leadsBack := func(match []string) bool {
+		if match == nil {
+			return false
+		}
+		target, _, _ := strings.Cut(evidence.Resolve(url, match[1]), "?")
+		own, _, _ := strings.Cut(url, "?")
+		return strings.EqualFold(target, own)
+	}
+	return reloads.Match(page.code) || leadsBack(goesTo.FindStringSubmatch(string(page.code))) ||
+		leadsBack(promptReload.FindStringSubmatch(page.refresh)) || leadsBack(promptReload.FindStringSubmatch(header.Get("Refresh")))
 }

@@ -108,7 +108,7 @@ func challengeInHeader(header http.Header) string {
 	return ""
 }
 
-func challengeInBody(body []byte, header http.Header) string {
+func challengeInBody(body []byte, header http.Header, url string) string {
 	if !evidence.IsMarkup(body) {
 		return challengeInJSON(body)
 	}
@@ -123,7 +123,7 @@ func challengeInBody(body []byte, header http.Header) string {
 			return named(m.source, m.text)
 		}
 	}
-	if onlySetsCookie(body, header) {
+	if onlySetsCookie(body, header, url) {
 		return cookieAndReload
 	}
 	return ""

@@ -179,7 +179,7 @@ func (x *exchange) readFinal(response *http.Response, final *Response, clock *cl
 		if body.fault != nil {
 			x.Abandon(body.fault)
 		}
-		x.failure, x.hop.Challenge = final.Failure, challengeInBody(final.Body, response.Header)
+		x.failure, x.hop.Challenge = final.Failure, challengeInBody(final.Body, response.Header, final.URL)
 		if body.coding.unasked() {
 			x.hop.Encoding = string(body.coding)
 		}

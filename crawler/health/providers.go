@@ -124,6 +124,7 @@ func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
 	all.tries++
 	var met []*provider
 	var first *evidence.Hop
+	served, strict := 0, false
 	for hop := range answers(round) {
 		if p := all.find(providerOf(hop)); !slices.Contains(met, p) {
 			met, p.tries = append(met, p), p.tries+1
@@ -132,8 +133,13 @@ func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
 		if wasTurnedAway = wasTurnedAway || turnedAway(hop); first == nil {
 			first = hop
 		}
+		// A site that limits its rate after one or two answers would fail a control for reasons of its own.
+		limited := hop.Status == http.StatusTooManyRequests || hop.Status == http.StatusServiceUnavailable
+		if strict = strict || limited && served <= 2; !limited {
+			served++
+		}
 	}
-	if first != nil {
+	if first != nil && !strict {
 		all.addCanary(first, !wasTurnedAway)
 	}
 	return wasTurnedAway

@@ -129,3 +129,11 @@
   about: nothing was denied before the home page, so this may be a ban
   http: {/: {body: "<link rel=ard href=/m>"}, /robots.txt: {status: 404}, /.well-known/ard.json: {status: 404}, /.well-known/ai-catalog.json: {status: 404}, "*": {status: 403}}
   want: {status: unknown, reasons: {link: http_403}}
+
+- domain: reloads-by-name.test
+  http: {"*": {body: "<script>document.cookie='a=1';location.href='https://{d}/?try=1';</script>"}}
+  want: {status: unknown, reasons: {link: challenge}}
+- domain: picks-a-language.test
+  about: a page that sets a cookie and goes elsewhere is no wall
+  http: {/: {body: "<script>document.cookie='lang=en';location.href='/en/';</script>"}}
+  want: {status: not_serving}
