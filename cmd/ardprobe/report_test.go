@@ -21,7 +21,7 @@ func TestReportCommand(t *testing.T) {
 		status     int
 	}{
 		{"", "At least 1 of 2 sites", exitDone},
-		{"--run 1", "At least 0 of 1 site ", exitDone},
+		{"--run 1", "The one site that we could see", exitDone},
 		{"--format json", `"serving_any_path": 1`, exitDone},
 		{"--format json --method published-2026-09-04", `"serving_any_path": 2`, exitDone},
 		{"--format html", `"observations":["H4sI`, exitDone},

@@ -1,4 +1,4 @@
-// Package browsertest drives pages in headless Chromium, for tests.
+// Package browsertest drives pages in headless Chromium and Firefox, for tests.
 package browsertest
 
 import (
@@ -30,7 +30,7 @@ func Open(t testing.TB, url string) *Page {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findBrowser(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.ExecPath(findBrowser(t, "chromium", "chromium-browser", "google-chrome")), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
@@ -58,17 +58,17 @@ func Open(t testing.TB, url string) *Page {
 	return p
 }
 
-func findBrowser(t testing.TB) string {
+func findBrowser(t testing.TB, names ...string) string {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
 	if os.Getenv("CI") != "" {
-		t.Fatal("there is no Chromium on PATH, and $CI is set")
+		t.Fatalf("there is no %s on PATH, and $CI is set", names[0])
 	}
-	t.Skip("there is no Chromium on PATH")
+	t.Skipf("there is no %s on PATH", names[0])
 	return ""
 }
 

@@ -71,7 +71,7 @@ func rows(domain string, try *evidence.Try, method results.Method) (all []Row) {
 			all = append(all, Row{route, route.Label(), routeSteps(domain, route, look)})
 		case look.Carrier != nil:
 			// Such as robots.txt, read for its rules alone.
-			other = append(other, fetchStep("", look.Carrier))
+			other = append(other, readStep(look.Carrier))
 		}
 	}
 	for route, f := range try.Fetches() {
@@ -112,9 +112,18 @@ func routeSteps(domain string, route evidence.Route, look evidence.Look) []Step 
 	}
 }
 
-func carrierStep(look evidence.Look) Step {
-	step := fetchStep("", look.Carrier)
+// readStep is for the home page and robots.txt, which are read for what they point to and are not kept.
+func readStep(f *evidence.Fetch) Step {
+	step := fetchStep("", f)
 	step.Text = strings.TrimSuffix(step.Text, ", "+kindWords[evidence.KindMarkup])
+	if f.Trouble() == evidence.NoReason && f.Body.Kind == evidence.KindUnread {
+		step.Text += ", read"
+	}
+	return step
+}
+
+func carrierStep(look evidence.Look) Step {
+	step := readStep(look.Carrier)
 	switch {
 	case len(look.Blocks) > 0:
 		step.Text += "; " + plain.Count(len(look.Blocks), "JSON-LD script") + " with an ARD identifier"

@@ -59,7 +59,7 @@ func TestTries(t *testing.T) {
 		"Try 1, 1970-01-01 00:00:00 UTC",
 		"ard.json: https://a.test/m -> 301 to www.a.test -> 200, a manifest with no ARD identifier (application/json · 1,200 bytes · 192.0.2.1)",
 		"ard.json: a made-up path, to rule out a catch-all: https://a.test/made-up -> 404 Not Found",
-		"Agentmap: https://a.test/robots.txt -> 200; no Agentmap line",
+		"Agentmap: https://a.test/robots.txt -> 200, read; no Agentmap line",
 		"Other requests: https://a.test/nested -> 503 Service Unavailable",
 		"Try 2, 1970-01-01 00:01:00 UTC: the domain has opted out, so nothing was sent to it",
 	}
@@ -67,7 +67,7 @@ func TestTries(t *testing.T) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 	// A method that does not look for Agentmap lines cannot say that there is none.
-	want[3] = "Other requests: https://a.test/robots.txt -> 200"
+	want[3] = "Other requests: https://a.test/robots.txt -> 200, read"
 	if got := lines(o, results.WellKnown); !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}

@@ -89,5 +89,25 @@ func Reason(reason evidence.Reason) string {
 	return cmp.Or(reasonWords[reason], reason.String())
 }
 
+// Obstacle says why a site could not be seen, for a reader who knows no HTTP.
+func Obstacle(reason evidence.Reason) string {
+	switch {
+	case reason == evidence.Challenge:
+		return "it refused us with a check for robots"
+	case reason == http.StatusTooManyRequests:
+		return "it asked us to slow down (HTTP " + Reason(reason) + ")"
+	case reason == http.StatusRequestTimeout || reason >= http.StatusInternalServerError && reason < 600:
+		return "its server failed (HTTP " + Reason(reason) + ")"
+	case reason >= http.StatusBadRequest:
+		return "it refused us (HTTP " + Reason(reason) + ")"
+	case reason.IsHTTPStatus():
+		return "it gave no usable answer (HTTP " + Reason(reason) + ")"
+	case reason == evidence.CutBody:
+		return "its answer broke off"
+	default:
+		return Reason(reason)
+	}
+}
+
 // Rung says what a publisher on that rung of the adoption ladder does.
 func Rung(rung results.Rung) string { return rungLabels[rung] }

@@ -67,7 +67,7 @@ func breakdownSections(r *Report) []section {
 	if len(r.Breakdowns) == 0 {
 		return nil
 	}
-	s := section{ID: "by", Title: "Adoption by group", Lead: "Shares are of the domains in each group that were seen on every route tried."}
+	s := section{ID: "by", Title: "Adoption by group", Lead: groupLead}
 	for i, b := range r.Breakdowns {
 		groups, note := slices.Clone(b.Groups), "From "+plain.Line(b.Source)+"."
 		if len(groups) > shownGroups+1 {
@@ -82,8 +82,8 @@ func breakdownSections(r *Report) []section {
 			}
 		}
 		column := plain.Line(b.Column)
-		f := groupFigure(fmt.Sprint("by-column-", i+1), "By "+column, column, groups, "No domain has been probed.")
-		f.Note = note
+		f := groupFigure(fmt.Sprint("by-column-", i+1), "By "+column, column, groups, noneProbed)
+		f.Note = note + " " + f.Note
 		s.Figures = append(s.Figures, f)
 	}
 	return []section{s}

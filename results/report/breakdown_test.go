@@ -66,7 +66,7 @@ func TestByHost(t *testing.T) {
 	by, err := GroupBy(t.Context(), s, run, []string{"platform", "CDN"}, nil)
 	storetest.Check(t, err)
 	r := build(t, s, run, Options{By: by})
-	const rest = "; (no known provider) 1 0 of 1; (no answer recorded) 1 0 of 0"
+	const rest = "; (no known provider) 1 0 of 1; (no answer recorded) 1 –"
 	equal(t, "platform", brief(r.Breakdowns[0]), "cloudflare 1 0 of 1; github 1 0 of 1; shopify 1 1 of 1"+rest)
 	equal(t, "cdn", brief(r.Breakdowns[1]), "cloudflare 2 1 of 2; github 1 0 of 1"+rest)
 

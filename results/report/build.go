@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -51,13 +51,16 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 		aggregator.rules.ask(*options.As)
 	}
 	var observations chunker[pageEvidence]
+	others := otherSites{everyStatus: aggregator.names()}
 	add := func(record *store.Record) error {
 		if options.Evidence && record.Status == results.StatusServing {
 			observation, err := record.Observation()
 			if err != nil {
 				return err
 			}
-			observations.add(pageEvidence{observation, explain.Tries(observation, run.Settings.Method)})
+			observations.add(newPageEvidence(&record.Row, observation, run.Settings.Method))
+		} else if options.Evidence {
+			others.add(&record.Row)
 		}
 		see(&record.Row)
 		return aggregator.Add(&record.Row, record.Observation)
@@ -81,6 +84,34 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	if options.Method != nil && run.Versions() != quality.Versions() {
 		r.RecountRules, r.RecountGrades = results.Rules, quality.Version
 	}
+	if r.UserAgents, err = userAgentsOf(s, run); err != nil {
+		return nil, err
+	}
+	r.others = others
 	r.observations, err = observations.finish()
 	return r, err
+}
+
+// userAgentsOf follows a refresh back to the last run that probed the whole list. It returns nil for any other run.
+func userAgentsOf(s *store.Store, run *store.Run) ([]string, error) {
+	if run.Refresh == nil {
+		return nil, nil
+	}
+	runs, err := s.Runs()
+	find := func(id uint64) *store.Run { return runs.Where(func(r *store.Run) bool { return r.ID == id }).Latest() }
+	agents := []string{run.Settings.UserAgent}
+	for run.Refresh != nil && run.Refresh.Domains < run.List.Size {
+		parent := find(run.Refresh.Parent)
+		if parent == nil {
+			agents = append(agents, fmt.Sprintf("(that of run %d, which was pruned)", run.Refresh.Parent))
+			parent = find(run.Base)
+		}
+		if run = parent; run == nil {
+			break
+		}
+		if !slices.Contains(agents, run.Settings.UserAgent) {
+			agents = append(agents, run.Settings.UserAgent)
+		}
+	}
+	return agents, err
 }

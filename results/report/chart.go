@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"html/template"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -17,9 +18,11 @@ type chart struct {
 	Rows []chartRow
 	// Scale labels the far end of the bars, if they show shares.
 	Scale string
-	// CSV is a URL that holds the figure's data, and File its name.
-	CSV  template.URL
-	File string
+	// CSV and SVG are URLs that hold the figure's data and its picture, if it has one. File is their name, less the extension.
+	CSV, SVG template.URL
+	File     string
+	// Flags say that the figures are simulated, partial or recounted.
+	Flags []string
 }
 
 type chartRow struct {
@@ -27,19 +30,28 @@ type chartRow struct {
 	Fraction, Percent, Interval string
 	// Bar, Low and High are percentages of the scale.
 	Bar, Low, High float64
+	// In a chart of steps, a bar begins at Start, and the count stands at Level after it.
+	Start, Level float64
+	// Cells are the counts as they are shown.
+	Cells []string
 }
 
 // Span is the number of cells that follow the label in a row of shares.
 func (c chart) Span() int {
 	const shareCells = 4
+	span := len(c.Columns) + shareCells
 	if c.NoInterval {
-		return len(c.Columns) + shareCells - 1
+		span--
 	}
-	return len(c.Columns) + shareCells
+	if c.Plain {
+		span--
+	}
+	return span
 }
 
 func newChart(f figure, r *Report) chart {
-	c := chart{figure: f}
+	c := chart{figure: f, Flags: flags(r)}
+	c.Plain = f.Plain || !f.worthDrawing()
 	top := f.scale()
 	along := func(value float64) float64 { return math.Round(min(value/top, 1)*10_000) / 100 }
 	for _, l := range f.Lines {
@@ -51,14 +63,72 @@ func newChart(f figure, r *Report) chart {
 		} else if f.ShareOf == "" && len(l.Counts) > 0 {
 			row.Bar = along(float64(l.Counts[len(l.Counts)-1]))
 		}
+		for _, count := range l.Counts {
+			row.Cells = append(row.Cells, plain.Number(count))
+		}
 		c.Rows = append(c.Rows, row)
+	}
+	if f.Steps {
+		floatSteps(c.Rows)
 	}
 	if f.ShareOf != "" {
 		c.Scale = strconv.FormatFloat(100*top, 'f', -1, 32) + "%"
 	}
-	c.CSV = template.URL("data:text/csv;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(f.csv(r))))
-	c.File = strings.Join(append(flags(r), "ard", r.Date, f.ID), "-") + ".csv"
+	if c.CSV = dataURL("text/csv", f.csv(r)); !c.Plain {
+		c.SVG = dataURL("image/svg+xml", c.svg(r))
+	}
+	name := append(flags(r), "ard", r.Date, f.ID)
+	if r.AsRule != nil && (f.Steps || f.ID == besideID) {
+		name = append(name, r.AsRule.Rule.Name)
+	}
+	c.File = notInFileName.ReplaceAllString(strings.Join(name, "-"), "-")
 	return c
+}
+
+var notInFileName = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+func dataURL(mediaType, content string) template.URL {
+	return template.URL("data:" + mediaType + ";charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(content)))
+}
+
+// worthDrawing reports whether there are two numbers to compare, and one that is not 0.
+func (f *figure) worthDrawing() bool {
+	numbers, positive := 0, false
+	for _, l := range f.Lines {
+		if e := l.Share.Estimate; e != nil {
+			numbers, positive = numbers+1, positive || e.Value > 0
+		} else if f.ShareOf == "" && len(l.Counts) > 0 {
+			numbers, positive = numbers+1, positive || l.Counts[len(l.Counts)-1] > 0
+		}
+	}
+	return numbers > 1 && positive
+}
+
+// floatSteps makes a waterfall: between the two totals, each bar reaches from the count before its step to the count after.
+func floatSteps(rows []chartRow) {
+	// thinnest keeps a step of one site in sight.
+	const thinnest = 0.5
+	for i := range rows {
+		row := &rows[i]
+		row.Level = row.Bar
+		for column, sign := range []string{"+", "−"} {
+			if row.Cells[column] = sign + row.Cells[column]; row.Counts[column] == 0 {
+				row.Cells[column] = ""
+			}
+		}
+		if i == 0 || i == len(rows)-1 {
+			continue
+		}
+		before := &rows[i-1]
+		row.Bar = 0
+		if change := row.Counts[len(row.Counts)-1] - before.Counts[len(before.Counts)-1]; change != 0 {
+			row.Bar, row.Tone = max(thinnest, math.Round(100*math.Abs(row.Level-before.Level))/100), toneAdds
+			if change < 0 {
+				row.Tone = toneRemoves
+			}
+		}
+		row.Start = min(row.Level, before.Level, 100-row.Bar)
+	}
 }
 
 // scale returns the value at the far end of the bars. The wide interval of one tiny group may run
@@ -82,7 +152,7 @@ func (f *figure) scale() float64 {
 	return min(1, math.Ceil(high/step)*step)
 }
 
-// csv carries the words "simulated" and "partial" on every line, since the file travels without its page.
+// csv carries the words "simulated", "partial" and "recount" on every line, since the file travels without its page.
 func (f *figure) csv(r *Report) string {
 	head := append([]string{plain.Cell(f.Label)}, f.Columns...)
 	if f.ShareOf != "" {
@@ -120,6 +190,9 @@ func flags(r *Report) (words []string) {
 	}
 	if r.Partial {
 		words = append(words, "partial")
+	}
+	if r.CountedAs != r.Run.Settings.Method || r.RecountRules != 0 {
+		words = append(words, "recount as "+r.CountedAs.String())
 	}
 	return words
 }

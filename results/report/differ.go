@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ardprobe/ardprobe/internal/plain"
@@ -14,8 +15,14 @@ const besideID = "beside"
 // differSection shows the walk from the rule that was asked for, or else from the first published one.
 func differSection(r *Report) section {
 	s := section{ID: "differ", Title: "Why counts differ",
-		Lead: "Published counts disagree because they ask different questions of different lists. Here is our own evidence under each rule, and in each unit."}
+		Lead: "Others report other numbers because they probe other lists on other days, and count by other rules: where they look, " +
+			"what they accept as a manifest, and whether a site that refused them counts as one that does not publish."}
+	if !slices.ContainsFunc(r.CountingRules, func(rule RuleResult) bool { return rule.Result != nil && rule.Result.Count > 0 }) && r.AsRule == nil {
+		s.Lead += " Here it makes no difference: no rule that we could apply finds a publisher."
+		return s
+	}
 	own, published := r.CountingRules[:min(fixedRules, len(r.CountingRules))], r.CountingRules[min(fixedRules, len(r.CountingRules)):]
+	s.Lead += spreadOf(published, r)
 	if r.AsRule != nil {
 		s.Figures = r.AsRule.figures()
 	}
@@ -23,14 +30,40 @@ func differSection(r *Report) section {
 	if r.AsRule == nil && len(published) > 0 {
 		s.Figures = append(s.Figures, published[0].figures()...)
 	}
-	s.Figures = append(s.Figures, figure{ID: "rules", Title: "By rule", Label: "Rule", Columns: []string{"At least"}, ShareOf: "Of those seen", Lines: ruleLines(own)},
+	s.Figures = append(s.Figures, figure{ID: "rules", Title: "Looser and stricter rules", Label: "A site counts if it has", Folded: true,
+		Columns: []string{"Found"}, ShareOf: "Of those seen in full", Note: "“Found” includes sites seen only in part, which the share leaves out.", Lines: ruleLines(own)},
 		unitFigure(r), templateFigure(r))
 	return s
 }
 
+// spreadOf says how far the rules alone move the count.
+func spreadOf(published []RuleResult, r *Report) string {
+	var counts []int
+	for _, rule := range published {
+		if rule.Result != nil {
+			counts = append(counts, rule.Result.Count)
+		}
+	}
+	if len(counts) == 0 || slices.Min(counts) == slices.Max(counts) {
+		return ""
+	}
+	n, _ := r.counted()
+	return fmt.Sprintf(" Applied to our own evidence, their rules find from %s to %s, where ours finds %s.",
+		plain.Number(slices.Min(counts)), plain.Count(slices.Max(counts), "publisher"), plain.Number(n.Serving))
+}
+
+// fixedRuleWords stand in for descriptions that JSON must keep, and that a newcomer cannot read.
+var fixedRuleWords = map[string]string{
+	"any_200":              "Any answer at ard.json or ai-catalog.json, even an ordinary web page",
+	"published_2026_09_04": "Any list of “entries” in either file, even of something else",
+	"ard_json_alone":       "A manifest in ard.json",
+	"well_known":           "A manifest in ard.json or ai-catalog.json",
+	"valid_only":           "A valid manifest, with no errors",
+}
+
 func ruleLines(all []RuleResult) (lines []line) {
 	for _, rule := range all {
-		l := line{Label: rule.Rule.Description, Missing: notMeasured + ": " + rule.Lacks}
+		l := line{Label: cmp.Or(fixedRuleWords[rule.Rule.Name], rule.Rule.Description), Missing: notMeasured + ": " + rule.Lacks}
 		if e := rule.Result; e != nil {
 			l = line{Label: l.Label, Counts: []int{e.Count}, Share: e.Share}
 		}
@@ -40,8 +73,8 @@ func ruleLines(all []RuleResult) (lines []line) {
 }
 
 func publishedFigure(all []RuleResult) figure {
-	f := figure{ID: "published-rules", Title: "This list, counted as others count", Label: "Whose rule", Columns: []string{"At least"},
-		ShareOf: "Of its denominator", Lines: ruleLines(all), Empty: "No rule was applied."}
+	f := figure{ID: "published-rules", Title: "This list, counted as others count", Label: "Whose rule", Columns: []string{"Found"},
+		ShareOf: "As that rule divides", Lines: ruleLines(all), Empty: "No rule was applied."}
 	var theirs []string
 	for _, rule := range all {
 		var sum Total
@@ -52,7 +85,8 @@ func publishedFigure(all []RuleResult) figure {
 			theirs = append(theirs, rule.Rule.Description+": "+sum.fraction())
 		}
 	}
-	f.Note = "These are our figures, not theirs, and each rule rests on assumptions that the JSON report lists. On their own lists they found: " + strings.Join(theirs, "; ") + "."
+	f.Note = "Each line is another survey's rule, applied to our evidence: these are our figures, not theirs. A rule that divides only by the sites it could see " +
+		"leaves partly seen publishers out of its share. Each rests on assumptions that the JSON report lists. On their own lists they found: " + strings.Join(theirs, "; ") + "."
 	return f
 }
 
@@ -79,8 +113,8 @@ func (r *RuleResult) Sentence() string {
 
 func (r *RuleResult) figures() []figure {
 	e := r.Result
-	walk := figure{ID: "walk", Title: "From the rule “" + r.Rule.Description + "” to our count", Label: "One choice at a time",
-		Columns: []string{"Adds", "Removes", "Divided by", "Count"}, Empty: "It was " + notMeasured + ": " + r.Lacks + "."}
+	walk := figure{ID: "walk", Title: "From the count by the rule of “" + r.Rule.Description + "” to ours", Label: "One choice at a time", Steps: true,
+		Columns: []string{"Adds", "Removes", "Out of", "Count"}, Empty: "It was " + notMeasured + ": " + r.Lacks + "."}
 	if e == nil {
 		return []figure{walk}
 	}
@@ -90,7 +124,9 @@ func (r *RuleResult) figures() []figure {
 	}
 	last := walk.Lines[len(walk.Lines)-1].Counts
 	walk.Lines = append(walk.Lines, countLine("Our count", 0, 0, last[2], last[3]))
-	notes := []string{"The rule: " + r.Rule.inWords(), "What a step adds depends on the steps before it."}
+	notes := []string{"Each step swaps one of that rule's choices for ours, and what it adds depends on the steps before it. " +
+		"ard.json and ai-catalog.json are files at fixed addresses on a site; robots.txt holds its rules for crawlers; DNS is the directory of domain names.",
+		"The rule: " + r.Rule.inWords()}
 	if e.NotAsked > 0 {
 		notes = append(notes, "It would also have asked "+plain.Count(e.NotAsked, "site")+" whose robots.txt we obeyed, so its count may be that much higher.")
 	}

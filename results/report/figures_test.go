@@ -161,12 +161,12 @@ func TestQualityAndSiblings(t *testing.T) {
 	equal(t, "valid only", *r.Rules[5].Count, RuleCount{1, newShare(1, 4)})
 	equal(t, "findings", r.Quality.Findings, []Finding{{"urn", 7, newShare(1, 2)}})
 	equal(t, "siblings", r.Siblings, []Sibling{{"x402", newShare(2, 3), newShare(2, 2)}})
-	contains(t, written(t, WriteText, r), "Is valid 0 0 1 of 2 50.0%", "Speaks for its own domain 2 0 0 of 0 –", "A signature verifies: not measured")
+	contains(t, written(t, WriteText, r), "Is valid 0 0 1 of 2 50.0%", "Speaks for its own domain 2 0 – –", "A signature verifies: not measured")
 
 	r = ofRows(t, 5, append(rows, results.Row{Status: results.StatusServing})...)
 	equal(t, "valid only, with a publisher not validated", r.Rules[5].Count, nil)
 	contains(t, written(t, WriteText, ofRows(t, 1, results.Row{Status: results.StatusServing})),
-		"Findings were not measured", "Sibling documents were not measured", "Valid manifests only: not measured")
+		"They were not measured", "Sibling documents were not measured", "A valid manifest, with no errors: not measured")
 }
 
 func TestBreakdowns(t *testing.T) {

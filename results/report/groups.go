@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -78,7 +79,9 @@ func (t *groupTally) fill(r *Report) {
 		r.TLDs = append(r.TLDs, count.group(tld))
 	}
 	largestFirst(r.TLDs, func(g Group) int { return g.Domains })
-	r.TLDs = foldGroups(r.TLDs, maxLabels)
+	byPublishers := slices.Clone(r.TLDs)
+	largestFirst(byPublishers, func(g Group) int { return g.Serving })
+	r.TLDs, r.TLDsByPublishers = foldGroups(r.TLDs, maxLabels), foldGroups(byPublishers, maxLabels)
 }
 
 // foldGroups sums all but the first groups into one.

@@ -78,9 +78,9 @@ func percentagePoints(difference float64) string {
 }
 
 func growthSection(r *Report) section {
-	s, g := section{ID: "trend", Title: "Change over time"}, r.Growth
+	s, g := section{ID: "trend", Title: "Is it growing?"}, r.Growth
 	if g == nil {
-		s.Lead = "To say whether publishing grows, this run and an earlier one of the same list must be finished, in one store."
+		s.Lead = "This report cannot say. That takes two finished runs (probes of the same list, at different times) in one store."
 		if r.Run.Revisits() {
 			s.Lead = "A refresh has no trend, since it does not probe the whole list again."
 		}
@@ -101,7 +101,7 @@ func growthSection(r *Report) section {
 		s.Figures = append(s.Figures, f)
 	}
 	if g.Joined+g.Left+g.Shared > g.Sites {
-		s.Figures = append(s.Figures, figure{ID: "churn", Title: "Left out of the comparison", Label: "Why", Columns: []string{"Domains"}, Plain: true,
+		s.Figures = append(s.Figures, figure{ID: "churn", Title: "Left out of the comparison", Label: "Why", Columns: []string{"Sites"}, Plain: true, Folded: true,
 			Lines: []line{
 				countLine("Joined the list", g.Joined), countLine("Left the list", g.Left),
 				countLine("No website, or not seen in full, in the first run or the last", g.Shared-g.Sites),

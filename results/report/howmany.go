@@ -63,13 +63,17 @@ func adoption(r *Report) string {
 		return fmt.Sprintf("The sample has %s, and favours the top ranks: the estimate weights each rank band by its size.",
 			plain.Count(n.Serving, "publishing site"))
 	case share.Estimate == nil:
-		return "No site gave a conclusive answer on every route, so there is no share to report."
+		return "No site was seen in full, so there is no share to report."
 	}
-	sentence := fmt.Sprintf("Of the %s seen on every route tried, %s published: %s", plain.Count(share.Of, "site"), plain.Number(share.Count), share.percent())
-	if handPicked(r) || share.Count == share.Of {
-		return sentence + "."
+	figure := share.percent()
+	if !handPicked(r) && share.Count < share.Of {
+		figure += " (95% interval " + share.interval() + ")"
 	}
-	return sentence + " (95% interval " + share.interval() + ")."
+	if partly := n.Serving - share.Count; partly > 0 {
+		return fmt.Sprintf("Of the %s, we saw %s only in part and %s in full. A fair share counts only the sites seen in full, publishers or not: %s, or %s.",
+			plain.Count(n.Serving, "publisher"), plain.Number(partly), plain.Number(share.Count), share.fraction(), figure)
+	}
+	return fmt.Sprintf("Of the %s seen in full, %s published: %s.", plain.Count(share.Of, "site"), plain.Number(share.Count), figure)
 }
 
 // underHeadline are the sentences that say how sure the count is, and what it is a count of.
@@ -94,7 +98,7 @@ func underHeadline(r *Report) []string {
 	}
 	if u := r.Units; u.Hosts > 0 {
 		all = append(all, fmt.Sprintf("The %s found to publish %s %s, once a site's several names, redirects, copies and each platform's template count as one.",
-			plain.Count(u.Hosts, "host"), english.PluralWord(u.Hosts, "is", "come to"), plain.Count(u.Independent, "independent publisher")))
+			plain.Count(u.Hosts, hostWord(r)), english.PluralWord(u.Hosts, "is", "come to"), plain.Count(u.Independent, "independent publisher")))
 	}
 	if l := r.Listed; l != nil {
 		all = append(all, fmt.Sprintf("Of %s, %s published; each counts for its listed site. Tables of domains probed include the guesses.",
@@ -106,20 +110,50 @@ func underHeadline(r *Report) []string {
 	return all
 }
 
+// hostWord is "site", unless a site may have several names in the run.
+func hostWord(r *Report) string {
+	if r.Listed != nil {
+		return "name"
+	}
+	return "site"
+}
+
 // shareTile is the share that the page shows in large type.
 type shareTile struct{ Title, Share, Note string }
 
 func tileOf(r *Report) shareTile {
 	_, share := r.counted()
-	tile := shareTile{Title: "Publish, of the sites seen in full"}
+	tile := shareTile{Title: "Share that publish", Note: plain.Number(share.Count) + " of the " + plain.Count(share.Of, "site") + " seen in full"}
 	if r.Run.List.Stratified() && r.FrameEstimate != nil {
-		share, tile.Title = r.FrameEstimate.share(), "Publish, of the whole list (estimated)"
+		share, tile.Note = r.FrameEstimate.share(), "estimated for the whole list"
 	}
-	switch tile.Share, tile.Note = share.percent(), "95% interval "+share.interval(); {
+	switch tile.Share = share.percent(); {
 	case share.Estimate == nil:
-		tile.Note = "no site was fully seen"
-	case handPicked(r) || share.interval() == noNumber:
-		tile.Note = share.fraction()
+		tile.Note = "no site was seen in full"
+	case !handPicked(r) && share.interval() != noNumber:
+		tile.Note += "; 95% interval " + share.interval()
 	}
 	return tile
+}
+
+func howManySection(r *Report) section {
+	n, share := r.counted()
+	s := section{ID: "how-many", Title: "How many publish, and how sure is that?",
+		Lead: "A site can publish in several ways, called routes, such as a file at a fixed address or a link in its home page. " +
+			"It was seen in full if every route that we tried gave a clear yes or no. A site that refused us or did not answer could not be seen: " +
+			"it may or may not publish, so the number found is a minimum."}
+	if !handPicked(r) && share.Of > 0 {
+		s.Lead += " A 95% interval is the margin that chance alone leaves; it does not cover the unseen."
+	}
+	s.Lead += " The figures describe this list, and not the whole web."
+	status := figure{ID: "status", Title: "Every site probed", Label: "What we found", Columns: []string{"Sites"}, Empty: noneProbed,
+		Note: "These add up to the " + plain.Count(n.total(), "site") + " probed."}
+	if n.total() > 0 {
+		status.Lines = []line{
+			countLine("Publish", n.Serving), countLine("Do not publish", n.NotServing).in(toneQuiet), countLine("Could not be seen", n.Unknown).in(toneUnseen),
+			countLine("No website", n.NoSite).in(toneQuiet), countLine("Opted out (asked not to be probed)", n.OptedOut).in(toneQuiet),
+		}
+	}
+	s.Figures = []figure{status}
+	return s
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -9,7 +10,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -18,6 +18,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/enum"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/explain"
 )
@@ -67,35 +68,44 @@ const shownEntries = 25
 
 type page struct {
 	*Report
-	Site             Site
-	Policy           string
-	Style            template.CSS
-	Script           template.JS
-	Notices          []string
-	Adoption, Caveat string
-	Tile             shareTile
-	Counted          Statuses
-	Sites            int
-	Sections         []pageSection
-	Facts            []fact
-	Directory        pageDirectory
+	Site        Site
+	Policy      string
+	Style       template.CSS
+	Script      template.JS
+	Title, Lede string
+	// Notices stand above the title, and Certainty under the tiles.
+	Notices, Certainty        []string
+	Methods, Citation, Caveat string
+	Tile                      shareTile
+	Counted                   Statuses
+	Sites                     int
+	// Sections answer the reader's questions, and Diagnostics are folded away.
+	Sections, Diagnostics []pageSection
+	Facts                 []fact
+	Directory             pageDirectory
 }
 
 type pageSection struct {
 	section
-	Charts []chart
+	Charts, FoldedCharts []chart
 }
 
 // pageDirectory holds the publishers by column, which is shorter than by row.
 type pageDirectory struct {
-	Domains      []string `json:"domains"`
-	Ranks        []uint32 `json:"ranks"`
-	Entries      []int    `json:"entries"`
-	Routes       []string `json:"routes"`
-	Origins      []Origin `json:"origins"`
-	ChunkSize    int      `json:"chunkSize"`
-	Details      []string `json:"details"`
-	Observations []string `json:"observations"`
+	Domains []string `json:"domains"`
+	Ranks   []uint32 `json:"ranks"`
+	Entries []int    `json:"entries"`
+	Routes  []string `json:"routes"`
+	Origins []Origin `json:"origins"`
+	// Unicode has the readable form of each internationalised name among Domains.
+	Unicode map[string]string `json:"unicode"`
+	Others  pageOthers        `json:"others"`
+	// RouteWords and Faults put the codes in Routes and in the evidence into words.
+	RouteWords   map[string]string        `json:"routeWords"`
+	Faults       map[string]explain.Fault `json:"faults"`
+	ChunkSize    int                      `json:"chunkSize"`
+	Details      []string                 `json:"details"`
+	Observations []string                 `json:"observations"`
 }
 
 type pageDetail struct {
@@ -105,8 +115,17 @@ type pageDetail struct {
 
 // pageEvidence is one publisher's record, and the same in words.
 type pageEvidence struct {
-	Record *evidence.Observation `json:"record"`
-	Tries  []explain.Try         `json:"tries"`
+	Record   *evidence.Observation  `json:"record"`
+	Tries    []explain.Try          `json:"tries"`
+	Findings []results.FindingCount `json:"findings"`
+}
+
+func newPageEvidence(row *results.Row, o *evidence.Observation, method results.Method) pageEvidence {
+	e := pageEvidence{Record: o, Tries: explain.Tries(o, method)}
+	if row.Quality != nil {
+		e.Findings = row.Quality.Findings
+	}
+	return e
 }
 
 // WriteHTML writes the report as one page that needs no network. Each publisher's evidence names
@@ -119,9 +138,11 @@ func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 	if err != nil {
 		return err
 	}
+	under := underHeadline(r)
 	p := page{
 		Report: r, Site: site, Policy: ContentSecurityPolicy(), Style: template.CSS(Stylesheet), Script: template.JS(script),
-		Notices: notices(r), Adoption: strings.Join(underHeadline(r), " "), Caveat: intervalCaveat,
+		Notices: notices(r), Title: title(r), Lede: under[0], Certainty: under[1:],
+		Methods: methodsParagraph(r), Citation: citation(r), Caveat: intervalCaveat,
 		Tile: tileOf(r), Facts: facts(r), Directory: directory,
 	}
 	p.Counted, _ = r.counted()
@@ -129,15 +150,32 @@ func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 	for _, s := range sections(r) {
 		shown := pageSection{section: s}
 		for _, f := range s.Figures {
-			shown.Charts = append(shown.Charts, newChart(f, r))
+			if c := newChart(f, r); f.Folded {
+				shown.FoldedCharts = append(shown.FoldedCharts, c)
+			} else {
+				shown.Charts = append(shown.Charts, c)
+			}
 		}
-		p.Sections = append(p.Sections, shown)
+		if s.Folded {
+			p.Diagnostics = append(p.Diagnostics, shown)
+		} else {
+			p.Sections = append(p.Sections, shown)
+		}
 	}
 	return pageTemplate().Execute(w, p)
 }
 
 func directoryOf(r *Report) (d pageDirectory, err error) {
-	d = pageDirectory{ChunkSize: chunkSize, Observations: r.observations}
+	d = pageDirectory{ChunkSize: chunkSize, Observations: r.observations, Unicode: map[string]string{}, RouteWords: map[string]string{}, Faults: map[string]explain.Fault{}}
+	if d.Others, err = r.others.pack(r); err != nil {
+		return d, err
+	}
+	for route := range evidence.RouteCount {
+		d.RouteWords[route.String()] = route.Label()
+	}
+	for _, f := range r.Quality.Findings {
+		d.Faults[f.Code] = explain.Finding(f.Code)
+	}
 	documents := make(map[evidence.Digest][]Entry, len(r.Documents))
 	for _, document := range r.Documents {
 		documents[document.SHA256] = document.Entries
@@ -147,6 +185,9 @@ func directoryOf(r *Report) (d pageDirectory, err error) {
 		p := &r.Publishers[i]
 		d.Domains, d.Ranks, d.Entries = append(d.Domains, p.Domain), append(d.Ranks, p.Rank), append(d.Entries, p.Entries)
 		d.Routes, d.Origins = append(d.Routes, enum.Join(p.Routes(), " ")), append(d.Origins, p.Origin)
+		if readable := unicodeName(p.Domain); readable != "" {
+			d.Unicode[p.Domain] = readable
+		}
 		details.add(pageDetail{p, identifiers(p, documents)})
 	}
 	d.Details, err = details.finish()
@@ -173,9 +214,14 @@ const chunkSize = 128
 // gzipLevel packs a tenth smaller than the default. The best level takes twice as long for little more.
 const gzipLevel = 8
 
+// quickGzipLevel is for names, which a higher level hardly shrinks.
+const quickGzipLevel = 2
+
 // chunker packs values as JSON arrays, in gzip and base64. A page with 50,000 publishers stays
 // small that way, and a browser reads only the chunk that is asked for.
 type chunker[T any] struct {
+	// level is gzipLevel unless set.
+	level   int
 	pending []T
 	chunks  []string
 	packer  *gzip.Writer
@@ -191,7 +237,7 @@ func (c *chunker[T]) add(value T) {
 func (c *chunker[T]) pack() {
 	var packed bytes.Buffer
 	if c.packer == nil {
-		c.packer, _ = gzip.NewWriterLevel(nil, gzipLevel) // The level is valid.
+		c.packer, _ = gzip.NewWriterLevel(nil, cmp.Or(c.level, gzipLevel)) // The level is valid.
 	}
 	c.packer.Reset(&packed)
 	c.err = errors.Join(c.err, json.MarshalWrite(c.packer, c.pending, jsontext.AllowInvalidUTF8(true)), c.packer.Close())

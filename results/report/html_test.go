@@ -8,8 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,16 +61,12 @@ func writeMadeUp(t testing.TB, path string, first, size, every int) (*store.Stor
 
 func openFile(t testing.TB, r *Report) *browsertest.Page {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "report.html")
-	if err := os.WriteFile(path, []byte(written(t, WriteHTML, r)), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	return browsertest.Open(t, "file://"+path)
+	return browsertest.Open(t, fileURL(t, r))
 }
 
 func downloads(t *testing.T, page *browsertest.Page, selector string) (files [][][]string) {
 	t.Helper()
-	for _, url := range browsertest.Eval[[]string](page, `[...document.querySelectorAll("`+selector+` a[download]")].map(a => a.href)`) {
+	for _, url := range browsertest.Eval[[]string](page, `[...document.querySelectorAll("`+selector+` a[download$='.csv']")].map(a => a.href)`) {
 		_, encoded, _ := strings.Cut(url, ",")
 		records, err := csv.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))).ReadAll()
 		if err != nil {
@@ -93,7 +87,7 @@ func TestPage(t *testing.T) {
 	page := openFile(t, r)
 	equal(t, "headline", page.Text("h1"), r.Headline)
 	contains(t, page.Text(".notice"), "SIMULATED")
-	equal(t, "the status chart's data", downloads(t, page, "#status")[0][:2], [][]string{{"Status", "Domains", "Note"}, {"Serving", "300", "simulated"}})
+	equal(t, "the status chart's data", downloads(t, page, "#status")[0][:2], [][]string{{"What we found", "Sites", "Note"}, {"Publish", "300", "simulated"}})
 
 	equal(t, "rows", page.Text("#matches"), "1 to 50 of 300")
 	page.Click("#next")

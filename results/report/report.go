@@ -31,7 +31,9 @@ type Report struct {
 	// Method describes CountedAs.
 	Method    string `json:"method"`
 	UserAgent string `json:"user_agent"`
-	Totals    Totals `json:"totals"`
+	// UserAgents is set for a refresh, and adds those of the runs whose rows it keeps. Only Build fills it in.
+	UserAgents []string `json:"user_agents,omitempty"`
+	Totals     Totals   `json:"totals"`
 	// Serving has the most entries first, and ties in list order.
 	Serving []Serving `json:"serving"`
 	// These four and Serving name each row once. They are nil if NamesOmitted.
@@ -75,6 +77,8 @@ type Report struct {
 	Relations *Split  `json:"link_relations,omitzero"`
 	Ranks     []Group `json:"rank_bands"`
 	TLDs      []Group `json:"tlds"`
+	// TLDsByPublishers has the most publishers first, where TLDs has the most domains.
+	TLDsByPublishers []Group `json:"tlds_by_publishers"`
 	// Breakdowns has one for each of Options.By.
 	Breakdowns []Breakdown `json:"by,omitempty"`
 	Types      Types       `json:"entry_types"`
@@ -94,6 +98,8 @@ type Report struct {
 
 	// observations has a chunk for each chunkSize publishers, if Options.Evidence asked for them.
 	observations []string
+	// others names the sites that do not publish, if Options.Evidence asked for them.
+	others otherSites
 }
 
 // Totals counts domains by what the two well-known paths gave.

@@ -208,7 +208,7 @@ func TestAnEmptyDenominatorHasNoNumber(t *testing.T) {
 	for _, s := range []*site{waiting, storetest.Failing("slow.test", evidence.Timeout)} {
 		r := reportOn(t, record(results.Full), s)
 		equal(t, "adoption", r.AllRoutes.Adoption, Share{})
-		contains(t, written(t, WriteText, r), "no share to report", "0 of 0 – –")
+		contains(t, written(t, WriteText, r), "no share to report", "nothing to count")
 		contains(t, written(t, WriteJSON, r), `"serving": [], "not_serving": []`, `"adoption": { "count": 0, "of": 0 }`)
 	}
 }

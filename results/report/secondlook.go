@@ -56,8 +56,8 @@ func secondLookSentences(r *Report) (sentences []string) {
 // secondLookFigures has no figure for a run that asked nobody again.
 func secondLookFigures(r *Report) []figure {
 	f := figure{
-		ID: "second-look", Title: "Failures asked again", Label: "Status and reason at first",
-		Columns: []string{"Domains", "Recovered later"}, ShareOf: "Recovered, of sample",
+		ID: "second-look", Title: "Failures asked again", Label: "What we found at first",
+		Columns: []string{"Sites", "Recovered later"}, ShareOf: "Recovered, of sample",
 	}
 	looks := slices.SortedFunc(slices.Values(r.Run.SecondLooks), func(a, b results.SecondLook) int {
 		return cmp.Or(b.Domains-a.Domains, cmp.Compare(a.Status, b.Status), cmp.Compare(a.Reason, b.Reason))
@@ -71,13 +71,13 @@ func secondLookFigures(r *Report) []figure {
 			later += round.Recovered
 		}
 		f.Lines = append(f.Lines, line{
-			Label: look.Status.String() + ", " + look.Reason.String(), Counts: []int{look.Domains, later},
+			Label: verdictWords(look.Status, look.Reason), Counts: []int{look.Domains, later},
 			Share: newShare(look.Rounds[0].Recovered, look.Rounds[0].Asked), Tone: toneUnseen,
 		})
 	}
 	if len(f.Lines) == 0 {
 		return nil
 	}
-	f.Note = strings.Join(append(secondLookSentences(r), "Every other figure includes what these looks found."), " ")
+	f.Note = strings.Join(append(secondLookSentences(r), "A site has recovered if the new answer changed what we found. Every other figure includes what these looks found."), " ")
 	return []figure{f}
 }

@@ -3,11 +3,13 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/ardprobe/ardprobe/internal/enum"
+	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/explain"
 )
 
@@ -15,6 +17,8 @@ import (
 type section struct {
 	ID, Title, Lead string
 	Figures         []figure
+	// Folded sections hold diagnostics, which the page shows on request.
+	Folded bool
 }
 
 // figure is a table whose lines may each end in a share.
@@ -31,6 +35,10 @@ type figure struct {
 	Series bool
 	// Curve, if set, draws the lines' shares as a line chart.
 	Curve *curve
+	// Steps draws each line but the first and last as the change from the line before.
+	Steps bool
+	// Folded is as for a section.
+	Folded bool
 	// Plain asks for no bars.
 	Plain bool
 	// NoInterval says that chance has no part in the shares.
@@ -50,8 +58,10 @@ type line struct {
 type tone string
 
 const (
-	toneUnseen tone = "unseen"
-	toneQuiet  tone = "quiet"
+	toneUnseen  tone = "unseen"
+	toneQuiet   tone = "quiet"
+	toneAdds    tone = "adds"
+	toneRemoves tone = "removes"
 )
 
 func (l line) in(t tone) line {
@@ -65,31 +75,68 @@ const shownLabels = 12
 // fewHours read better as a table than as a chart over time.
 const fewHours = 6
 
+// shownTLDs is the most TLDs that people are shown, if that many have a publisher.
+const shownTLDs = 30
+
+const noneProbed = "No site has been probed."
+
+// sections answers the reader's questions first.
 func sections(r *Report) []section {
-	return withoutIdleIntervals(r, append(append(breakdownSections(r), claimSections(r)...), []section{
-		{"routes", "How sites publish",
-			"Each route has its own denominator: the domains on which it gave a conclusive answer.",
-			routeFigures(r)},
-		{"who", "Who publishes", "Shares are of the domains in each group that were seen on every route tried.", []figure{
-			groupFigure("rank", "By rank", "Rank", r.Ranks, "The list has no ranks."),
-			groupFigure("tld", "By top-level domain", "TLD", foldGroups(r.TLDs, shownLabels), "No domain has been probed."),
-		}},
-		{"seen", "What the probe could see",
-			"A site that blocked the probe or did not answer may or may not publish. It is never counted as one that does not.",
-			append(coverageFigures(r), secondLookFigures(r)...)},
-		differSection(r),
-		{"what", "What they publish", "Serving a manifest says nothing of whether it is valid, or can be trusted.", []figure{
-			ladderFigure(r), findingFigure(r),
-			typeFigure("types", "Entry types, normalised", r.Types.Normalised),
-			typeFigure("raw-types", "Entry types, as written", r.Types.Raw),
-			siblingFigure(r),
-		}},
-		growthSection(r),
-	}...))
+	all := slices.Concat([]section{howManySection(r)}, breakdownSections(r), claimSections(r), []section{
+		differSection(r), whoSection(r), growthSection(r),
+		{ID: "routes", Title: "How sites publish", Folded: true, Figures: routeFigures(r),
+			Lead: "A route is one way to publish. Each route's share is of the sites on which it gave a clear yes or no."},
+		{ID: "what", Title: "What they publish", Folded: true,
+			Lead: "Publishing a manifest says nothing of whether it is valid, or can be trusted. An entry is one agent, tool or API in a manifest.",
+			Figures: slices.Concat([]figure{ladderFigure(r)}, findingFigures(r), []figure{
+				typeFigure("types", "Kinds of entry, with spellings merged", r.Types.Normalised),
+				typeFigure("raw-types", "Kinds of entry, as written", r.Types.Raw),
+				siblingFigure(r),
+			})},
+		{ID: "seen", Title: "What we could not see", Folded: true, Figures: append(coverageFigures(r), secondLookFigures(r)...),
+			Lead: "A site that refused us or did not answer may or may not publish. It is never counted as one that does not."},
+	})
+	for _, s := range all {
+		for i := range s.Figures {
+			s.Figures[i].dropIfBlank()
+		}
+	}
+	return withoutIdleIntervals(r, all)
 }
 
+// dropIfBlank empties a table in which every share is of nothing.
+func (f *figure) dropIfBlank() {
+	hasNews := func(l line) bool {
+		return l.Share.Of > 0 || l.Missing != "" || slices.ContainsFunc(l.Counts, func(n int) bool { return n > 0 })
+	}
+	if f.ShareOf != "" && len(f.Lines) > 0 && !slices.ContainsFunc(f.Lines, hasNews) {
+		f.Lines, f.Empty = nil, "There is nothing to count here."
+	}
+}
+
+func whoSection(r *Report) section {
+	s := section{ID: "who", Title: "Who publishes?", Lead: groupLead}
+	if len(r.Publishers) == 0 {
+		s.Lead = "No publisher was found, so there are no groups to compare."
+		return s
+	}
+	if len(r.Ranks) > 0 {
+		s.Figures = append(s.Figures, groupFigure("rank", "By rank on the list", "Rank", r.Ranks, ""))
+	}
+	publishing := 0
+	for _, g := range r.TLDsByPublishers {
+		publishing += min(g.Serving, 1)
+	}
+	groups := foldGroups(r.TLDsByPublishers, min(max(publishing, shownLabels), shownTLDs))
+	tlds := groupFigure("tld", "By top-level domain (TLD), the ending of the name", "TLD", groups, noneProbed)
+	tlds.Note = "Those with the most publishers come first. " + tlds.Note
+	s.Figures = append(s.Figures, tlds)
+	return s
+}
+
+const groupLead = "Each share is of the sites in that group that were seen in full."
+
 func coverageFigures(r *Report) []figure {
-	n := r.AllRoutes.Statuses
 	named := func(shares []Named, label func(string) string) (lines []line) {
 		for _, share := range shares {
 			lines = append(lines, line{Label: label(share.Name), Share: share.Share, Tone: toneUnseen})
@@ -97,42 +144,50 @@ func coverageFigures(r *Report) []figure {
 		return lines
 	}
 	hour := strings.NewReplacer("T", " ", ":00Z", "").Replace
-	const none = "No domain has been probed."
+	obstacle := func(code string) string {
+		var reason evidence.Reason
+		if reason.UnmarshalText([]byte(code)) != nil {
+			return code
+		}
+		return capital(explain.Obstacle(reason))
+	}
 	return []figure{
-		{ID: "status", Title: "Every domain probed", Label: "Status", Columns: []string{"Domains"}, Lines: []line{
-			countLine("Serving", n.Serving), countLine("Not serving", n.NotServing).in(toneQuiet), countLine("Could not be seen", n.Unknown).in(toneUnseen),
-			countLine("No website", n.NoSite).in(toneQuiet), countLine("Opted out", n.OptedOut).in(toneQuiet),
-		}},
 		{ID: "unseen-reason", Title: "Not seen, by reason", Label: "Reason", ShareOf: "Not seen, of probed",
-			Lines: named(r.Unseen.ByReason, strings.Clone), Empty: "No domain went unseen."},
+			Lines: named(r.Unseen.ByReason, obstacle), Empty: "No site went unseen."},
 		{ID: "unseen-hour", Title: "Not seen, by hour", Label: "Hour (UTC)", ShareOf: "Not seen, of probed",
-			Lines: named(r.Unseen.ByHour, hour), Empty: none, Series: len(r.Unseen.ByHour) > fewHours},
+			Lines: named(r.Unseen.ByHour, hour), Empty: noneProbed, Series: len(r.Unseen.ByHour) > fewHours},
 		{ID: "unseen-worker", Title: "Not seen, by worker", Label: "Worker", ShareOf: "Not seen, of probed",
-			Lines: named(r.Unseen.ByWorker, strings.Clone), Empty: none},
+			Lines: named(r.Unseen.ByWorker, strings.Clone), Empty: noneProbed,
+			Note: "A worker is one of our probing processes. If one misses far more than the others, the fault is probably ours."},
 	}
 }
+
+// capital is for our own words, which start with an ASCII letter.
+func capital(words string) string { return strings.ToUpper(words[:1]) + words[1:] }
 
 func countLine(label string, counts ...int) line { return line{Label: label, Counts: counts} }
 
 func unitFigure(r *Report) figure {
 	u := r.Units
-	return figure{ID: "units", Title: "By unit", Label: "Unit", Columns: []string{"Count"},
-		Note: "Independent publishers counts each registrable domain once, a redirect as its target, a copy as its original and each template once.",
+	hosts := capital(hostWord(r)) + "s"
+	return figure{ID: "units", Title: "What is counted", Label: "Unit", Columns: []string{"Count"}, Folded: true,
+		Note: "A registered domain joins names such as example.com and docs.example.com. Independent publishers counts each of those once, " +
+			"a redirect as its target, a copy as its original and each template once. An entry is one agent, tool or API in a manifest.",
 		Lines: []line{
-			countLine("Hosts", u.Hosts),
-			countLine("Hosts that only redirect to another site", u.Redirecting).in(toneQuiet),
-			countLine("Hosts that only serve a template", u.Templated).in(toneQuiet),
-			countLine("Hosts that only copy another site", u.Copying).in(toneQuiet),
-			countLine("Registrable domains", u.RegistrableDomains),
+			countLine(hosts+" that publish", u.Hosts),
+			countLine("Of those, only by a redirect to another site", u.Redirecting).in(toneQuiet),
+			countLine("Of those, only a template", u.Templated).in(toneQuiet),
+			countLine("Of those, only a copy of another site", u.Copying).in(toneQuiet),
+			countLine("Registered domains", u.RegistrableDomains),
 			countLine("Independent publishers", u.Independent),
-			countLine("Distinct documents", u.Documents),
+			countLine("Distinct manifests", u.Documents),
 			countLine("Distinct entries", u.Entries),
 		}}
 }
 
 func templateFigure(r *Report) figure {
-	f := figure{ID: "templates", Title: "Templates", Label: "Served by", Columns: []string{"Entries", "Sites"},
-		Note:  fmt.Sprintf("A template is one document on %d or more sites, apart from each site's own name and any number.", templateSites) + leftOut(len(r.Templates)),
+	f := figure{ID: "templates", Title: "Templates", Folded: true, Label: "Published by", Columns: []string{"Entries", "Sites"},
+		Note:  fmt.Sprintf("A template is one manifest on %d or more sites, apart from each site's own name and any number.", templateSites) + leftOut(len(r.Templates)),
 		Empty: "No template was found."}
 	for _, t := range shown(r.Templates) {
 		label := strings.Join(t.Examples, ", ")
@@ -156,7 +211,8 @@ func leftOut(all int) string {
 func routeFigures(r *Report) []figure {
 	untried := notMeasured + ": not part of the method " + r.CountedAs.String()
 	routes := figure{ID: "by-route", Title: "By route", Label: "Route", Columns: []string{"Broken", "Not seen"}, ShareOf: "Found, of seen",
-		Note: "Broken: the site tries to publish this way, and it does not work."}
+		Note: "The first two are files at fixed (“well-known”) addresses. The others point to a manifest, or hold one: in the home page (JSON-LD is data inside a page), " +
+			"in robots.txt (a site's rules for crawlers) or in DNS (the directory of domain names). Broken: the site tries to publish this way, and it does not work."}
 	for _, route := range r.Routes {
 		l := line{Label: route.Route.Title(), Missing: untried}
 		if r.CountedAs.Tries(route.Route) {
@@ -165,18 +221,26 @@ func routeFigures(r *Report) []figure {
 		routes.Lines = append(routes.Lines, l)
 	}
 	overlap := figure{ID: "overlap", Title: "Routes used together", Label: "Exactly these routes", ShareOf: "Publishers",
-		Note: "Among publishers seen on every route tried." + leftOut(len(r.Overlap)), Empty: "No publisher was seen on every route."}
+		Note: "Among publishers seen in full." + leftOut(len(r.Overlap)), Empty: "No publisher was seen in full."}
 	for _, o := range shown(r.Overlap) {
-		overlap.Lines = append(overlap.Lines, line{Label: enum.Join(o.Routes, " + "), Share: o.Share})
+		overlap.Lines = append(overlap.Lines, line{Label: routeLabels(o.Routes, " + "), Share: o.Share})
 	}
-	paths := figure{ID: "paths", Title: "New path and old", Label: "Path", ShareOf: "Publishers",
-		Note: "Among publishers at a well-known path, where both paths were seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}
-	relations := figure{ID: "relations", Title: "New link relation and old", Label: "Relation", ShareOf: "Publishers",
-		Note: "Among publishers by link.", Empty: "Links were " + untried + "."}
+	paths := figure{ID: "paths", Title: "New file name and old", Label: "File", ShareOf: "Publishers",
+		Note: "ai-catalog.json is the older name. Among publishers of either file, where both could be seen.", Lines: r.Paths.lines("ard.json only", "Both", "ai-catalog.json only")}
+	relations := figure{ID: "relations", Title: "New link name and old", Label: "Link", ShareOf: "Publishers",
+		Note: "“ai-catalog” is the older name. Among publishers by link.", Empty: "Links were " + untried + "."}
 	if r.Relations != nil {
 		relations.Lines = r.Relations.lines(`rel="ard"`, "Both", `rel="ai-catalog"`)
 	}
 	return []figure{routes, overlap, paths, relations}
+}
+
+func routeLabels(routes []evidence.Route, separator string) string {
+	labels := make([]string, len(routes))
+	for i, route := range routes {
+		labels[i] = route.Label()
+	}
+	return strings.Join(labels, separator)
 }
 
 func (s *Split) lines(current, both, older string) []line {
@@ -184,16 +248,30 @@ func (s *Split) lines(current, both, older string) []line {
 }
 
 func groupFigure(id, title, label string, groups []Group, empty string) figure {
-	f := figure{ID: id, Title: title, Label: label, Columns: []string{"Domains", "Serving", "Not seen"}, ShareOf: "Of those seen", Empty: empty}
+	f := figure{ID: id, Title: title, Label: label, ShareOf: "Publish, of seen in full", Empty: empty,
+		Columns: []string{"Sites", "Publish", "Not seen", "Do not publish", "No website, opted out"},
+		Note:    "The four columns after “Sites” add up to it."}
+	partly := 0
 	for _, g := range groups {
-		f.Lines = append(f.Lines, line{Label: g.Name, Counts: []int{g.Domains, g.Serving, g.Unknown}, Share: g.Adoption})
+		without := g.Adoption.Of - g.Adoption.Count
+		partly += g.Serving - g.Adoption.Count
+		f.Lines = append(f.Lines, line{Label: g.Name, Share: g.Adoption,
+			Counts: []int{g.Domains, g.Serving, g.Unknown, without, g.Domains - g.Serving - g.Unknown - without}})
+	}
+	if partly > 0 {
+		f.Note += " The shares leave out " + plain.Count(partly, "publisher") + " that we saw only in part."
 	}
 	return f
 }
 
 func ladderFigure(r *Report) figure {
-	f := figure{ID: "ladder", Title: "The adoption ladder", Label: "Rung", Columns: []string{"Unverifiable", "Not measured"},
-		ShareOf: "Passed, of graded", Note: "Each publisher is graded on each rung by itself."}
+	f := figure{ID: "ladder", Title: "Checks that publishers pass", Label: "Check", Columns: []string{"Could not tell", "Not checked"},
+		ShareOf: "Passed, of checked", Empty: "No publisher was found.",
+		Note: "Each check stands by itself. Valid: it has no error under the ARD specification. Speaks for its own domain: an entry is in the site's own name. " +
+			"Artifacts are the files that entries point to, and resolve if they can be fetched. A signature proves who wrote an entry."}
+	if len(r.Publishers) == 0 {
+		return f
+	}
 	for _, rung := range r.Quality.Ladder {
 		l := line{Label: explain.Rung(rung.Rung), Missing: notMeasured}
 		if rung.Passed+rung.Failed+rung.Unverifiable > 0 {
@@ -204,20 +282,31 @@ func ladderFigure(r *Report) figure {
 	return f
 }
 
-func findingFigure(r *Report) figure {
-	f := figure{ID: "findings", Title: "The commonest findings", Label: "Finding", Columns: []string{"Occurrences"}, ShareOf: "Publishers",
-		Note: "Among publishers whose documents were validated." + leftOut(len(r.Quality.Findings)), Empty: "The validator found nothing."}
-	if r.Quality.Validated == 0 {
-		f.Empty = "Findings were " + notMeasured + ": no document was validated."
+// findingFigures keeps errors apart from what is only advice.
+func findingFigures(r *Report) []figure {
+	table := func(id, title, note string, errors bool) figure {
+		found := slices.DeleteFunc(slices.Clone(r.Quality.Findings), func(f Finding) bool {
+			return (explain.Finding(f.Code).Severity == finding.Error) != errors
+		})
+		f := figure{ID: id, Title: title, Label: "Fault (and its code)", Columns: []string{"Occurrences"}, ShareOf: "Publishers, of checked",
+			Note: note + leftOut(len(found)), Empty: "None was found."}
+		if r.Quality.Validated == 0 {
+			f.Empty = "They were " + notMeasured + ": no document was validated."
+		}
+		for _, fault := range shown(found) {
+			f.Lines = append(f.Lines, line{Label: explain.Finding(fault.Code).Words + " (" + fault.Code + ")", Counts: []int{fault.Occurrences}, Share: fault.Publishers})
+		}
+		return f
 	}
-	for _, finding := range shown(r.Quality.Findings) {
-		f.Lines = append(f.Lines, line{Label: finding.Code, Counts: []int{finding.Occurrences}, Share: finding.Publishers})
+	return []figure{
+		table("findings", "The commonest errors", "An error makes a manifest invalid, or breaks something that it points to.", true),
+		table("warnings", "The commonest warnings and notes", "These are advice: a manifest that has them is still valid.", false),
 	}
-	return f
 }
 
 func typeFigure(id, title string, types []Count) figure {
-	f := figure{ID: id, Title: title, Label: "Type", Columns: []string{"Distinct entries"}, Empty: "No entry was found."}
+	f := figure{ID: id, Title: title, Label: "Type", Columns: []string{"Distinct entries"}, Empty: "No entry was found.",
+		Note: "Each entry names its kind by a media type. MCP is a protocol for tools, and A2A one for agents."}
 	for _, t := range foldCounts(types, shownLabels) {
 		f.Lines = append(f.Lines, countLine(cmp.Or(t.Name, "(no type)"), t.Count))
 	}
@@ -225,7 +314,7 @@ func typeFigure(id, title string, types []Count) figure {
 }
 
 func siblingFigure(r *Report) figure {
-	f := figure{ID: "siblings", Title: "Sibling documents", Label: "Document", Columns: []string{"On ARD publishers"}, ShareOf: "Found, of seen",
+	f := figure{ID: "siblings", Title: "Other files for agents (sibling documents)", Label: "Document", Columns: []string{"On ARD publishers"}, ShareOf: "Found, of seen",
 		Empty: "Sibling documents were " + notMeasured + "."}
 	for _, s := range r.Siblings {
 		f.Lines = append(f.Lines, line{Label: s.Kind, Counts: []int{s.AmongPublishers.Count}, Share: s.Share})
@@ -260,8 +349,8 @@ func facts(r *Report) []fact {
 	return append(all,
 		fact{"Started", run.Started.UTC().Format(time.RFC3339)},
 		fact{"Finished", finished},
-		fact{"User-Agent", r.UserAgent},
-		fact{"Resolvers", cmp.Or(strings.Join(run.Resolvers, ", "), "not recorded")},
+		fact{"User-Agent", userAgents(r)},
+		fact{"DNS resolvers", cmp.Or(strings.Join(run.Resolvers, ", "), "not recorded")},
 		fact{"Program", fmt.Sprintf("ardprobe %s, %s", run.Version, run.Versions())},
 	)
 }

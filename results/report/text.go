@@ -65,6 +65,10 @@ func WriteText(w io.Writer, r *Report) error {
 	}
 	t.publishers(r)
 	t.heading("Method")
+	t.paragraph("", methodsParagraph(r))
+	t.WriteByte('\n')
+	t.paragraph("", "Cite as: "+citation(r))
+	t.WriteByte('\n')
 	t.paragraph("", r.Method)
 	t.WriteByte('\n')
 	t.paragraph("", intervalCaveat)
@@ -83,7 +87,7 @@ type text struct{ strings.Builder }
 
 func (t *text) opening(r *Report) {
 	// The headline stays on one line, so that it can be copied and searched for.
-	t.WriteString(plain.Line(r.Headline) + "\n")
+	t.WriteString(plain.Line(title(r)) + "\n")
 	for _, sentence := range underHeadline(r) {
 		t.WriteString(plain.Line(sentence) + "\n")
 	}

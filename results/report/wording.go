@@ -18,8 +18,8 @@ const (
 	// noNumber stands for a share with an empty denominator.
 	noNumber = "–"
 
-	intervalCaveat = "Each share counts only the domains on which every route behind it gave a conclusive answer, " +
-		"in numerator and denominator alike. A range beside it is a 95% Wilson interval, which allows for chance alone. " +
+	intervalCaveat = "A share counts only the sites that gave a clear answer on every route behind it, " +
+		"whether they publish or not. A range beside it is a 95% Wilson interval, which allows for chance alone. " +
 		"It does not cover the sites that blocked the probe, which may differ from the rest, and the list is no random " +
 		"sample of the web: the figures describe this list."
 )
@@ -38,6 +38,39 @@ func headline(r *Report) string {
 		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
 			plain.Number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), notLookedAt(n))
 	}
+	return markSimulated(r, sentence)
+}
+
+// title is the headline as people read it. JSON keeps "At least 0", so that its sentence has one form.
+func title(r *Report) string {
+	n, _ := r.counted()
+	if n.Serving > 0 || n.total() == 0 {
+		return r.Headline
+	}
+	list := "the list “" + r.Run.List.Name + "”"
+	if note := r.Run.ListNote(); note != "" {
+		list += " (" + note + ")"
+	}
+	probed := plain.Number(n.total()) + " probed"
+	if r.Partial {
+		probed += " so far"
+	}
+	var sentence string
+	switch n.NotServing {
+	case 0:
+		sentence = fmt.Sprintf("We could see no site on %s %s, so we cannot say whether any publishes", list, dates(r))
+	case 1:
+		sentence = fmt.Sprintf("The one site that we could see on %s did not publish %s when probed %s", list, published(r), dates(r))
+	default:
+		sentence = fmt.Sprintf("None of the %s that we could see on %s published %s when probed %s", plain.Count(n.NotServing, "site"), list, published(r), dates(r))
+	}
+	if n.NotServing < n.total() {
+		sentence += "; of the " + probed + ", " + notLookedAt(n)
+	}
+	return markSimulated(r, sentence+".")
+}
+
+func markSimulated(r *Report, sentence string) string {
 	if r.Simulated {
 		return "Simulated: " + strings.ToLower(sentence[:1]) + sentence[1:]
 	}
@@ -188,4 +221,9 @@ func (s Share) interval() string {
 	return strings.TrimSuffix(low, "%") + "–" + high
 }
 
-func (s Share) fraction() string { return plain.Number(s.Count) + " of " + plain.Number(s.Of) }
+func (s Share) fraction() string {
+	if s.Of == 0 {
+		return noNumber
+	}
+	return plain.Number(s.Count) + " of " + plain.Number(s.Of)
+}

@@ -18,12 +18,12 @@ type reportFiles struct {
 	figures    adoptionFigures
 }
 
-// reportOf keeps the reports of two runs at most: the latest, and the last other one asked for.
+// reportOf keeps the reports of two runs at most: the default, and the last other one asked for.
 func (s *server) reportOf(now *state, run *store.Run) *job[*reportFiles] {
 	// A report's trend rests on the other runs.
 	keyOf := func(run *store.Run) string { return run.Queue + " " + now.generation }
 	s.reports.keep(func(key string) bool {
-		return key == keyOf(run) || key == keyOf(now.latest) || run.ID == now.latest.ID && strings.HasSuffix(key, " "+now.generation)
+		return key == keyOf(run) || key == keyOf(now.reported) || run.ID == now.reported.ID && strings.HasSuffix(key, " "+now.generation)
 	})
 	return s.reports.start(s, keyOf(run), func(ctx context.Context) (*reportFiles, error) {
 		r, err := report.Build(ctx, s.store, run, report.Options{Evidence: true})
@@ -39,12 +39,15 @@ func (s *server) reportOf(now *state, run *store.Run) *job[*reportFiles] {
 	})
 }
 
-// reportFor gives the report of a finished run, or of the latest if id is empty.
+// reportFor gives the report of a finished run, or of the latest of a real list if id is empty.
 func (s *server) reportFor(ctx context.Context, id string) (*reportFiles, error) {
 	now := s.state.Load()
 	run, err := now.finished(id)
 	if err != nil {
 		return nil, err
+	}
+	if id == "" {
+		run = now.reported
 	}
 	return s.reportOf(now, run).wait(ctx)
 }

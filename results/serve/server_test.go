@@ -291,6 +291,19 @@ func TestNewRunsAppear(t *testing.T) {
 	}
 }
 
+func TestTheDefaultReportIsOfARealList(t *testing.T) {
+	t.Parallel()
+	db := sampleStore(t)
+	known := results.List{Name: results.PublishersList, Sources: []results.ListSource{{Name: results.PublishersList}}}
+	storetest.WriteSites(t, db, results.Run{List: known}, storetest.Publisher("shop.test", shopManifest))
+	s := serveStore(t, db, Options{})
+	for path, want := range map[string]string{"/report": "2 of 4 sites", "/report.json": "2 of 4 sites", "/report?run=2": "1 of 1 site"} {
+		if _, text, _ := s.ask("GET "+path, ""); !strings.Contains(text, "At least "+want) {
+			t.Errorf("%s lacks %q", path, want)
+		}
+	}
+}
+
 func TestPageTokensSurviveARunThatChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := serveStore(t, sampleStore(t), Options{})

@@ -104,7 +104,7 @@ func (s *server) domainTool(ctx context.Context, question domainQuestion) (*doma
 }
 
 type adoptionQuestion struct {
-	Run uint64 `json:"run,omitempty" jsonschema:"The number of a finished run; by default the latest"`
+	Run uint64 `json:"run,omitempty" jsonschema:"The number of a finished run; by default the latest that probed a list other than the known publishers"`
 }
 
 // adoptionFigures are the report's main figures, without its lists of domains.

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -30,6 +31,8 @@ type state struct {
 	runs []store.Run
 	// latest is the last finished run, and nil if there is none.
 	latest *store.Run
+	// reported is the run whose report is shown by default. It passes over runs of known publishers, where nearly all publish.
+	reported *store.Run
 	// generation changes when a run finishes or is pruned.
 	generation string
 	// unreadable says that the last read failed, so the other fields are from an earlier one.
@@ -57,6 +60,7 @@ func (s *server) readRuns() {
 	runs, err := s.store.Runs()
 	finished := runs.Finished()
 	next := &state{runs: runs, latest: finished.Latest()}
+	next.reported = cmp.Or(finished.Where(func(run *store.Run) bool { return !run.List.OfPublishers() }).Latest(), next.latest)
 	for _, run := range finished {
 		next.generation += run.Queue
 	}
@@ -147,13 +151,13 @@ func (s *server) retire(old *catalog) {
 	}
 }
 
-// prepare warms the caches with the latest run's list and report.
+// prepare warms the caches with the latest run's list, and the default report.
 func (s *server) prepare(now *state) {
 	s.lists.keep(func(digest string) bool {
 		return slices.ContainsFunc(now.runs, func(run store.Run) bool { return run.List.SHA256.String() == digest })
 	})
 	s.hashesOf(now.latest)
-	s.reportOf(now, now.latest)
+	s.reportOf(now, now.reported)
 }
 
 func (s *server) buildCatalog(now *state, old *catalog) (c *catalog, err error) {
