@@ -145,5 +145,5 @@ func TestARunKeepsItsListsColumns(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, output)
 	}
-	fleettest.Mentions(t, strings.Join(strings.Fields(string(output)), " "), "By Trade", "Tools 2 2 0 2 of 2", "Code 1 0 0 0 of 1")
+	fleettest.Mentions(t, strings.Join(strings.Fields(string(output)), " "), "By Trade", "Tools 2 2 0 0 0 2 of 2", "Code 1 0 0 1 0 0 of 1")
 }
