@@ -59,7 +59,7 @@ type keyAction struct {
 
 func openFirefox(t testing.TB) *firefox {
 	t.Helper()
-	program, profile := findBrowser(t, "firefox-esr", "firefox"), t.TempDir()
+	program, profile := findProgram(t, "firefox-esr", "firefox"), t.TempDir()
 	f := &firefox{t: t}
 	f.must(os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxPreferences), 0o666))
 	browser := exec.CommandContext(t.Context(), program, "--headless", "--marionette", "--no-remote", "--profile", profile)

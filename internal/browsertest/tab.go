@@ -1,7 +1,9 @@
 package browsertest
 
 import (
+	"bytes"
 	"encoding/json"
+	"os/exec"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -39,6 +41,18 @@ func InEach(t *testing.T, test func(*testing.T, Tab)) {
 	t.Helper()
 	t.Run("chromium", func(t *testing.T) { test(t, Open(t, "about:blank")) })
 	t.Run("firefox", func(t *testing.T) { test(t, openFirefox(t)) })
+}
+
+// TextOf returns the words of a PDF, as they are laid out. It needs pdftotext, as Open needs Chromium.
+func TextOf(t *testing.T, pdf []byte) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), findProgram(t, "pdftotext"), "-layout", "-", "-")
+	command.Stdin = bytes.NewReader(pdf)
+	text, err := command.Output()
+	if err != nil {
+		t.Fatal("pdftotext: ", err)
+	}
+	return string(text)
 }
 
 // Load implements Tab.

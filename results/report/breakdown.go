@@ -83,7 +83,7 @@ func breakdownSections(r *Report) []section {
 		}
 		column := plain.Line(b.Column)
 		f := groupFigure(fmt.Sprint("by-column-", i+1), "By "+column, column, groups, noneProbed)
-		f.Note = note + " " + f.Note
+		f.Note = strings.TrimSpace(note + " " + f.Note)
 		s.Figures = append(s.Figures, f)
 	}
 	return []section{s}

@@ -21,7 +21,7 @@ type chart struct {
 	// CSV and SVG are URLs that hold the figure's data and its picture, if it has one. File is their name, less the extension.
 	CSV, SVG template.URL
 	File     string
-	// Flags say that the figures are simulated, partial or recounted.
+	// Flags say that the figures are simulated, partial, of a sample by rank or recounted.
 	Flags []string
 }
 
@@ -152,7 +152,7 @@ func (f *figure) scale() float64 {
 	return min(1, math.Ceil(high/step)*step)
 }
 
-// csv carries the words "simulated", "partial" and "recount" on every line, since the file travels without its page.
+// csv carries the flags, such as "simulated", on every line, since the file travels without its page.
 func (f *figure) csv(r *Report) string {
 	head := append([]string{plain.Cell(f.Label)}, f.Columns...)
 	if f.ShareOf != "" {
@@ -190,6 +190,9 @@ func flags(r *Report) (words []string) {
 	}
 	if r.Partial {
 		words = append(words, "partial")
+	}
+	if r.Run.List.Stratified() {
+		words = append(words, "sample by rank")
 	}
 	if r.CountedAs != r.Run.Settings.Method || r.RecountRules != 0 {
 		words = append(words, "recount as "+r.CountedAs.String())

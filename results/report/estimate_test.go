@@ -115,7 +115,7 @@ func TestASampleOfEachBandIsWeighted(t *testing.T) {
 	equal(t, "bounds", *r.UnseenBounds, Bounds{rounded(95.0 / 910), rounded(455.0 / 910)})
 	equal(t, "the sample's own share", r.AllRoutes.Adoption, newShare(6, 14))
 	contains(t, r.Headline, "An estimated 185 of 910 sites", "20.3%; 95% interval")
-	contains(t, written(t, WriteHTML, r), "<dd>20.3%</dd><dd>estimated for the whole list")
+	contains(t, written(t, WriteHTML, r), "<dd>20.3%</dd><dd>estimated for the whole list", "estimated</dt><dd>185", `download="sample-by-rank-`)
 
 	// One sample of the whole list has one weight: 5 + 2 of 20.
 	run.List.Frame.PerBand = 0

@@ -93,8 +93,11 @@ func underHeadline(r *Report) []string {
 		if n.OptedOut > 0 {
 			why += " or opted out"
 		}
-		all = append(all, fmt.Sprintf("If none of the %s that %s publish, the share of %s is %s; if all do, %s.",
-			plain.Number(hidden), why, of, percent(b.Low), percent(b.High)))
+		sentence := fmt.Sprintf("If none of the %s that %s publish, the share of %s is %s; if all do, %s.", plain.Number(hidden), why, of, percent(b.Low), percent(b.High))
+		if hidden == 1 {
+			sentence = fmt.Sprintf("If the one site that %s does not publish, the share of %s is %s; if it does, %s.", why, of, percent(b.Low), percent(b.High))
+		}
+		all = append(all, sentence)
 	}
 	if u := r.Units; u.Hosts > 0 {
 		all = append(all, fmt.Sprintf("The %s found to publish %s %s, once a site's several names, redirects, copies and each platform's template count as one.",

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -167,6 +168,10 @@ func TestHostileTextStaysText(t *testing.T) {
 	} {
 		equal(t, harm, browsertest.Eval[bool](page, harm), false)
 	}
+	pictures := browsertest.Eval[[]string](page, `[...document.querySelectorAll("[download$='.svg']")].map(a => {
+		const svg = new DOMParser().parseFromString(atob(a.href.split(",")[1]), "image/svg+xml");
+		return String(svg.querySelector("parsererror, img, script")) })`)
+	equal(t, "faults in the SVG files", slices.Compact(pictures), []string{"null"})
 	for _, records := range downloads(t, page, "main") {
 		for _, record := range records {
 			if cell := record[0]; strings.HasPrefix(cell, "=") || strings.Contains(cell, ";@") {

@@ -184,10 +184,10 @@ func TestReadingThePage(t *testing.T) {
 		},
 		"paper has every publisher, and the evidence once": func(r reader) {
 			r.open("zapier.test")
-			r.JSON(`addEventListener("beforeprint", () => document.body.dataset.printed = [` + matching("#directory tbody tr") + ".length, " +
-				matching("#printed h3") + `.filter(h => h.textContent == "Manifests found").length, ` + matching(".fold:not([open])") + ".length])")
-			contains(r.t, string(r.Print()[:4]), "%PDF")
-			equal(r.t, "publishers, copies of the evidence and closed folds", r.text("document.body.dataset.printed"), "64,1,0")
+			paper := browsertest.TextOf(r.t, r.Print())
+			equal(r.t, "made-up publishers on paper", len(regexp.MustCompile(`maker\d+\.small\d+ +\d+ +1 `).FindAllString(paper, -1)), 60)
+			equal(r.t, "copies of the evidence", strings.Count(paper, "Manifests found"), 1)
+			contains(r.t, paper, "Not seen, by reason", "DNS resolvers")
 			r.holds(matching("#directory tbody tr") + ".length == 1")
 		},
 		"paging by keyboard keeps the focus in view": func(r reader) {
@@ -219,9 +219,10 @@ func TestReadingThePage(t *testing.T) {
 	}
 	browsertest.InEach(t, func(t *testing.T, tab browsertest.Tab) {
 		for name, check := range cases {
-			t.Log(name)
-			tab.Load(page)
-			check(reader{tab, t})
+			t.Run(name, func(t *testing.T) {
+				tab.Load(page)
+				check(reader{tab, t})
+			})
 		}
 	})
 }

@@ -24,6 +24,8 @@ type section struct {
 // figure is a table whose lines may each end in a share.
 type figure struct {
 	ID, Title, Note string
+	// ColumnNote explains the columns of counts, which a downloaded chart lacks.
+	ColumnNote string
 	// Label heads the lines' labels, Columns their counts, and ShareOf, if set, their shares.
 	Label   string
 	Columns []string
@@ -129,7 +131,7 @@ func whoSection(r *Report) section {
 	}
 	groups := foldGroups(r.TLDsByPublishers, min(max(publishing, shownLabels), shownTLDs))
 	tlds := groupFigure("tld", "By top-level domain (TLD), the ending of the name", "TLD", groups, noneProbed)
-	tlds.Note = "Those with the most publishers come first. " + tlds.Note
+	tlds.Note = strings.TrimSpace("Those with the most publishers come first. " + tlds.Note)
 	s.Figures = append(s.Figures, tlds)
 	return s
 }
@@ -249,8 +251,8 @@ func (s *Split) lines(current, both, older string) []line {
 
 func groupFigure(id, title, label string, groups []Group, empty string) figure {
 	f := figure{ID: id, Title: title, Label: label, ShareOf: "Publish, of seen in full", Empty: empty,
-		Columns: []string{"Sites", "Publish", "Not seen", "Do not publish", "No website, opted out"},
-		Note:    "The four columns after “Sites” add up to it."}
+		Columns:    []string{"Sites", "Publish", "Not seen", "Do not publish", "No website, opted out"},
+		ColumnNote: "The four columns after “Sites” add up to it."}
 	partly := 0
 	for _, g := range groups {
 		without := g.Adoption.Of - g.Adoption.Count
@@ -259,7 +261,7 @@ func groupFigure(id, title, label string, groups []Group, empty string) figure {
 			Counts: []int{g.Domains, g.Serving, g.Unknown, without, g.Domains - g.Serving - g.Unknown - without}})
 	}
 	if partly > 0 {
-		f.Note += " The shares leave out " + plain.Count(partly, "publisher") + " that we saw only in part."
+		f.Note = "The shares leave out " + plain.Count(partly, "publisher") + " that we saw only in part."
 	}
 	return f
 }

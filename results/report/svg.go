@@ -94,8 +94,12 @@ func (c *chart) valueOf(row chartRow) string {
 		return row.Percent + " (" + row.Interval + "), " + row.Fraction
 	case c.ShareOf != "":
 		return row.Percent + ", " + row.Fraction
-	case c.Steps && row.Cells[0]+row.Cells[1] != "":
-		return row.Cells[len(row.Cells)-1] + " (" + strings.TrimSpace(row.Cells[0]+" "+row.Cells[1]) + ")"
+	case c.Steps:
+		total := row.Cells[len(row.Cells)-1] + " of " + row.Cells[len(row.Cells)-2]
+		if change := strings.TrimSpace(row.Cells[0] + " " + row.Cells[1]); change != "" {
+			return change + ", making " + total
+		}
+		return total
 	default:
 		return row.Cells[len(row.Cells)-1]
 	}

@@ -134,7 +134,7 @@ func (t *text) figure(f figure) {
 	if len(rows) > 1 {
 		t.table(rows, len(head)-1)
 	}
-	for _, note := range append(missing, f.Note) {
+	for _, note := range append(missing, f.ColumnNote, f.Note) {
 		if note != "" {
 			t.paragraph("  ", note)
 		}

@@ -2,7 +2,8 @@
 // The directory of publishers. Text from a site enters the page only as text nodes.
 
 const PAGE_SIZE = 50;
-const OTHERS_SHOWN = 8;
+const OTHERS_SHOWN = 20;
+const OTHERS_ABOVE_PUBLISHERS = 3;
 // A longer table takes a browser minutes to lay out on paper, so beyond this only the names are printed.
 const PRINTED_ROWS = 5000;
 const ORIGINS = { own: "its own", redirect: "another site’s, by redirect", template: "a shared template", copy: "a copy of another site’s" };
@@ -105,10 +106,11 @@ async function showOthers(words) {
   const first = data.domains[view.matches[0]];
   const publishes = isOneOf(words, first, unicode.get(first));
   const found = publishes ? exact : [...exact, ...(exact.length ? [] : parents), ...partial];
-  const lines = found.slice(0, OTHERS_SHOWN).map(({ line, verdict }) =>
+  const room = first ? OTHERS_ABOVE_PUBLISHERS : OTHERS_SHOWN;
+  const lines = found.slice(0, room).map(({ line, verdict }) =>
     element("p", {}, element("b", {}, line.replace(/ (.*)/, " ($1)")), ` — ${verdict}.`));
   const note = (text) => lines.push(element("p", { className: "note" }, text));
-  if (found.length > OTHERS_SHOWN) note(`And ${number(found.length - OTHERS_SHOWN)} more that were not found to publish. Type more of the name.`);
+  if (found.length > room) note(`And ${number(found.length - room)} more that were not found to publish. Type more of the name.`);
   if (!publishes && !exact.length) {
     if (data.others.gap) note(data.others.gap);
     else if (!found.length && !first) note("No site on the list matches, so we did not probe it and cannot say whether it publishes.");
@@ -304,7 +306,15 @@ byId("close").onclick = byId("evidence").oncancel = () => {
 };
 byId("directory").classList.toggle("unranked", !data.ranks.some(Boolean));
 addEventListener("popstate", followAddress);
-addEventListener("beforeprint", beforePrint);
-addEventListener("afterprint", afterPrint);
-matchMedia("print").onchange = ({ matches }) => (matches ? beforePrint() : afterPrint());
+// Chromium switches media back and forth as it counts the sheets, so within a print job only its own events count.
+let printing = false;
+addEventListener("beforeprint", () => {
+  printing = true;
+  beforePrint();
+});
+addEventListener("afterprint", () => {
+  printing = false;
+  afterPrint();
+});
+matchMedia("print").onchange = ({ matches }) => printing || (matches ? beforePrint() : afterPrint());
 followAddress();
