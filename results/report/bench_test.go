@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/ardprobe/ardprobe/internal/browsertest"
 )
 
 var benchRows = flag.Int("rows", 200_000, "the number of domains in each run of BenchmarkBuild")
@@ -52,9 +54,10 @@ func watchHeap() (peak func() uint64) {
 func BenchmarkPage(b *testing.B) {
 	s, run := writeMadeUp(b, tempStore(b), 0, 50_000, 1)
 	r := build(b, s, run, Options{Evidence: true})
-	page := openFile(b, r)
+	url := fileURL(b, r)
+	page := browsertest.Open(b, url)
 	for b.Loop() {
-		page.Do(chromedp.Reload())
+		page.Load(url)
 		page.Click(`[data-sort="domains"]`)
 		page.Do(chromedp.SendKeys(chromedp.CSS("#search"), "49999"))
 		page.Click(firstPublisher)

@@ -140,7 +140,8 @@ func tileOf(r *Report) shareTile {
 }
 
 func howManySection(r *Report) section {
-	n, share := r.counted()
+	n := r.AllRoutes.Statuses
+	_, share := r.counted()
 	s := section{ID: "how-many", Title: "How many publish, and how sure is that?",
 		Lead: "A site can publish in several ways, called routes, such as a file at a fixed address or a link in its home page. " +
 			"It was seen in full if every route that we tried gave a clear yes or no. A site that refused us or did not answer could not be seen: " +
@@ -150,7 +151,10 @@ func howManySection(r *Report) section {
 	}
 	s.Lead += " The figures describe this list, and not the whole web."
 	status := figure{ID: "status", Title: "Every site probed", Label: "What we found", Columns: []string{"Sites"}, Empty: noneProbed,
-		Note: "These add up to the " + plain.Count(n.total(), "site") + " probed."}
+		Note: "These add up to the " + plain.Count(n.total(), hostWord(r)) + " probed."}
+	if r.Listed != nil {
+		status.Note += " They include " + plain.Count(r.Listed.Guessed, "guessed subdomain") + ", which the headline counts under their listed sites."
+	}
 	if n.total() > 0 {
 		status.Lines = []line{
 			countLine("Publish", n.Serving), countLine("Do not publish", n.NotServing).in(toneQuiet), countLine("Could not be seen", n.Unknown).in(toneUnseen),
