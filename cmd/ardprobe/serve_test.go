@@ -164,7 +164,7 @@ func TestADomainsPageOpensFromARefreshThatLeftItAlone(t *testing.T) {
 	defer response.Body.Close()
 	page, _ := io.ReadAll(response.Body)
 	if text := string(page); !strings.Contains(text, "serving</span> in run 2") || !strings.Contains(text, "<b>Run 1</b>") || strings.Contains(text, ">Run 2<") {
-		t.Errorf("want the row of run 2, and one probe in its history:\n%s", text[strings.Index(text, "<main"):])
+		t.Errorf("want the row of run 2, and one probe in its history:\n%s", text)
 	}
 }
 

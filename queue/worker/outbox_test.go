@@ -14,7 +14,9 @@ import (
 func TestTheOutboxSendsWhenFullOrDue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		box, sizes, sent := make(outbox), make(chan int, 8), 0
-		go func() { _ = box.deliver(func(d wire.Delivery) error { sizes <- len(d.Results); return t.Context().Err() }) }()
+		go func() {
+			_ = box.deliver(func(d wire.Delivery) error { sizes <- len(d.Results); return t.Context().Err() })
+		}()
 		put := func(bytes int) {
 			box <- outgoing{result: &store.Result{Row: make([]byte, bytes)}, sent: func() { sent++ }}
 		}
