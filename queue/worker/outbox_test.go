@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,16 +14,17 @@ import (
 
 func TestTheOutboxSendsWhenFullOrDue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		box, sizes, sent := make(outbox), make(chan int, 8), 0
+		box, sizes := make(outbox), make(chan int, 8)
+		var sent atomic.Int32
 		go func() {
 			_ = box.deliver(func(d wire.Delivery) error { sizes <- len(d.Results); return t.Context().Err() })
 		}()
 		put := func(bytes int) {
-			box <- outgoing{result: &store.Result{Row: make([]byte, bytes)}, sent: func() { sent++ }}
+			box <- outgoing{result: &store.Result{Row: make([]byte, bytes)}, sent: func() { sent.Add(1) }}
 		}
 		put(1)
 		put(1)
-		if synctest.Wait(); len(sizes) > 0 || sent > 0 {
+		if synctest.Wait(); len(sizes) > 0 || sent.Load() > 0 {
 			t.Fatal("results left before they were due")
 		}
 		time.Sleep(flushAfter + 1)
@@ -30,8 +32,8 @@ func TestTheOutboxSendsWhenFullOrDue(t *testing.T) {
 		put(1)
 		put(flushBytes)
 		synctest.Wait()
-		if close(box); len(sizes) != 2 || !slices.Equal([]int{<-sizes, <-sizes}, []int{2, 3}) || sent != 5 {
-			t.Errorf("%d results were settled", sent)
+		if close(box); len(sizes) != 2 || !slices.Equal([]int{<-sizes, <-sizes}, []int{2, 3}) || sent.Load() != 5 {
+			t.Errorf("%d results were settled", sent.Load())
 		}
 	})
 }
