@@ -73,7 +73,7 @@ func ruleLines(all []RuleResult) (lines []line) {
 }
 
 func publishedFigure(all []RuleResult) figure {
-	f := figure{ID: "published-rules", Title: "This list, counted as others count", Label: "Whose rule", Columns: []string{"Found"},
+	f := figure{ID: "published-rules", Title: "Our figures for this list, counted as others count", Label: "Our count by the rule of", Columns: []string{"Found"},
 		ShareOf: "As that rule divides", Lines: ruleLines(all), Empty: "No rule was applied."}
 	var theirs []string
 	for _, rule := range all {
@@ -86,7 +86,8 @@ func publishedFigure(all []RuleResult) figure {
 		}
 	}
 	f.Note = "Each line is another survey's rule, applied to our evidence: these are our figures, not theirs. A rule that divides only by the sites it could see " +
-		"leaves partly seen publishers out of its share. Each rests on assumptions that the JSON report lists. On their own lists they found: " + strings.Join(theirs, "; ") + "."
+		"leaves partly seen publishers out of its share. Each rests on assumptions that the JSON report lists. " +
+		"The surveys themselves reported, for other lists of real sites: " + strings.Join(theirs, "; ") + "."
 	return f
 }
 

@@ -145,7 +145,7 @@ func howManySection(r *Report) section {
 	s := section{ID: "how-many", Title: "How many publish, and how sure is that?",
 		Lead: "A site can publish in several ways, called routes, such as a file at a fixed address or a link in its home page. " +
 			"It was seen in full if every route that we tried gave a clear yes or no. A site that refused us or did not answer could not be seen: " +
-			"it may or may not publish, so the number found is a minimum."}
+			"it may or may not publish, so the number found is a minimum. A manifest counts even if it is empty or has errors."}
 	if !handPicked(r) && share.Of > 0 {
 		s.Lead += " A 95% interval is the margin that chance alone leaves; it does not cover the unseen."
 	}
