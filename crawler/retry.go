@@ -46,10 +46,8 @@ func (r *secondRound) repeat(origin evidence.Origin, route evidence.Route) {
 
 func planSecondRound(first *evidence.Observation) secondRound {
 	again := secondRound{pause: shortestPause}
-	for i := range first.Tries {
-		for _, f := range first.Tries[i].Fetches() {
-			again.notePace(f, first.Domain)
-		}
+	for f := range first.Fetches() {
+		again.notePace(f, first.Domain)
 	}
 	for i := range first.Tries {
 		try := &first.Tries[i]

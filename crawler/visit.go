@@ -136,12 +136,10 @@ func (v *Visit) size() (bytes int64) {
 	for _, body := range v.Bodies {
 		bytes += int64(len(body))
 	}
-	for i := range v.Tries {
-		for _, f := range v.Tries[i].Fetches() {
-			for _, hop := range f.Hops {
-				bytes += int64(len(hop.URL) + len(hop.ContentType) + len(hop.CNAME) + len(hop.FinalCNAME) + len(hop.TLS.Issuer) +
-					len(hop.Platform.Server) + len(hop.Platform.PoweredBy) + len(hop.Platform.Signs))
-			}
+	for f := range v.Fetches() {
+		for _, hop := range f.Hops {
+			bytes += int64(len(hop.URL) + len(hop.ContentType) + len(hop.CNAME) + len(hop.FinalCNAME) + len(hop.TLS.Issuer) +
+				len(hop.Platform.Server) + len(hop.Platform.PoweredBy) + len(hop.Platform.Signs))
 		}
 	}
 	return bytes

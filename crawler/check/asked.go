@@ -11,10 +11,8 @@ import (
 type Asked map[string][]string
 
 func (a Asked) observation(o *evidence.Observation) {
-	for i := range o.Tries {
-		for _, f := range o.Tries[i].Fetches() {
-			a.fetch(f)
-		}
+	for f := range o.Fetches() {
+		a.fetch(f)
 	}
 }
 

@@ -36,13 +36,11 @@ func returnsWithCookie(f *evidence.Fetch, i int) bool {
 func (r *Report) addObstacles(o *evidence.Observation) {
 	for _, obstacle := range obstacles {
 		var hosts []string
-		for t := range o.Tries {
-			for _, f := range o.Tries[t].Fetches() {
-				for i, hop := range f.Hops {
-					if host := evidence.Host(hop.URL); hop.Status != 0 && obstacle.met(f, i) && !slices.Contains(hosts, host) {
-						hosts = append(hosts, host)
-						r.warnf(obstacle.code, host, "%s", obstacle.message)
-					}
+		for f := range o.Fetches() {
+			for i, hop := range f.Hops {
+				if host := evidence.Host(hop.URL); hop.Status != 0 && obstacle.met(f, i) && !slices.Contains(hosts, host) {
+					hosts = append(hosts, host)
+					r.warnf(obstacle.code, host, "%s", obstacle.message)
 				}
 			}
 		}

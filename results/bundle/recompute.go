@@ -123,11 +123,9 @@ func judge(line []byte, o *evidence.Observation, method results.Method, files me
 	if err := decode(line, &e); err != nil {
 		return results.Row{}, err
 	}
-	for i := range e.Tries {
-		for _, f := range e.Tries[i].Fetches() {
-			if len(f.Hops) == 0 {
-				return results.Row{}, errors.New("a request has no URL")
-			}
+	for f := range e.Fetches() {
+		if len(f.Hops) == 0 {
+			return results.Row{}, errors.New("a request has no URL")
 		}
 	}
 	bodies, err := files.bodies(e.Digests())
@@ -202,12 +200,10 @@ func verdictOf(row *results.Row, run *results.Run) string {
 
 // observed reports whether the evidence holds the source's body, and a request that ended at its URL.
 func observed(o *evidence.Observation, source results.Source) bool {
-	for i := range o.Tries {
-		for _, f := range o.Tries[i].Fetches() {
-			// A row spells bytes that are not UTF-8 as U+FFFD, as this conversion does.
-			if string([]rune(f.Last().URL)) == source.URL {
-				return slices.Contains(slices.Collect(o.Digests()), source.SHA256)
-			}
+	for f := range o.Fetches() {
+		// A row spells bytes that are not UTF-8 as U+FFFD, as this conversion does.
+		if string([]rune(f.Last().URL)) == source.URL {
+			return slices.Contains(slices.Collect(o.Digests()), source.SHA256)
 		}
 	}
 	return false

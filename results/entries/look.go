@@ -102,11 +102,9 @@ func (l *look) optOut() Reason {
 
 // lastFetch returns the latest request for a URL, or nil.
 func (l *look) lastFetch(url string) (last *evidence.Fetch) {
-	for i := range l.Tries {
-		for _, f := range l.Tries[i].Fetches() {
-			if f.URL() == url {
-				last = f
-			}
+	for f := range l.Fetches() {
+		if f.URL() == url {
+			last = f
 		}
 	}
 	return last

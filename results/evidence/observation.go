@@ -258,6 +258,19 @@ func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 	}
 }
 
+// Fetches yields the fetches of every try, in order.
+func (o *Observation) Fetches() iter.Seq[*Fetch] {
+	return func(yield func(*Fetch) bool) {
+		for i := range o.Tries {
+			for _, f := range o.Tries[i].Fetches() {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Digests yields the digest of each stored body that the observation refers to, perhaps repeatedly.
 func (o *Observation) Digests() iter.Seq[Digest] {
 	return func(yield func(Digest) bool) {
