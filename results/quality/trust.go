@@ -67,6 +67,9 @@ func (t *Trust) Step(step TrustStep) results.Grade {
 	}
 }
 
+// Own reports whether the claim is in the name of the listed domain's own site.
+func (t *Trust) Own() bool { return t.own }
+
 // record notes the result of the next step, and reports whether it passed.
 func (t *Trust) record(err error) bool {
 	if err == nil {

@@ -35,6 +35,7 @@ type Aggregator struct {
 	rules     ruleTally
 	listed    listedTally
 	quality   qualityTally
+	inspected inspectedTally
 	directory directory
 	claims    claimTally
 	by        breakdownTally
@@ -60,7 +61,7 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
 // Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only where the row leaves open whether the domain meets a counting rule, or a registry's claim.
+// for only where the row leaves a figure open: a counting rule, a registry's claim, trust or drift.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
@@ -85,6 +86,9 @@ func (a *Aggregator) Add(row *results.Row, observe Observer) error {
 		return err
 	}
 	a.quality.add(row)
+	if err := a.inspected.add(row, observe, a.method, a.directory.bodies); err != nil {
+		return err
+	}
 	if err := a.claims.add(row, observe, a.method, a.directory.bodies); err != nil || row.Status != results.StatusServing {
 		return err
 	}
@@ -129,6 +133,7 @@ func (a *Aggregator) Report() (*Report, error) {
 	a.groups.fill(r)
 	a.by.fill(r)
 	a.quality.fill(r)
+	a.inspected.fill(r)
 	if err := a.directory.fill(r); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,9 @@ type Report struct {
 	Quality    Quality     `json:"quality"`
 	// Siblings is empty unless the run asked for sibling documents.
 	Siblings []Sibling `json:"siblings"`
+	// Trust is nil unless the run was deep, and Drift unless it asked for sibling documents.
+	Trust *Trust `json:"trust,omitzero"`
+	Drift *Drift `json:"x402_drift,omitzero"`
 	// Registries is empty unless the list came from an ARD registry.
 	Registries []RegistryClaims `json:"registry_claims,omitempty"`
 	// Trend rests on other runs, so only Build fills it in. Set it to nil to compare a report

@@ -90,11 +90,11 @@ func sections(r *Report) []section {
 			Lead: "A route is one way to publish. Each route's share is of the sites on which it gave a clear yes or no."},
 		{ID: "what", Title: "What they publish", Folded: true,
 			Lead: "Publishing a manifest says nothing of whether it is valid, or can be trusted. An entry is one agent, tool or API in a manifest.",
-			Figures: slices.Concat([]figure{ladderFigure(r)}, findingFigures(r), []figure{
+			Figures: slices.Concat([]figure{ladderFigure(r)}, trustFigures(r), findingFigures(r), []figure{
 				typeFigure("types", "Kinds of entry, with spellings merged", r.Types.Normalised),
 				typeFigure("raw-types", "Kinds of entry, as written", r.Types.Raw),
 				siblingFigure(r),
-			})},
+			}, driftFigures(r))},
 		{ID: "seen", Title: "What we could not see", Folded: true, Figures: append(coverageFigures(r), secondLookFigures(r)...),
 			Lead: "A site that refused us or did not answer may or may not publish. It is never counted as one that does not."},
 	})
