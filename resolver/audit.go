@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// auditTimeout is short, since results wait. A server that makes up its denials is never slow.
+	// auditTimeout is short, since results wait. It doubles each time that an audit gets no answer.
 	auditTimeout = 1500 * time.Millisecond
 	// These types are unassigned, and too many for a cache to hold.
 	firstOddType, oddTypes = 1024, 30000
@@ -22,9 +22,11 @@ const (
 	queriesPerAudit, longestAuditWait = 20, 2 * time.Second
 )
 
+var errAuditUnanswered = errors.New("has stopped answering, so its latest denials cannot be checked")
+
 // Audit returns an error if a server says that names do not exist without having looked, as some do
-// when they are cut off. No denial since the last audit may then be believed. It asks only servers that
-// have denied something since they last passed, and silence is no finding. Calls must not overlap.
+// when they are cut off, or if it stays silent. No denial since the last audit may then be believed.
+// It asks only servers that have denied something since they last passed. Calls must not overlap.
 func (r *Resolver) Audit(ctx context.Context) error {
 	if slices.ContainsFunc(r.servers, func(s *server) bool { return s.denied.Load() }) {
 		// Callers leave a fifth of a second between audits as it is.
@@ -42,32 +44,47 @@ func (r *Resolver) Audit(ctx context.Context) error {
 			continue
 		}
 		audits.Go(func() error {
-			if err := r.audit(ctx, s); err != nil {
-				s.denied.Store(true)
-				return fmt.Errorf("the resolver %s %w", s.address, err)
+			err := r.audit(ctx, s, auditTimeout)
+			for timeout := auditTimeout; errors.Is(err, errAuditUnanswered) && timeout < r.timeout; {
+				timeout *= 2
+				err = r.audit(ctx, s, timeout)
 			}
-			return nil
+			if err == nil {
+				return nil
+			}
+			// A silent server denies nothing more, so the others can go on without it.
+			if !errors.Is(err, errAuditUnanswered) {
+				s.denied.Store(true)
+			}
+			return fmt.Errorf("the resolver %s %w", s.address, err)
 		})
 	}
 	return audits.Wait()
 }
 
 // audit asks questions that are new, so that no cache holds them, and whose answers are known.
-func (r *Resolver) audit(ctx context.Context, s *server) error {
+func (r *Resolver) audit(ctx context.Context, s *server, timeout time.Duration) error {
 	// With a governor of its own, its hasty repeats do not pass for overload.
-	solo := &Resolver{servers: []*server{s}, timeout: auditTimeout, governor: newGovernor(), auditing: true}
+	solo := &Resolver{servers: []*server{s}, timeout: timeout, governor: newGovernor(), auditing: true}
 	questions := []Question{Uncached(), {".", firstOddType + rand.N[uint16](oddTypes)}}
 	if err := r.governor.wait(ctx, len(questions), true); err != nil {
 		return err
 	}
 	answers, err := solo.Ask(ctx, questions...)
-	switch madeUp, root := answers[0], answers[1]; {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("cannot be asked: %w", err)
+	}
+	madeUp, root := answers[0], answers[1]
+	if root.Failure != Timeout {
+		s.answersOddTypes.Store(true)
+	}
+	switch {
 	case madeUp.denial() && madeUp.Failure != NoSuchName:
 		return errors.New("gives empty answers for names that it has not looked up")
 	case root.Failure == NoSuchName:
 		return errors.New("denies names that it has not looked up, even the root")
+	case madeUp.Failure == Timeout, root.Failure == Timeout && s.answersOddTypes.Load():
+		return errAuditUnanswered
 	}
 	return nil
 }

@@ -92,7 +92,8 @@ func (r *Resolver) checkAnswers(ctx context.Context) error {
 		if control < 0 {
 			return pause, errors.New("does not know the root servers")
 		}
-		if err := r.audit(ctx, s); err != nil {
+		// No denial waits on this audit, so it may go unanswered.
+		if err := r.audit(ctx, s, auditTimeout); err != nil && !errors.Is(err, errAuditUnanswered) {
 			return pause, err
 		}
 		s.control, s.controlWire = controls[control], pack(controls[control])

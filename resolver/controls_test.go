@@ -2,11 +2,13 @@ package resolver_test
 
 import (
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -58,6 +60,65 @@ func TestLastingFalseDenialsAreOurFault(t *testing.T) {
 	if first, second := r.Audit(t.Context()), r.Audit(t.Context()); first == nil || second != nil {
 		t.Errorf("the first audit gave %v, and the second %v", first, second)
 	}
+}
+
+func TestAnAuditNamesTheFalseServerAmongSeveral(t *testing.T) {
+	t.Parallel()
+	sound := start(t, simweb.Options{}).Resolver()
+	cache := fleettest.StartCache(t, sound, dns.RcodeNameError)
+	r := open(t, sound, cache.Address)
+	cache.CutOff.Store(true)
+	fleettest.Await(t, "a false denial", func() bool {
+		answers, err := r.Ask(t.Context(), address("a.test"))
+		return err == nil && answers[0].Failure == resolver.NoSuchName
+	})
+	fleettest.Mentions(t, fmt.Sprint(r.Audit(t.Context())), cache.Address.String())
+}
+
+// audited opens a resolver that has just denied a name. From then on, its replies pass through edit.
+func audited(t *testing.T, timeout time.Duration, edit func(reply *dns.Msg) bool) *resolver.Resolver {
+	var denied atomic.Bool
+	server := fleettest.StartForwarder(t, start(t, simweb.Options{}).Resolver(), func(reply *dns.Msg) bool { return !denied.Load() || edit(reply) })
+	r, err := resolver.Open(t.Context(), []netip.AddrPort{server}, timeout)
+	fleettest.Check(t, err)
+	t.Cleanup(r.Close)
+	_, err = r.WithTimeout(patient).Ask(t.Context(), address("gone.test"))
+	fleettest.Check(t, err)
+	denied.Store(true)
+	return r
+}
+
+func TestAnUnansweredAuditIsRepeated(t *testing.T) {
+	t.Parallel()
+	var lost uint16
+	r := audited(t, patient, func(reply *dns.Msg) bool {
+		reply.Rcode = dns.RcodeNameError
+		question := reply.Question[0]
+		if question.Name == "." && lost == 0 {
+			lost = question.Qtype
+		}
+		return question.Qtype != lost
+	})
+	if err := r.Audit(t.Context()); err == nil || !strings.Contains(err.Error(), "even the root") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASilentServerFailsOneAudit(t *testing.T) {
+	t.Parallel()
+	r := audited(t, time.Second, func(*dns.Msg) bool { return false })
+	if first, second := r.Audit(t.Context()), r.Audit(t.Context()); first == nil || second != nil {
+		t.Errorf("the first audit gave %v, and the second %v", first, second)
+	}
+}
+
+func TestAServerThatDropsOddTypesPassesAudits(t *testing.T) {
+	t.Parallel()
+	r := open(t, fleettest.StartForwarder(t, start(t, simweb.Options{}).Resolver(), func(reply *dns.Msg) bool {
+		return reply.Question[0].Qtype < 1024
+	}))
+	_, err := r.Ask(t.Context(), address("gone.test"))
+	fleettest.Check(t, errors.Join(err, r.Audit(t.Context())))
 }
 
 func TestASpellAtTheStartAccusesNobody(t *testing.T) {

@@ -36,6 +36,8 @@ type server struct {
 	// Since its last audit, denied says that it has denied something, and caught that it has kept
 	// denying the control.
 	denied, caught atomic.Bool
+	// answersOddTypes says that it has replied to a question of an unassigned type. Some routers drop them all.
+	answersOddTypes atomic.Bool
 
 	mu      sync.Mutex
 	sockets [socketsPerServer]*socket
