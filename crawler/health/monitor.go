@@ -234,7 +234,12 @@ func (m *Monitor) awaitNetwork(ctx context.Context, trouble error, since time.Ti
 	m.Log.Warn().AnErr("cause", trouble).Msg("paused; what was in flight will be done again")
 	m.paused.Store(true)
 	defer m.paused.Store(false)
-	for trouble != nil {
+	for logged := map[string]bool{trouble.Error(): true}; trouble != nil; {
+		// What keeps the run paused may not be what paused it.
+		if !logged[trouble.Error()] && ctx.Err() == nil {
+			logged[trouble.Error()] = true
+			m.Log.Warn().AnErr("cause", trouble).Msg("still paused")
+		}
 		if time.Since(since) > m.Patience {
 			return fmt.Errorf("%w: for %s, %w", ErrNetwork, m.Patience, trouble)
 		}

@@ -53,9 +53,9 @@ func (s *scene) cutOffBefore(prefix string, others int, cache *fleettest.Cache) 
 // recovers expects a pause with no further row, and right rows once the cache is back.
 func (s *scene) recovers(running *task, cache *fleettest.Cache, rows int) {
 	s.Helper()
-	fleettest.Await(s, "a pause", func() bool {
+	fleettest.Await(s, "a pause that names the resolver", func() bool {
 		record := s.record()
-		return record.Statuses.Total() > rows || record.Live != nil && record.Live.Paused
+		return record.Statuses.Total() > rows || record.Live != nil && record.Live.Paused && strings.Contains(s.log.String(), cache.Address.String())
 	})
 	cache.CutOff.Store(false)
 	s.finishes(running)
@@ -77,13 +77,18 @@ func TestAResolverThatDeniesWhatItHasNotCachedIsAnOutage(t *testing.T) {
 	}
 }
 
-func TestOneFalseResolverAmongSeveralIsAnOutage(t *testing.T) {
+// There need be no pause: if the false resolver is slow, the other answers every question.
+func TestOneFalseResolverAmongSeveralSpoilsNoRow(t *testing.T) {
 	s := newScene(t, fleettest.Sites{Size: 20, More: wildcardSites(1)})
 	cache := fleettest.StartCache(t, s.web.Resolver(), dns.RcodeNameError)
 	gate, cut := s.cutOffBefore("site", 1, cache)
 	running := s.start(coordinator.Options{Worker: s.worker("local", gate, asking(cache.Address, s.web.Resolver()))})
 	cut()
-	s.recovers(running, cache, 1)
+	fleettest.Await(s, "a pause that names the resolver, or the last row", func() bool {
+		return strings.Contains(s.log.String(), cache.Address.String()) || s.done() == len(s.web.Domains())
+	})
+	cache.CutOff.Store(false)
+	s.finishes(running)
 }
 
 // The site answers, so nothing in its try looks like a failure.
