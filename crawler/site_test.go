@@ -52,6 +52,17 @@ func TestASiteThatAllowsOneRequestASecondIsSeen(t *testing.T) {
 	}
 }
 
+// This case has a web of its own: beside a site that answers 403 or 429, a control may ask for its robots.txt again.
+func TestNothingIsAskedTwiceWhereRedirectsKeepThePath(t *testing.T) {
+	t.Parallel()
+	score(t, parseCases(t, `
+- domain: keeps-paths.test
+  http: {"*": {redirect: "https://www.{d}{path}"}}
+  hosts: {"www.{d}": {http: {/robots.txt: {status: 404, then: {never: true}}, /.well-known/ard.json: {status: 404, then: {never: true}}, /: {body: "<p>", then: {never: true}}}}}
+  want: {status: not_serving, host: ""}
+`), unhurried)
+}
+
 func TestAnAddressThatHungIsNotDialledAgainInThatRound(t *testing.T) {
 	t.Parallel()
 	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `[{domain: a.test, addr: hang, hosts: {www.a.test: {addr: hang}}}]`)})

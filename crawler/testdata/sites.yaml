@@ -41,11 +41,6 @@
   port80: {"*": {never: true}}
   hosts: {"www.{d}": {http: {"*": {never: true}}}}
   want: {status: not_serving, host: ""}
-- domain: keeps-paths.test
-  about: nothing is asked twice where the redirects keep the path
-  http: {"*": {redirect: "https://www.{d}{path}"}}
-  hosts: {"www.{d}": {http: {/robots.txt: {status: 404, then: {never: true}}, /.well-known/ard.json: {status: 404, then: {never: true}}, /: {body: "<p>", then: {never: true}}}}}
-  want: {status: not_serving, host: ""}
 - domain: drops-paths.test
   http: {"*": {redirect: "https://en.{d}/start"}}
   hosts: {"en.{d}": {http: {/start: {body: "<p>"}, /robots.txt: {body: "Agentmap: /m"}, /m: {body: "{entry a}"}, /.well-known/ai-catalog.json: {body: "{entry b}"}}}}
