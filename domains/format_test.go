@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -159,6 +160,32 @@ func TestJSON(t *testing.T) {
 	wantEntries(t, "a.test b.test#2", Options{}, `[ "a.test", {"domain": "b.test", "rank": "2"} ]`)
 	for _, broken := range []string{`["a.test"`, `["a.test",]`, `["a.test" "b.test"]`, `["a.test"]["b.test"]`} {
 		wantError(t, "not a report, an array", Options{}, broken)
+	}
+}
+
+func TestJSONMembersWithSeveralNames(t *testing.T) {
+	const all = "a.test www.a.test b.test"
+	for _, list := range []string{
+		`[{"id":1,"common_name":"a.test","name_value":"*.a.test\na.test\r\nwww.a.test\n"},{"name_value":"b.test\nme@b.test"}]`,
+		`[{"id":"1","dns_names":["*.a.test","a.test","www.a.test"],"issuer":{"domains":["x.test"]}},{"dns_names":["b.test"]}]`,
+		`{"web_pages":["https://x.test/"],"domains":["A.test","www.a.test"]}` + "\n" + `{"domains":["b.test"],"dns_names":null}`,
+		`[{"domain":["a.test","www.a.test"],"domains":["x.test"]},"b.test"]`,
+	} {
+		wantEntries(t, all, Options{}, list)
+	}
+	summary := wantEntries(t, "a.test#2 b.test#2", Options{}, `[{"domains":[]},{"rank":2,"domains":["a.test",7,{"x":"x.test"},["x.test"],"b.test"]}]`)
+	if summary.Skipped != 4 {
+		t.Errorf("%+v", summary)
+	}
+	const both = `[{"domains":["a.test"],"dns_names":["b.test","c.test"]}]`
+	wantError(t, `which member holds the domains: "domains" or "dns_names"`, Options{}, both)
+	wantEntries(t, "b.test c.test", Options{Column: "dns_names"}, both)
+
+	var cells []Cells
+	summary, err := Read(t.Context(), []Source{Stream("list", strings.NewReader(`[{"name_value":"a.test\nb.test","country":"Peru"}]`))},
+		Options{KeepCells: true}, func(e Entry) error { cells = append(cells, e.Cells); return nil })
+	if err != nil || !slices.Equal(cells, []Cells{"Peru", "Peru"}) || len(summary.Columns) != 1 {
+		t.Errorf("cells %q under %q, error %v", cells, summary.Columns, err)
 	}
 }
 

@@ -3,6 +3,7 @@ package domains
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -11,22 +12,25 @@ func FuzzRecordAgreesWithUnmarshal(f *testing.F) {
 	for _, seed := range []string{
 		`{"domain":"a.test","rank":1}`, `"a.test"`, `{"Domain":"b.test","domain":"\u0061.test","DOMAIN":7}`, `{"domain":null}`,
 		`{"x":{"domain":"b.test"},"domain":"a.test","rank":"2"}`, `{"domain":"a.test"} 1`, `{"domain":"a.test",}`, `{"domain":"a.test"`, `[]`,
+		`{"domain":"a.test\nb.test"}`, `{"dns_names":["a.test",7,null,["b.test"]]}`,
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, record []byte) {
 		record = bytes.TrimSpace(record)
-		name, rank, err := new(recordDecoder).decode(record, "domain")
+		names, rank, err := new(recordDecoder).decode(record, nameMembers)
 		if err == nil && !json.Valid(record) {
-			t.Fatalf("took %q from text that is no JSON", name)
+			t.Fatalf("took %q from text that is no JSON", names)
 		}
 		var members map[string]json.RawMessage
 		var want string
 		if json.Unmarshal(record, &members) != nil || json.Unmarshal(members["domain"], &want) != nil {
 			return
 		}
-		if err != nil || name != want || members["rank"] != nil && !bytes.Equal(rank, members["rank"]) {
-			t.Errorf("got %q, rank %s, error %v; want %q, rank %s", name, rank, err, want, members["rank"])
+		// Lines are split and trimmed, and nothing else is lost.
+		sameText := slices.Equal(strings.Fields(strings.Join(names, "\n")), strings.Fields(want))
+		if err != nil || !sameText || members["rank"] != nil && !bytes.Equal(rank, members["rank"]) {
+			t.Errorf("got %q, rank %s, error %v; want %q, rank %s", names, rank, err, want, members["rank"])
 		}
 	})
 }

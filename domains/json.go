@@ -2,7 +2,6 @@ package domains
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -76,53 +75,124 @@ func (r *reader) readJSONArray(text io.Reader) error {
 	return nil
 }
 
-// takeRecord counts a JSON string, or an object with "domain" and perhaps "rank".
+// nameMembers may hold a record's names: our own, which comes before the others, then those of
+// lists of organisations, crt.sh and Cert Spotter.
+var nameMembers = []string{"domain", "domains", "name_value", "dns_names"}
+
+// takeRecord counts the names in a JSON string, or in an object that perhaps has "rank" too.
 func (r *reader) takeRecord(line int, record []byte) error {
-	key := cmp.Or(r.options.Column, "domain")
+	keys := nameMembers
+	if r.options.Column != "" {
+		keys = []string{r.options.Column}
+	}
 	if r.options.KeepCells {
 		r.records.other = func(name []byte, value jsontext.Value) {
-			if !strings.EqualFold(string(name), key) && (r.joining || !strings.EqualFold(string(name), "rank")) {
+			is := func(key string) bool { return strings.EqualFold(string(name), key) }
+			if (value.Kind() != '"' || !slices.ContainsFunc(keys, is)) && (r.joining || !is("rank")) {
 				r.columns.keepMember(name, value)
 			}
 		}
 	}
-	name, rank, reason := r.records.decode(record, key)
-	if reason != nil {
-		r.columns.take()
+	names, rank, reason := r.records.decode(record, keys)
+	cells := r.columns.take()
+	if errors.Is(reason, ErrMembers) {
+		return fmt.Errorf("line %d: %w", line, reason)
+	} else if reason != nil {
 		r.skip(line, string(record), reason)
-		return nil
 	}
-	return r.takeCell(line, name, strings.Trim(string(rank), `"`), rank != nil)
+	for _, name := range names {
+		if err := r.takeCell(line, name, cells, strings.Trim(string(rank), `"`), rank != nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// recordDecoder picks two members from each record, and keeps its buffers from one to the next.
+// recordDecoder picks the names and the rank from each record, and keeps its buffers from one to the next.
 type recordDecoder struct {
-	text   bytes.Buffer
-	tokens jsontext.Decoder
-	name   []byte
+	text    bytes.Buffer
+	tokens  jsontext.Decoder
+	name    []byte
+	names   []string
+	members []member
 	// other, if set, is shown every member.
 	other func(name []byte, value jsontext.Value)
 }
 
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-func (d *recordDecoder) decode(record []byte, key string) (name string, rank []byte, err error) {
-	d.text = *bytes.NewBuffer(record)
-	d.tokens.Reset(&d.text, lenient...)
-	domain, ranked := member{name: key}, member{name: "rank"}
+// decode takes the names from the first of keys, or else from the only other that has any. They last
+// until the next call.
+func (d *recordDecoder) decode(record []byte, keys []string) (names []string, rank []byte, err error) {
+	d.reset(record)
+	d.members = append(d.members[:0], member{name: "rank"})
+	for _, key := range keys {
+		d.members = append(d.members, member{name: key})
+	}
+	chosen, others := &d.members[1], d.members[2:]
 	switch first, err := d.tokens.ReadToken(); {
 	case err == nil && first.Kind() == '"':
-		domain.value = record
-	case err != nil || first.Kind() != '{' || d.readMembers(record, &domain, &ranked) != nil:
-		return "", nil, errNotRecord
+		chosen.value = record
+	case err != nil || first.Kind() != '{' || d.readMembers(record) != nil:
+		return nil, nil, errNotRecord
 	}
 	if d.tokens.InputOffset() != int64(len(record)) {
-		return "", nil, errNotRecord
+		return nil, nil, errNotRecord
 	}
-	if kind := domain.value.Kind(); kind != '"' && kind != 'n' {
-		return "", nil, fmt.Errorf("%w %s", ErrMember, quote(key))
+	if chosen.value == nil {
+		for _, other := range others {
+			if kind := other.value.Kind(); kind != '"' && kind != '[' {
+				continue
+			}
+			if chosen.value != nil {
+				return nil, nil, fmt.Errorf("%w: %s or %s", ErrMembers, quote(chosen.name), quote(other.name))
+			}
+			*chosen = other
+		}
 	}
-	return string(d.unquote(domain.value)), ranked.value, nil
+	if kind := chosen.value.Kind(); kind != '"' && kind != '[' && kind != 'n' {
+		return nil, nil, fmt.Errorf("%w %s", ErrMember, quote(chosen.name))
+	}
+	return d.split(chosen.value), d.members[0].value, nil
+}
+
+func (d *recordDecoder) reset(text []byte) {
+	d.text = *bytes.NewBuffer(text)
+	d.tokens.Reset(&d.text, lenient...)
+}
+
+// split gives the lines of a well-formed string, or of each string in an array. What holds no name
+// still gives a text, so that it is counted as skipped.
+func (d *recordDecoder) split(value jsontext.Value) []string {
+	d.names = d.names[:0]
+	add := func(item jsontext.Value) {
+		if kind := item.Kind(); kind != '"' && kind != 'n' {
+			d.names = append(d.names, string(item))
+			return
+		}
+		for line := range strings.Lines(string(d.unquote(item))) {
+			if line = strings.TrimSpace(line); line != "" {
+				d.names = append(d.names, line)
+			}
+		}
+	}
+	if value.Kind() != '[' {
+		add(value)
+	} else {
+		d.reset(value)
+		_, _ = d.tokens.ReadToken()
+		for d.tokens.PeekKind() != ']' {
+			item, err := d.tokens.ReadValue()
+			if err != nil {
+				break
+			}
+			add(item)
+		}
+	}
+	if len(d.names) == 0 {
+		d.names = append(d.names, "")
+	}
+	return d.names
 }
 
 // member is the last value under a name or, failing that, under the name in another letter case.
@@ -132,7 +202,7 @@ type member struct {
 	exact bool
 }
 
-func (d *recordDecoder) readMembers(record []byte, wanted ...*member) error {
+func (d *recordDecoder) readMembers(record []byte) error {
 	for d.tokens.PeekKind() == '"' {
 		quoted, err := d.tokens.ReadValue()
 		if err != nil {
@@ -148,7 +218,8 @@ func (d *recordDecoder) readMembers(record []byte, wanted ...*member) error {
 		}
 		// The decoder's own slice is valid only until the next read.
 		end := int(d.tokens.InputOffset())
-		for _, m := range wanted {
+		for i := range d.members {
+			m := &d.members[i]
 			if exact := string(name) == m.name; exact || !m.exact && strings.EqualFold(string(name), m.name) {
 				m.value, m.exact = record[end-len(value):end], exact
 			}
@@ -214,7 +285,7 @@ func (r *reader) readReport(text io.Reader) error {
 			*doc.Totals.Domains, len(names))
 	}
 	for i, name := range names {
-		if err := r.takeCell(i+1, name, "", false); err != nil {
+		if err := r.takeCell(i+1, name, "", "", false); err != nil {
 			return err
 		}
 	}

@@ -41,9 +41,10 @@ type Options struct {
 
 // These are wrapped by the errors that other Options would cure.
 var (
-	ErrColumn = errors.New("cannot tell which column holds the domains")
-	ErrSheet  = errors.New("cannot tell which sheet holds the domains")
-	ErrMember = errors.New("no text in a member")
+	ErrColumn  = errors.New("cannot tell which column holds the domains")
+	ErrSheet   = errors.New("cannot tell which sheet holds the domains")
+	ErrMembers = errors.New("cannot tell which member holds the domains")
+	ErrMember  = errors.New("no text in a member")
 )
 
 // Read calls emit once for each name in sources, in list order. A source with no usable
@@ -158,8 +159,7 @@ func (r *reader) requireNames(name string, read func() (format string, err error
 
 // takeCell counts a line by the text of its name cell and, if the list has ranks, of its rank cell. A
 // domain with a bad rank is kept, unless Top needs the rank to choose.
-func (r *reader) takeCell(line int, cell, rankCell string, hasRanks bool) error {
-	cells := r.columns.take()
+func (r *reader) takeCell(line int, cell string, cells Cells, rankCell string, hasRanks bool) error {
 	name, err := nameIn(cell)
 	if err != nil {
 		r.skip(line, cell, err)

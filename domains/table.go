@@ -141,7 +141,7 @@ func (r *reader) takeRow(table *layout, next row) error {
 	if err := r.keepCells(table, next); err != nil {
 		return err
 	}
-	return r.takeCell(next.line, name, next.cell(table.rank), table.rank != noColumn)
+	return r.takeCell(next.line, name, r.columns.take(), next.cell(table.rank), table.rank != noColumn)
 }
 
 // isSourceNote reports whether a row is like "Source:,example.com". The label must end in a

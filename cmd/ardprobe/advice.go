@@ -29,6 +29,7 @@ var advice = []struct {
 	{coordinator.ErrNoContact, "Add --contact URL"},
 	{domains.ErrColumn, "--column chooses it, by header or by number"},
 	{domains.ErrMember, "--column names another member"},
+	{domains.ErrMembers, "--column chooses it"},
 	{domains.ErrSheet, "Choose one with --column 'SHEET!' or --column 'SHEET!COLUMN'"},
 	{remote.ErrPrivateAddress, "If you mean it, name its range with --allow-net"},
 	{remote.ErrTimeout, "A longer --timeout may help"},
