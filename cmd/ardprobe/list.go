@@ -39,10 +39,17 @@ These are fetched:
   https://...    a list in any of the formats above
   mcp-registry:  the remote servers' hosts and domains in the official MCP registry, or at a URL after the colon
   registry:URL   the publishers that an ARD registry lists, and those it refers to
+  ct:            names that suggest agents, from 100 MB of the newest certificates in the public logs
+  ct:SIZE:PATTERN:URL
+                 any of: how much to download, which names to keep, and which log or log list
+
+ct: keeps its names and positions in a file beside the store. Each use reads certificates that it has
+not read before, and gives every name so far, the new ones first.
 
 Standard error says how each list was read, and what was skipped.`,
 		Example: `  ardprobe list top-1m.csv.zip --top 1000
   ardprobe list tranco:100000 mcp-registry: --out domains.txt
+  ardprobe list 'ct:500MB:mcp,*.gov' --contact you@example.org
   ardprobe list gov.zone --sample 500 --seed 7 --out sample.txt
   ardprobe list top-1m.csv.zip --sample-per-band 1000 --ranks --out sample.csv
   ardprobe list customers.xlsx --column Website --subdomains www,api,docs`,

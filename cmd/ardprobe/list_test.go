@@ -1,10 +1,16 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/ardprobe/ardprobe/internal/simweb"
 )
 
 func runListCommand(t *testing.T, stdin string, args ...string) (stdout, stderr string, err error) {
@@ -54,4 +60,38 @@ func TestListRefusesBadFlags(t *testing.T) {
 			t.Errorf("list %s: %v", args, err)
 		}
 	}
+}
+
+func TestAnInterruptedRunOfCertificateLogsKeepsItsList(t *testing.T) {
+	first, interrupt := context.WithCancel(t.Context())
+	var size atomic.Int32
+	log := func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.UserAgent(), "me@example.org") {
+			t.Errorf("the log was sent the User-Agent %q", r.UserAgent())
+		}
+		if r.URL.Path == "/checkpoint" {
+			fmt.Fprintf(w, "log.test\n%d\nAAAA\n", size.Add(1))
+			return
+		}
+		for n := range size.Load() {
+			fmt.Fprintf(w, `{"Timestamp":1,"DNS":["mcp-%d.test","www.other.test"]}`+"\n", n)
+		}
+	}
+	site := func(w http.ResponseWriter, r *http.Request) {
+		if first.Err() == nil {
+			interrupt()
+			<-r.Context().Done()
+		}
+		http.NotFound(w, r)
+	}
+	rest := " ct:https://log.test --contact me@example.org" + inSimulatedWeb(t,
+		simweb.Case{Domain: "log.test", Site: simweb.Host{Handler: http.HandlerFunc(log)}},
+		simweb.Case{Domain: "mcp-0.test", Site: simweb.Host{Handler: http.HandlerFunc(site)}})
+	mustPrint(first, t, "", "run"+rest, exitUnfinished, "Run 1 is unfinished")
+	mustPrint(t.Context(), t, "", "list"+rest, exitDone, "mcp-1.test\nmcp-0.test\n")
+	mustPrint(t.Context(), t, "", "run"+rest, exitDone, "resuming run 1: 0 of 1 domains")
+	if size.Load() != 2 {
+		t.Errorf("two lists were read from %d checkpoints", size.Load())
+	}
+	mustPrint(t.Context(), t, "", "report", exitDone, "downloaded 2.0 kB")
 }

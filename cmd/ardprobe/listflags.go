@@ -13,6 +13,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/domains/remote"
+	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/entries"
@@ -46,12 +47,12 @@ func (f *probeFlags) listWay(p *probing) listWay {
 	return listWay{f.db, &f.worker.machine, &f.request, p.Exclusions}
 }
 
-func (w listWay) open() (*remote.Web, error) {
+func (w listWay) open(cmd *cobra.Command) (*remote.Web, error) {
 	settings, err := w.request.settings()
 	if err != nil {
 		return nil, err
 	}
-	web := &remote.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout}
+	web := &remote.Web{UserAgent: settings.UserAgent, Timeout: settings.Timeout, StatePrefix: w.db, Log: console.New(cmd.ErrOrStderr()).Log}
 	web.Politeness.PerAddress = w.request.perAddress
 	if w.exclusions != nil {
 		web.Politeness.Excluded = w.exclusions.Parsed()
@@ -76,7 +77,7 @@ func (f *listFlags) open(cmd *cobra.Command, args []string, way listWay) ([]doma
 		case strings.EqualFold(arg, results.PublishersList):
 			sources[i] = publishersOf(cmd.Context(), way.db)
 		case remote.IsRemote(arg):
-			web, err := way.open()
+			web, err := way.open(cmd)
 			if err == nil {
 				sources[i], err = web.List(cmd.Context(), arg)
 			}

@@ -34,6 +34,7 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 		Example: `  ardprobe run
   ardprobe run top-1m.csv.zip --top 10000 --contact https://example.org/crawler
   ardprobe run publishers:
+  ardprobe run ct: --contact https://example.org/crawler
   ardprobe run --from latest --status unknown
   ardprobe run zone.txt.gz --nats nats://10.0.0.1 --workers 0 --contact https://example.org/crawler`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -24,6 +24,8 @@ type StreamRequest struct {
 	JSON []byte
 	// Limit bounds the body.
 	Limit int64
+	// AcceptGzip lets the server compress the body, which the caller must then unpack.
+	AcceptGzip bool
 }
 
 // Stream is a final answer, whatever its status. Close it before the session is used again.
@@ -108,6 +110,9 @@ func (r *StreamRequest) over(u *url.URL, userAgent string) *http.Request {
 	request := &http.Request{Method: http.MethodGet, URL: u, Header: http.Header{
 		"User-Agent": {userAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"identity"},
 	}}
+	if r.AcceptGzip {
+		request.Header.Set("Accept-Encoding", "gzip, identity")
+	}
 	if u.User != nil {
 		password, _ := u.User.Password()
 		request.SetBasicAuth(u.User.Username(), password)

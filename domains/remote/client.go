@@ -50,6 +50,11 @@ func (w *Web) newClient(ctx context.Context) *client {
 	return &client{ctx: ctx, web: w, policy: policy, session: w.Client.Session(ctx, policy)}
 }
 
+// parallel returns a client for another goroutine, under the same pacing. Close only its session.
+func (c *client) parallel(ctx context.Context) *client {
+	return &client{ctx: ctx, web: c.web, policy: c.policy, session: c.web.Client.Session(ctx, c.policy)}
+}
+
 // expectSlowPages is called before a listing is read.
 func (c *client) expectSlowPages() { c.paging, c.policy.Timeout = true, timeoutsPerPage*c.web.Timeout }
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
 )
@@ -34,12 +36,16 @@ type Web struct {
 	UserAgent  string
 	Timeout    time.Duration
 	Politeness fetch.Politeness
+	// StatePrefix starts the paths of the files in which ct: keeps its names and positions.
+	StatePrefix string
+	// Log is told how a long download is going.
+	Log zerolog.Logger
 
 	// firstPause, if set, replaces the wait before a second attempt.
 	firstPause time.Duration
 }
 
-var remoteName = regexp.MustCompile(`^(?i:tranco:|mcp-registry:|registry:|[a-z][a-z0-9+.-]+://)`)
+var remoteName = regexp.MustCompile(`^(?i:tranco:|ct:|mcp-registry:|registry:|[a-z][a-z0-9+.-]+://)`)
 
 // IsRemote reports whether an argument names a list on the web, and not a file.
 func IsRemote(arg string) bool { return remoteName.MatchString(arg) }
@@ -57,7 +63,7 @@ func (w *Web) List(ctx context.Context, arg string) (domains.Source, error) {
 		list, err := open(c, remote)
 		if err != nil {
 			c.close()
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", strings.TrimSuffix(name, ":"), err)
 		}
 		return &opened{list, c}, nil
 	}}, err
@@ -69,6 +75,12 @@ func parse(arg string) (name string, open opener, err error) {
 	case "tranco":
 		list, err := parseTranco(rest)
 		return "tranco:" + rest, list.open, err
+	case "ct":
+		list, err := parseCT(rest)
+		if err != nil {
+			return "", nil, fmt.Errorf("ct: %w", err)
+		}
+		return list.name, list.open, nil
 	case "mcp-registry":
 		registry, err := parseMCPRegistry(rest)
 		if err != nil || rest == "" {

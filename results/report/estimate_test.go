@@ -141,7 +141,9 @@ func TestGuessedNamesDoNotSwellTheDenominator(t *testing.T) {
 func TestAnIntervalThatMeansNothingIsLeftOut(t *testing.T) {
 	builtIn := record(results.Full)
 	builtIn.List.Sources = []results.ListSource{{Name: domains.BuiltIn().Name}}
-	for _, r := range []*Report{reportOn(t, builtIn, mixed()...), reportOn(t, record(results.Full), publisher("a.test", "a"), publisher("b.test", "b"))} {
+	logged := record(results.Full)
+	logged.List.Sources = []results.ListSource{{Name: "ct:500MB"}}
+	for _, r := range []*Report{reportOn(t, builtIn, mixed()...), reportOn(t, logged, mixed()...), reportOn(t, record(results.Full), publisher("a.test", "a"), publisher("b.test", "b"))} {
 		if text := written(t, WriteText, r) + written(t, WriteHTML, r); strings.Contains(text, "95% interval") || r.AllRoutes.Adoption.Estimate.Low == 0 {
 			t.Errorf("%s: people are shown an interval, or JSON has lost it", r.Headline)
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -16,7 +17,7 @@ import (
 func handPicked(r *Report) bool {
 	list := &r.Run.List
 	chosen := func(s results.ListSource) bool {
-		return s.Name == domains.BuiltIn().Name || s.Name == results.PublishersList || !s.Claims.IsZero()
+		return s.Name == domains.BuiltIn().Name || s.Name == results.PublishersList || strings.HasPrefix(s.Name, "ct:") || !s.Claims.IsZero()
 	}
 	_, share := r.counted()
 	return list.Frame == nil && (slices.ContainsFunc(list.Sources, chosen) || share.Of > 0 && share.Count == share.Of)
