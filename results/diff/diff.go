@@ -141,27 +141,47 @@ func (d *Diff) add(c Change) {
 	d.Totals[c.Kind]++
 }
 
-// states returns what each side says of the domains that matter on either.
+// states returns what each side says of the domains that matter on either. Of two runs that make a series,
+// it works out the growth in the same reading.
 func (d *Diff) states(ctx context.Context, old, now Side, options Options) (before, after map[string]*State, err error) {
 	before, after = map[string]*State{}, map[string]*State{}
-	err = old.read(ctx, d.Method, func(_ string, status results.Status) bool {
-		d.Old.see(status)
-		return status == results.StatusServing
-	}, before)
+	publishers := old
+	if run, stored := old.(runSide); stored {
+		run.only = []results.Status{results.StatusServing}
+		publishers = run
+	}
+	err = publishers.read(ctx, d.Method, func(_ string, status results.Status) bool { return status == results.StatusServing }, before)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = now.read(ctx, d.Method, func(domain string, status results.Status) bool {
-		d.New.see(status)
-		hidden := status == results.StatusUnknown || status == results.StatusOptedOut
-		return status == results.StatusServing || options.Repeat && hidden || before[domain] != nil
-	}, after)
-	if err != nil {
-		return nil, nil, err
+	readNew := func(side Side) error {
+		return side.read(ctx, d.Method, func(domain string, status results.Status) bool {
+			d.New.see(status)
+			hidden := status == results.StatusUnknown || status == results.StatusOptedOut
+			return status == results.StatusServing || options.Repeat && hidden || before[domain] != nil
+		}, after)
+	}
+	readOld := func(side Side) error {
+		return side.read(ctx, d.Method, func(domain string, status results.Status) bool {
+			d.Old.see(status)
+			return after[domain] != nil && before[domain] == nil
+		}, before)
+	}
+	if series := seriesOf(old, now); series != nil && !options.Repeat {
+		// Follow reads the last run first, as readOld needs.
+		d.Growth, err = report.Follow(series, func(index int, see func(*results.Row)) error {
+			side, read := old.(runSide), readOld
+			if index == 1 {
+				side, read = now.(runSide), readNew
+			}
+			side.see = see
+			return read(side)
+		})
+	} else if err = readNew(now); err == nil {
+		err = readOld(old)
 	}
 	d.Old.countPaths(before)
 	d.New.countPaths(after)
-	err = old.read(ctx, d.Method, func(domain string, _ results.Status) bool { return after[domain] != nil && before[domain] == nil }, before)
 	return before, after, err
 }
 

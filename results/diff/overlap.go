@@ -9,7 +9,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -32,11 +31,9 @@ func (o *Overlap) String() string {
 func (d *Diff) addSameSites(ctx context.Context, old, now Side) (err error) {
 	shared := 0
 	a, b := old.about(), now.about()
-	switch series := seriesOf(old, now); {
-	case series != nil:
-		if d.Growth, err = report.FollowStored(ctx, old.(runSide).store, series, a.rejudged); err == nil {
-			shared = d.Growth.Shared
-		}
+	switch {
+	case d.Growth != nil:
+		shared = d.Growth.Shared
 	case !a.namesAll || !b.namesAll || a.run != nil && b.run != nil && a.run.List.SHA256 == b.run.List.SHA256:
 		return nil
 	default:
@@ -49,14 +46,14 @@ func (d *Diff) addSameSites(ctx context.Context, old, now Side) (err error) {
 }
 
 // seriesOf returns nil unless both sides are runs of one store over which a panel can be followed.
-func seriesOf(old, now Side) store.History {
+func seriesOf(old, now Side) []results.Run {
 	a, oldIsRun := old.(runSide)
 	b, nowIsRun := now.(runSide)
 	if !oldIsRun || !nowIsRun || a.store.Path() != b.store.Path() {
 		return nil
 	}
-	if series := (store.History{*a.run, *b.run}); series.CheckSeries() == nil {
-		return series
+	if (store.History{*a.run, *b.run}).CheckSeries() == nil {
+		return []results.Run{a.run.Run, b.run.Run}
 	}
 	return nil
 }

@@ -20,6 +20,9 @@ type runSide struct {
 	run   *store.Run
 	// rejudged reads the run under today's rules.
 	rejudged bool
+	// only, if set, lets read pass over the rows of other statuses, and see is shown each row that it reads.
+	only []results.Status
+	see  func(*results.Row)
 }
 
 // OfRun returns a stored run as a side.
@@ -48,13 +51,16 @@ func (r runSide) about() about {
 }
 
 func (r runSide) read(ctx context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
-	scan := r.store.Scan
+	records := r.store.Scan(ctx, r.run, r.only...)
 	if r.rejudged {
-		scan = r.store.ScanCurrent
+		records = r.store.ScanCurrent(ctx, r.run)
 	}
-	for record, err := range scan(ctx, r.run) {
+	for record, err := range records {
 		if err != nil {
 			return err
+		}
+		if r.see != nil {
+			r.see(&record.Row)
 		}
 		status := record.Status
 		if method != results.Full {

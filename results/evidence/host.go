@@ -59,14 +59,15 @@ func (o *Observation) Hosting() Hosting {
 		for i := range slices.Backward(o.Tries) {
 			t := &o.Tries[i]
 			if f := [...]*Fetch{t.Home, t.Robots, t.ARDJSON, t.AICatalog}[path]; f != nil && f.Answered() {
-				return f.lastOnSite().hosting()
+				return f.Hosting()
 			}
 		}
 	}
 	return Hosting{}
 }
 
-func (f *Fetch) lastOnSite() Hop {
+// Hosting reads the last answer that came from the site first asked. The fetch must have been answered.
+func (f *Fetch) Hosting() Hosting {
 	last := f.Hops[0]
 	for _, hop := range f.Hops[1:] {
 		if hop.Status == 0 || Site(Host(hop.URL)) != Site(Host(last.URL)) {
@@ -74,7 +75,7 @@ func (f *Fetch) lastOnSite() Hop {
 		}
 		last = hop
 	}
-	return last
+	return last.hosting()
 }
 
 func (h Hop) hosting() Hosting {

@@ -89,10 +89,15 @@ var reasonNames = []string{
 func HTTPStatus(status int) Reason { return Reason(status) }
 
 func (r Reason) String() string {
-	if r >= firstHTTPStatus {
+	switch {
+	case r == http.StatusNotFound:
+		// Nearly every row has it twice, so it is not put together each time.
+		return httpPrefix + "404"
+	case r >= firstHTTPStatus:
 		return httpPrefix + strconv.Itoa(int(r))
+	default:
+		return enum.Name(reasonNames, r)
 	}
-	return enum.Name(reasonNames, r)
 }
 
 // MarshalText returns the reason's code.

@@ -108,7 +108,9 @@ func (j job) rows(ctx context.Context) (int, error) {
 			return 0, err
 		}
 		var guessedFor string
-		j.see = func(row *results.Row) { guessedFor = guesses.GuessedFor(row) }
+		if j.run.List.Subdomains() != nil {
+			j.see = func(row *results.Row) { guessedFor = guesses.GuessedFor(row) }
+		}
 		recount = recountColumns(&j.run.Run, publishers, &guessedFor)
 	}
 	out, err := newWriter(j.w, j.Format, columns(&j.run.Run, recount))
@@ -149,7 +151,11 @@ func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf 
 }
 
 func (j job) each(ctx context.Context, write func(*store.Record) error) error {
-	for record, err := range j.store.Scan(ctx, j.run) {
+	read := j.Statuses
+	if j.see != nil {
+		read = nil
+	}
+	for record, err := range j.store.Scan(ctx, j.run, read...) {
 		if err == nil && j.see != nil {
 			j.see(&record.Row)
 		}

@@ -95,9 +95,18 @@ func AppendJSON(b []byte, row *results.Row, run *results.Run) ([]byte, error) {
 	return append(append(b, ','), object[len("{"):]...), nil
 }
 
+// routeStarts holds each route's member as far as its outcome.
+var routeStarts = func() (starts [evidence.RouteCount][results.OutcomeCount][]byte) {
+	for route := range evidence.RouteCount {
+		for outcome := range results.OutcomeCount {
+			starts[route][outcome] = appendName(appendName(nil, "", route.String()), `:{"outcome":`, outcome.String())
+		}
+	}
+	return starts
+}()
+
 func appendRoute(b []byte, row *results.Row, route evidence.Route) []byte {
-	b = appendName(b, "", route.String())
-	b = appendName(b, `:{"outcome":`, row.Outcomes[route].String())
+	b = append(b, routeStarts[route][row.Outcomes[route]]...)
 	if row.Outcomes[route] != results.Found {
 		return append(appendName(b, `,"reason":`, row.Reasons[route].String()), '}')
 	}

@@ -48,6 +48,7 @@ type Aggregator struct {
 func NewAggregator(run results.Run, method results.Method, bodies BodySource) *Aggregator {
 	a := &Aggregator{run: run, method: method, directory: newDirectory(bodies)}
 	a.rules = newRuleTally(&a.run, method, bodies)
+	a.rules.shapes = a.directory.shapes
 	a.err = cmp.Or(a.claims.load(&run.List, bodies), a.listed.load(&run.List, bodies))
 	if a.names() {
 		a.unknownNames = []string{}

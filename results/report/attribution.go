@@ -10,7 +10,8 @@ import (
 // PublishersOf returns a run's publishers in list order, with the origins and owners that its report gives them.
 func PublishersOf(ctx context.Context, s *store.Store, run *store.Run) ([]Publisher, error) {
 	d := newDirectory(s.Bodies)
-	for record, err := range s.Scan(ctx, run) {
+	d.ownersOnly = true
+	for record, err := range s.Scan(ctx, run, results.StatusServing) {
 		if err == nil && record.Status == results.StatusServing {
 			err = d.add(&record.Row)
 		}

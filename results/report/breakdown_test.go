@@ -58,12 +58,19 @@ func TestByHost(t *testing.T) {
 	}
 	moved := hosted(storetest.Plain("moved.test"), evidence.Platform{Server: "nginx"}, "notfastly.net")
 	moved.Tries[0].Home.Hops = append(moved.Tries[0].Home.Hops, evidence.Hop{URL: "https://other.test/", Status: 200, Platform: evidence.Platform{Server: "Vercel"}})
-	s, run := stored(t, tempStore(t), record(results.Full),
+	homeless := storetest.Failing("blog.test", evidence.Timeout)
+	homeless.Tries[0].Robots.Hops[0].Status, homeless.Tries[0].Robots.Hops[0].Platform.Server = 404, "Netlify"
+	s, run := stored(t, tempStore(t), record(results.Full), homeless)
+	by, err := GroupBy(t.Context(), s, run, []string{"cdn"}, nil)
+	storetest.Check(t, err)
+	contains(t, brief(build(t, s, run, Options{By: by}).Breakdowns[0]), "netlify 1")
+
+	s, run = stored(t, tempStore(t), record(results.Full),
 		hosted(publisher("shop.test", "a"), evidence.Platform{Server: "cloudflare", Signs: "cf-ray x-shopid"}, ""),
 		hosted(storetest.Plain("blog.test"), evidence.Platform{Server: "cloudflare"}, ""),
 		hosted(storetest.Plain("docs.test"), evidence.Platform{}, "docs.github.io."),
 		moved, storetest.Failing("slow.test", evidence.Timeout))
-	by, err := GroupBy(t.Context(), s, run, []string{"platform", "CDN"}, nil)
+	by, err = GroupBy(t.Context(), s, run, []string{"platform", "CDN"}, nil)
 	storetest.Check(t, err)
 	r := build(t, s, run, Options{By: by})
 	const rest = "; (no known provider) 1 0 of 1; (no answer recorded) 1 –"

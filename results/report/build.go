@@ -65,7 +65,7 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 		see(&record.Row)
 		return aggregator.Add(&record.Row, record.Observation)
 	}
-	batches := s.ScanBatches(ctx, run)
+	batches := ordered.Map(s.ScanBatches(ctx, run), unpackPublishers)
 	if options.Method != nil {
 		batches = s.Rejudge(ctx, run, method)
 	}
@@ -90,6 +90,16 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	r.others = others
 	r.observations, err = observations.finish()
 	return r, err
+}
+
+// unpackPublishers has the evidence of publishers unpacked on another core, before the aggregator asks for it.
+func unpackPublishers(records []store.Record) (_ []store.Record, err error) {
+	for i := 0; i < len(records) && err == nil; i++ {
+		if records[i].Status == results.StatusServing {
+			_, err = records[i].Observation()
+		}
+	}
+	return records, err
 }
 
 // userAgentsOf follows a refresh back to the last run that probed the whole list. It returns nil for any other run.

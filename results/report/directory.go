@@ -51,10 +51,14 @@ type directory struct {
 	wanted    []evidence.Digest
 	documents documentSet
 	owners    ownership
+	// shapes saves the counting rules from reading the documents again.
+	shapes map[evidence.Digest]bodyShape
+	// ownersOnly leaves out all but what the publishers' origins and owners need.
+	ownersOnly bool
 }
 
 func newDirectory(bodies BodySource) directory {
-	return directory{bodies: bodies, documents: newDocumentSet(), owners: newOwnership()}
+	return directory{bodies: bodies, documents: newDocumentSet(), owners: newOwnership(), shapes: map[evidence.Digest]bodyShape{}}
 }
 
 func isDocument(source results.Source) bool { return !source.Registry }
@@ -95,9 +99,14 @@ func (d *directory) read() error {
 			if !ok {
 				return fmt.Errorf("the evidence for %s lacks the body %s", p.Domain, source.SHA256)
 			}
-			doc := parsed{source, body, source.Parse(body).Entries}
-			d.documents.add(doc)
-			d.owners.use(p, source, doc)
+			document := source.Parse(body)
+			doc := parsed{source, body, document.Entries}
+			if d.owners.use(p, source, doc); d.ownersOnly {
+				continue
+			}
+			if d.documents.add(doc); source.Route != evidence.JSONLD {
+				d.shapes[source.SHA256] = shapeOf(document)
+			}
 			if source.CountsUnder(results.WellKnown) {
 				atPaths = append(atPaths, doc)
 			}

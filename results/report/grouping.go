@@ -156,11 +156,11 @@ func groupByHosting(ctx context.Context, s *store.Store, run *store.Run, column 
 	read := func(records []store.Record) ([]hosted, error) {
 		found := make([]hosted, 0, len(records))
 		for i := range records {
-			o, err := records[i].Observation()
+			h, err := records[i].Hosting()
 			if err != nil {
 				return nil, err
 			}
-			if h := o.Hosting(); h.Recorded && column == byCDN {
+			if h.Recorded && column == byCDN {
 				found = append(found, hosted{records[i].Ordinal, h.FrontEnd})
 			} else if h.Recorded {
 				found = append(found, hosted{records[i].Ordinal, cmp.Or(h.Platform, h.FrontEnd)})

@@ -199,11 +199,11 @@ func recordsOf(runs store.History) []results.Run {
 }
 
 func eachRow(ctx context.Context, s *store.Store, run *store.Run, current bool, see func(*results.Row)) error {
-	scan := s.Scan
+	records := s.Scan(ctx, run)
 	if current {
-		scan = s.ScanCurrent
+		records = s.ScanCurrent(ctx, run)
 	}
-	for record, err := range scan(ctx, run) {
+	for record, err := range records {
 		if err != nil {
 			return err
 		}

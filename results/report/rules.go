@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -107,9 +108,11 @@ func (w *walker) add(family []member, n int) {
 
 // ruleTally recounts the rows under other definitions of publishing.
 type ruleTally struct {
-	run     *results.Run
-	method  results.Method
-	bodies  BodySource
+	run    *results.Run
+	method results.Method
+	bodies BodySource
+	// shapes has those of the bodies that the directory has read.
+	shapes  map[evidence.Digest]bodyShape
 	walkers []*walker
 	asked   *askedRule
 	// every200 and everyRow say whose evidence is read, besides that of rows with a body that was kept.
@@ -184,8 +187,8 @@ func (t *ruleTally) add(row *results.Row, seen visibility, place place, observe 
 	return t.read()
 }
 
-// familiesPerFetch spreads the cost of opening a store.
-const familiesPerFetch = 64
+// familiesPerFetch is so many that the directory has read nearly all of their bodies by then.
+const familiesPerFetch = 1024
 
 func (t *ruleTally) close(family []member) {
 	if slices.ContainsFunc(family, func(m member) bool { return m.hits != nil || m.status == results.StatusServing }) {
@@ -207,6 +210,10 @@ func (t *ruleTally) read() error {
 			for i := range m.hits {
 				// The built-in rules test only the bodies at the paths.
 				if h := &m.hits[i]; !h.digest.IsZero() && (t.everyRow || results.WellKnown.Tries(h.route)) {
+					if shape, known := t.shapes[h.digest]; known {
+						h.bodyShape = shape
+						continue
+					}
 					if unread[h.digest] == nil {
 						digests = append(digests, h.digest)
 					}
@@ -225,7 +232,7 @@ func (t *ruleTally) read() error {
 			if !ok {
 				return fmt.Errorf("the evidence lacks the body %s", digest)
 			}
-			shape := shapeOf(body)
+			shape := shapeOf(ard.Parse(body))
 			for _, h := range unread[digest] {
 				h.bodyShape = shape
 			}

@@ -150,8 +150,7 @@ type bodyShape struct {
 	entries      int
 }
 
-func shapeOf(body []byte) bodyShape {
-	doc := ard.Parse(body)
+func shapeOf(doc *ard.Document) bodyShape {
 	entries, loose := doc.LooseEntries()
 	return bodyShape{loose, doc.HasEntriesArray(), entries}
 }

@@ -28,6 +28,18 @@ func (r *Record) Observation() (*evidence.Observation, error) {
 	return observation, nil
 }
 
+// Hosting is that of the record's Observation, and faster.
+func (r *Record) Hosting() (hosting evidence.Hosting, err error) {
+	encoded, err := r.batch.evidenceAt(int(r.Ordinal % BatchSize))
+	if err != nil {
+		return hosting, err
+	}
+	if hosting, err = results.DecodeHosting(encoded); err != nil {
+		err = r.batch.store.damaged(fmt.Errorf("the evidence for %s: %w", r.Domain, err))
+	}
+	return hosting, err
+}
+
 func (b *storedBatch) evidenceAt(slot int) ([]byte, error) {
 	if b.evidence == nil || b.evidence[slot] == nil {
 		packed, err := b.evidenceOf(b.number)

@@ -157,3 +157,33 @@ func TestARefreshJudgesKeptRowsAgain(t *testing.T) {
 		t.Errorf("the publishers are %v", probed)
 	}
 }
+
+func TestAScanByStatusGivesJustThoseRows(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.db")
+	storetest.Write(t, path, results.Run{}, 700, site)
+	refresh(t, path, results.StatusServing, func(i int) *storetest.Site {
+		if i%20 == 0 {
+			return storetest.Failing(site(i).Domain, evidence.Timeout)
+		}
+		return site(i)
+	})
+	for _, s := range []*store.Store{must(store.Open(path)), must(store.Open(storetest.FixtureFile(t, "released.db")))} {
+		for _, run := range must(s.Runs()) {
+			var want [results.StatusCount][]string
+			for record, err := range s.Scan(t.Context(), &run) {
+				check(err)
+				want[record.Status] = append(want[record.Status], record.Domain)
+			}
+			for status := range results.StatusCount {
+				var got []string
+				for record, err := range s.Scan(t.Context(), &run, status) {
+					check(err)
+					got = append(got, must(record.Observation()).Domain)
+				}
+				if !slices.Equal(got, want[status]) {
+					t.Errorf("run %d, %s: got %v, want %v", run.ID, status, got, want[status])
+				}
+			}
+		}
+	}
+}

@@ -38,6 +38,8 @@ type scope struct {
 	run   *Run
 	// ownOnly leaves out the rows that a refresh takes from its base.
 	ownOnly bool
+	// statuses, unless empty, are those of the only rows covered.
+	statuses []results.Status
 }
 
 // reading is the batches that were read together, up to end.
@@ -57,13 +59,14 @@ type storedBatch struct {
 }
 
 // Scan yields the record of each domain that has one, in list order. It ends after an error.
-func (s *Store) Scan(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
-	return ordered.Each(s.ScanBatches(ctx, run))
+// Given statuses, it passes over the rows that have none of them, without decoding those.
+func (s *Store) Scan(ctx context.Context, run *Run, statuses ...results.Status) iter.Seq2[*Record, error] {
+	return ordered.Each(s.ScanBatches(ctx, run, statuses...))
 }
 
 // ScanBatches is Scan a few batches at a time, so that work on their evidence can be spread over cores.
-func (s *Store) ScanBatches(ctx context.Context, run *Run) iter.Seq2[[]Record, error] {
-	return scope{store: s, run: run}.scan(ctx)
+func (s *Store) ScanBatches(ctx context.Context, run *Run, statuses ...results.Status) iter.Seq2[[]Record, error] {
+	return scope{store: s, run: run, statuses: statuses}.scan(ctx)
 }
 
 // ScanOwn is ScanBatches without the rows that a refresh takes from the run that it is laid over.
@@ -92,7 +95,7 @@ func (c scope) scan(ctx context.Context) iter.Seq2[[]Record, error] {
 }
 
 func recordsOf(batches []*storedBatch) (records []Record, err error) {
-	if !batches[0].ownOnly {
+	if !batches[0].ownOnly && len(batches[0].statuses) == 0 {
 		records = make([]Record, 0, len(batches)*BatchSize)
 	}
 	// Most rows repeat another byte for byte, and a copy is far cheaper than decoding.
@@ -160,23 +163,31 @@ func (b *storedBatch) mayLack(slot int) bool {
 	return b.run.Partial() || b.ownOnly && !b.chosen.Has(slot)
 }
 
+func (c *scope) passesOver(row []byte) bool {
+	status, readable := results.EncodedStatus(row)
+	return len(c.statuses) > 0 && readable && !slices.Contains(c.statuses, status)
+}
+
 // appendRecords notes in decoded where each row that can be copied stands.
 func (b *storedBatch) appendRecords(records []Record, decoded map[string]int) ([]Record, error) {
 	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.chosen == Mask{}) {
 		return records, nil
 	}
-	entries, err := b.store.unpackList(b.run, b.number, b.list)
-	if err != nil {
-		return nil, err
-	}
 	rows, err := b.rows.unpack(&b.chosen)
 	if err != nil {
 		return nil, b.store.damaged(err)
 	}
-	for slot, entry := range entries {
-		if rows[slot] == nil && b.mayLack(slot) {
+	var entries []Entry
+	for slot := range b.run.batchSize(b.number) {
+		if rows[slot] == nil && b.mayLack(slot) || b.passesOver(rows[slot]) {
 			continue
 		}
+		if entries == nil {
+			if entries, err = b.store.unpackList(b.run, b.number, b.list); err != nil {
+				return nil, err
+			}
+		}
+		entry := entries[slot]
 		records = append(records, Record{batch: b})
 		row := &records[len(records)-1].Row
 		if same, known := decoded[string(rows[slot])]; known {
