@@ -21,10 +21,10 @@ func (p *probe) agentmaps() {
 	if len(file.Agentmaps) == 0 {
 		return
 	}
-	p.try.Agentmaps = p.follow(func(yield func(lead) bool) {
+	p.try.Agentmaps = p.follow(func(yield func(unfollowedPointer) bool) {
 		for _, line := range file.Agentmaps {
 			target := evidence.Resolve(file.Fetch.Last().URL, line)
-			if !yield(lead{evidence.Pointer{Via: evidence.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
+			if !yield(unfollowedPointer{evidence.Pointer{Via: evidence.ViaAgentmap, Text: line}, target, file.Invites(target)}) {
 				return
 			}
 		}

@@ -18,7 +18,7 @@ func (p *probe) fetchExtras() {
 	p.try = &o.Tries[p.first]
 	p.try.Siblings = p.Settings.Siblings
 	mayPublish := len(p.visit.Bodies) > 0
-	if !mayPublish && !p.Settings.Siblings || p.try.OptedOut || !p.awaitMemory() {
+	if !mayPublish && !p.Settings.Siblings && !p.Settings.Explore || p.try.OptedOut || !p.awaitMemory() {
 		return
 	}
 	in := inspect.Inspector{Session: p.session, Keep: p.keep}
@@ -53,6 +53,9 @@ func (p *probe) fetchExtras() {
 	}
 	if p.Headers {
 		in.Headers()
+	}
+	if p.try.Lookups = in.Lookups; p.Settings.Explore && p.awaitMemory() {
+		p.explore()
 	}
 }
 

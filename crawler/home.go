@@ -1,6 +1,7 @@
 package crawler
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 // maxBlocks bounds the JSON-LD blocks that are kept. A page may well have one for each entry.
 const maxBlocks = 1024
 
+const acceptHTML = "text/html,*/*;q=0.8"
+
 func init() {
 	register("link", onWeb((*probe).home))
 	register("json_ld", onWeb((*probe).home))
@@ -24,7 +27,7 @@ type homeReader struct {
 	visited []string
 	body    evidence.Body
 	// earlier are the links of the answers that led on, and last those of the page itself.
-	earlier, last []lead
+	earlier, last []unfollowedPointer
 }
 
 // home reads the home page, which carries two routes: link and json_ld.
@@ -35,7 +38,7 @@ func (p *probe) home() {
 	var r homeReader
 	home := p.session.PastInterstitial(func() evidence.Fetch {
 		r = homeReader{probe: p}
-		return p.session.Do(fetch.Request{URL: p.url("/"), Accept: "text/html,*/*;q=0.8", Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
+		return p.session.Do(fetch.Request{URL: p.url(cmp.Or(p.visit.Page, "/")), Accept: acceptHTML, Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
 	})
 	home.Body = r.body
 	p.try.Home = &home
@@ -55,14 +58,12 @@ func (r *homeReader) read(response *fetch.Response) {
 	r.body = evidence.Body{Size: len(response.Body)}
 	if r.body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
 		r.body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
-	}
-	base := response.URL
-	if signals.Base != "" {
-		if resolved := evidence.Resolve(base, signals.Base); evidence.Host(resolved) != "" {
-			base = resolved
+		if r.Settings.Explore && r.visit.OwnsURL(response.URL) {
+			r.visit.home = r.visit.linksOf(response)
 		}
 	}
-	r.last = leadsOf(signals.Links, evidence.ViaTag, base)
+	base := baseOf(response, signals)
+	r.last = pointersOf(signals.Links, evidence.ViaTag, base)
 	if r.Settings.Method.Tries(evidence.JSONLD) {
 		r.keepBlocks(signals.Blocks)
 	}
@@ -72,7 +73,17 @@ func (r *homeReader) read(response *fetch.Response) {
 		r.leadsOn(response)
 		return
 	}
-	r.last = append(r.last, leadsOf(page.HeaderLinks(response.Header["Link"]), evidence.ViaHeader, response.URL)...)
+	r.last = append(r.last, headerPointers(response)...)
+}
+
+// baseOf returns the URL against which a page's references are resolved.
+func baseOf(response *fetch.Response, signals page.Signals) string {
+	if signals.Base != "" {
+		if resolved := evidence.Resolve(response.URL, signals.Base); evidence.Host(resolved) != "" {
+			return resolved
+		}
+	}
+	return response.URL
 }
 
 // refreshTarget returns the new URL to which a Refresh header or a meta refresh sends a browser at once.
@@ -94,18 +105,22 @@ func (r *homeReader) refreshTarget(response *fetch.Response, base, meta string) 
 // leadsOn notes the links of an answer that is not the last.
 func (r *homeReader) leadsOn(response *fetch.Response) {
 	r.visited = append(r.visited, response.URL)
-	for _, link := range append(r.last, leadsOf(page.HeaderLinks(response.Header["Link"]), evidence.ViaHeader, response.URL)...) {
+	for _, link := range append(r.last, headerPointers(response)...) {
 		link.Hop = len(r.visited)
 		r.earlier = append(r.earlier, link)
 	}
 	r.last = nil
 }
 
-func leadsOf(links []page.Link, via, base string) (leads []lead) {
+func headerPointers(response *fetch.Response) []unfollowedPointer {
+	return pointersOf(page.HeaderLinks(response.Header["Link"]), evidence.ViaHeader, response.URL)
+}
+
+func pointersOf(links []page.Link, via, base string) (pending []unfollowedPointer) {
 	for _, link := range links {
-		leads = append(leads, lead{Pointer: evidence.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: evidence.Resolve(base, link.Href)})
+		pending = append(pending, unfollowedPointer{Pointer: evidence.Pointer{Via: via, Relation: link.Relation, Text: link.Href}, url: evidence.Resolve(base, link.Href)})
 	}
-	return leads
+	return pending
 }
 
 func (p *probe) keepBlocks(blocks [][]byte) {

@@ -62,19 +62,19 @@ func (p *probe) keep(body []byte, classify evidence.Classifier) evidence.Body {
 	return record
 }
 
-// lead is a pointer that is yet to be followed.
-type lead struct {
+// unfollowedPointer is a pointer that is yet to be followed.
+type unfollowedPointer struct {
 	evidence.Pointer
 	url     string
 	invited bool
 }
 
 // follow fetches each distinct URL. One pointer past the limit is recorded, to show that there were more.
-func (p *probe) follow(leads iter.Seq[lead]) []evidence.Pointer {
+func (p *probe) follow(pending iter.Seq[unfollowedPointer]) []evidence.Pointer {
 	type target struct{ url, via, relation string }
 	var pointers []evidence.Pointer
 	seen, urls := map[target]bool{}, map[string]bool{}
-	for l := range leads {
+	for l := range pending {
 		if seen[target{l.url, l.Via, l.Relation}] {
 			continue
 		}

@@ -49,7 +49,7 @@ func (c *Crawler) Probe(ctx context.Context, domain string) (result *Result, err
 
 // StartProbe is Probe for a caller with many domains, whose names are already normal. It returns once
 // the machine has room for one more and, unless it fails, calls done from another goroutine. The
-// result counts against the crawler's memory until done returns.
+// result counts against the crawler's memory until done returns. A name may be the Target of a lead.
 func (c *Crawler) StartProbe(ctx context.Context, domain string, done func(*Result, error)) error {
 	return c.start(ctx, domain, false, done)
 }
@@ -69,7 +69,8 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 		return err
 	}
 	c.goReusing(func() {
-		visit := &Visit{Observation: evidence.Observation{Domain: domain, KnownRoutes: evidence.RoutesToday}, budget: &c.Network.Web.Kept}
+		visit := &Visit{Observation: evidence.Observation{KnownRoutes: evidence.RoutesToday}, budget: &c.Network.Web.Kept}
+		visit.Domain, visit.Page = evidence.SplitTarget(domain)
 		visit.oneRound = oneRound
 		defer visit.Release()
 		if err := c.makeTries(ctx, visit); err != nil {

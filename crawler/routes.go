@@ -14,18 +14,15 @@ type prober struct {
 	look func(p *probe, route evidence.Route, answers []resolver.Answer)
 }
 
-var (
-	// webRoutes start at the domain's website, and homeRoutes at its home page.
-	webRoutes = func() (routes evidence.RouteSet) {
-		for route := range evidence.RouteCount {
-			if !route.InDNS() {
-				routes = routes.With(route)
-			}
+// webRoutes start at the domain's website.
+var webRoutes = func() (routes evidence.RouteSet) {
+	for route := range evidence.RouteCount {
+		if !route.InDNS() {
+			routes = routes.With(route)
 		}
-		return routes
-	}()
-	homeRoutes = evidence.RouteSet(0).With(evidence.Link).With(evidence.JSONLD)
-)
+	}
+	return routes
+}()
 
 var probers [evidence.RouteCount]prober
 
@@ -44,3 +41,11 @@ func onWeb(look func(*probe)) prober {
 
 // url returns the URL of a path at the origin that is being tried.
 func (p *probe) url(path string) string { return p.visit.URL(p.try.Origin, path) }
+
+// routes returns those that the probe tries.
+func (p *probe) routes() evidence.RouteSet {
+	if p.visit.Page != "" {
+		return evidence.PageRoutes
+	}
+	return p.Settings.Method.Routes()
+}

@@ -35,7 +35,7 @@ func nextOrigin(o *evidence.Observation) (evidence.Origin, evidence.RouteSet) {
 	}
 	for _, host := range hosts {
 		if origin := evidence.Port80(host); isNew(origin) && worthPort80(o, host) {
-			return origin, homeRoutes.With(evidence.Agentmap)
+			return origin, evidence.PageRoutes.With(evidence.Agentmap)
 		}
 	}
 	return evidence.Listed, 0
@@ -66,28 +66,16 @@ func whereHomeLeads(o *evidence.Observation, try *evidence.Try) (evidence.Origin
 	}
 	var routes evidence.RouteSet
 	for route, path := range [...]string{evidence.ARDJSON: evidence.ARDPath, evidence.AICatalogJSON: evidence.AICatalogPath, evidence.Agentmap: "/robots.txt"} {
-		if path != "" && !reached(o, "https://"+host+path) {
+		if path != "" && !o.Reached("https://"+host+path) {
 			routes = routes.With(evidence.Route(route))
 		}
 	}
 	// Its own home page must show whether a host that was met on another port has a site on port 443, and
 	// whether one that leads on to another site is an alias.
 	if routes != 0 && (!strings.HasPrefix(hop.URL, "https://"+host+"/") || last < len(way.Hops)-1) {
-		routes |= homeRoutes
+		routes |= evidence.PageRoutes
 	}
 	return o.HTTPS(host), routes
-}
-
-// reached reports whether the request for some site's own path came to the URL.
-func reached(o *evidence.Observation, url string) bool {
-	for i := range o.Tries {
-		for _, f := range o.Tries[i].OwnPaths() {
-			if f != nil && slices.ContainsFunc(f.Hops, func(hop evidence.Hop) bool { return hop.URL == url }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // worthPort80 reports whether to ask a host's port 80. Where port 443 refuses, it may be the site itself.

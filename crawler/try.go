@@ -37,6 +37,9 @@ func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
 		visit.turns, err = c.Network.Providers.Admit(address, visit.turns)
 		return err
 	}
+	if c.Settings.Explore {
+		p.session.Certified = visit.noteCertificate
+	}
 	p.tryRoutes()
 	p.fetchExtras()
 	p.awaitMemory()
@@ -72,7 +75,7 @@ func (p *probe) tryRoutes() {
 			p.visit.Tries = append(p.visit.Tries[:p.first], panicked(evidence.Now(), fmt.Sprint(cause)))
 		}
 	}()
-	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.Settings.Method.Routes()}
+	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.routes()}
 	if p.session.Slow = p.visit.slowSites; p.first > 0 {
 		again := planSecondRound(&p.visit.Observation)
 		wanted, p.session.Second, p.session.Avoid = again.routes, true, again.avoid
@@ -81,7 +84,7 @@ func (p *probe) tryRoutes() {
 		}
 	}
 	earlier := p.visit.Origins()
-	if p.tryListedName(wanted[evidence.Listed] & (p.Settings.Method.Routes() | webRoutes)); p.try.OptedOut || p.Settings.Method != results.Full {
+	if p.tryListedName(wanted[evidence.Listed] & (p.routes() | webRoutes)); p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
 		return
 	}
 	for _, origin := range earlier[1:] {
@@ -121,7 +124,7 @@ func (p *probe) tryListedName(wanted evidence.RouteSet) {
 		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
 		wanted = wanted.With(evidence.Agentmap)
 	}
-	p.look(wanted&p.Settings.Method.Routes(), answers[addressQuestions:])
+	p.look(wanted&p.routes(), answers[addressQuestions:])
 }
 
 func (p *probe) tryOrigin(origin evidence.Origin, wanted evidence.RouteSet) {

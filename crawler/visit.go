@@ -28,6 +28,9 @@ type Visit struct {
 	turns []health.Turn
 	// slowSites seemed to limit their rate of requests in some round, even one that was dropped.
 	slowSites []string
+	// home and certified are what the routes' requests showed, kept for exploring.
+	home      linkedPage
+	certified []evidence.Lead
 	// endedAt and doubt are the last round's.
 	endedAt time.Time
 	doubt   health.Doubt
@@ -133,6 +136,7 @@ func (v *Visit) size() (bytes int64) {
 		// Disk is cheaper than memory, but not without end.
 		bytes = int64(v.kept) / 16
 	}
+	bytes += int64(len(v.home.anchors))
 	for _, body := range v.Bodies {
 		bytes += int64(len(body))
 	}

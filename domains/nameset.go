@@ -5,11 +5,11 @@ import (
 	"math/bits"
 )
 
-// nameSet remembers names by 128-bit hashes, in 18 to 23 bytes a name, where a map of
+// NameSet remembers names by 128-bit hashes, in 18 to 23 bytes a name, where a map of
 // the same keys takes up to twice that. Among a billion names, the chance that any two
 // collide is about one in 10^21. Its many small tables grow one at a time, so growing
 // never holds two copies of the set.
-type nameSet struct {
+type NameSet struct {
 	seeds  [2]maphash.Seed
 	tables [1024]keyTable
 }
@@ -22,15 +22,27 @@ type keyTable struct {
 	used  int
 }
 
-func newNameSet() *nameSet {
-	return &nameSet{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+// NewNameSet returns an empty set.
+func NewNameSet() *NameSet {
+	return &NameSet{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
 }
 
-// add reports whether name is new.
-func (s *nameSet) add(name string) bool {
+func (s *NameSet) place(name string) (*keyTable, nameKey) {
 	key := nameKey{maphash.String(s.seeds[0], name), maphash.String(s.seeds[1], name)}
 	table := &s.tables[key.low%uint64(len(s.tables))]
 	key.low |= 1 // Keeps the key from being zero. The bit is not lost, since it chose the table.
+	return table, key
+}
+
+// Has reports whether name has been added.
+func (s *NameSet) Has(name string) bool {
+	table, key := s.place(name)
+	return table.used > 0 && *table.find(key) == key
+}
+
+// Add reports whether name is new.
+func (s *NameSet) Add(name string) bool {
+	table, key := s.place(name)
 	if table.used >= len(table.slots)*7/8 {
 		table.grow()
 	}

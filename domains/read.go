@@ -57,7 +57,7 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 	if options.Sample > 0 && options.SamplePerBand > 0 {
 		return Summary{}, errors.New("a sample is drawn from the whole list or from each rank band, not both")
 	}
-	r := &reader{options: options, seen: newNameSet()}
+	r := &reader{options: options, seen: NewNameSet()}
 	var emitErr error
 	next, err := withSubdomains(options.Subdomains, func(entry Entry) error {
 		if emitErr = ctx.Err(); emitErr == nil {
@@ -103,7 +103,7 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 // reader counts and de-duplicates what the formats' parsers find.
 type reader struct {
 	options Options
-	seen    *nameSet
+	seen    *NameSet
 	accept  func(Entry) error
 	summary Summary
 	buckets bucketCheck
@@ -183,7 +183,7 @@ func (r *reader) takeCell(line int, cell string, cells Cells, rankCell string, h
 // take counts a line that holds a normalised name.
 func (r *reader) take(entry Entry) error {
 	r.summary.Lines++
-	if !r.joining && !r.seen.add(entry.Name) {
+	if !r.joining && !r.seen.Add(entry.Name) {
 		r.summary.Duplicate++
 		return nil
 	}

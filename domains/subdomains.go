@@ -46,16 +46,16 @@ func withSubdomains(given []string, emit func(Entry) error, alsoListed func(name
 	if len(labels) == 0 {
 		return emit, err
 	}
-	emitted := newNameSet()
+	emitted := NewNameSet()
 	return func(entry Entry) (err error) {
-		if emitted.add(entry.Name) {
+		if emitted.Add(entry.Name) {
 			err = emit(entry)
 		} else {
 			alsoListed(entry.Name)
 		}
 		parent := labels.Parent(entry.Name)
 		for i := 0; i < len(labels) && err == nil; i++ {
-			if name := labels[i] + "." + parent; len(name) <= maxName && emitted.add(name) {
+			if name := labels[i] + "." + parent; len(name) <= maxName && emitted.Add(name) {
 				err = emit(Entry{Name: name, Rank: entry.Rank, Cells: entry.Cells})
 			}
 		}

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -44,7 +45,7 @@ func newJudge(o *evidence.Observation, method Method, bodies evidence.Bodies) (*
 // routes gives the part of the row that rests on the routes alone.
 func (j *judge) routes() Row {
 	o := j.Observation
-	row := Row{Domain: o.Domain, Worker: o.Worker, ProbedAt: o.Tries[0].At}
+	row := Row{Domain: o.Domain + o.Page, Worker: o.Worker, ProbedAt: o.Tries[0].At}
 	site := FindSite(o, j.method)
 	for route := range evidence.RouteCount {
 		v := j.route(route, site)
@@ -118,6 +119,8 @@ func (j *judge) route(route evidence.Route, site Site) Verdict {
 		return Verdict{Outcome: Skipped, Reason: evidence.NotInMethod}
 	case j.Tries[0].OptedOut:
 		return Verdict{Outcome: Skipped, Reason: evidence.OptedOut}
+	case j.Page != "" && !evidence.PageRoutes.Has(route):
+		return Verdict{Outcome: Skipped, Reason: cmp.Or(site.Missing, evidence.NotInMethod)}
 	case route.InDNS():
 		joined = j.routeAt(route, evidence.Listed)
 	case site.PlainHTTP && j.routeAt(route, site.Origins[0]).Outcome == Found:

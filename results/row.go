@@ -11,6 +11,8 @@ type Row struct {
 	Ordinal uint32 `cbor:"-"`
 	Domain  string `cbor:"-"`
 	Rank    uint32 `cbor:"-"`
+	// Lead is nil unless exploring found the domain, which may then be a host and the path of a page.
+	Lead *evidence.Lead `cbor:"-"`
 
 	Status Status `cbor:"1,keyasint"`
 	// Entries counts top-level entries over all routes; one that another document repeats counts once.

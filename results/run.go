@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ardprobe/ardprobe/internal/enum"
@@ -38,6 +39,13 @@ type Run struct {
 	Statuses Tally `json:"statuses"`
 	// SecondLooks has one element for each doubt that the run met.
 	SecondLooks []SecondLook `json:"second_looks,omitempty"`
+	// Wave is 0 but in the record of a wave: the leads that the rows before it gave, probed as a list of
+	// their own. A wave has its run's ID.
+	Wave int `json:"wave,omitzero"`
+	// Exploring keeps the run unfinished while there may be another wave.
+	Exploring bool `json:"exploring,omitzero"`
+	// LeadsOverLimit counts the leads of these rows that a limit kept from being probed.
+	LeadsOverLimit int `json:"leads_over_limit,omitzero"`
 }
 
 // Versions say what judged a row: the version of Rules, and that of package quality.
@@ -129,6 +137,21 @@ func AppendListLine(lines []byte, name string, rank uint32) []byte {
 	return append(lines, '\n')
 }
 
+// AppendLeadLine is AppendListLine for a wave. Its fields, which hold no control character, are divided by tabs.
+func AppendLeadLine(lines []byte, lead *evidence.Lead) []byte {
+	return fmt.Appendf(lines, "%s\t%s\t%s\t%s\n", lead.Target, lead.Kind, lead.From, lead.Listed)
+}
+
+// ParseLeadLine reads such a line, without its end.
+func ParseLeadLine(line string) (*evidence.Lead, error) {
+	fields := strings.Split(line, "\t")
+	if len(fields) != 4 {
+		return nil, fmt.Errorf("%q is no lead", line)
+	}
+	lead := &evidence.Lead{Target: fields[0], From: fields[2], Listed: fields[3]}
+	return lead, lead.Kind.UnmarshalText([]byte(fields[1]))
+}
+
 // ListSource is one file or service that a list was read from.
 type ListSource struct {
 	Name   string          `json:"name"`
@@ -148,4 +171,6 @@ type Settings struct {
 	// Deep adds artifacts, digests and trust for publishers, and Siblings the sibling documents for all.
 	Deep     bool `json:"deep,omitempty"`
 	Siblings bool `json:"siblings,omitempty"`
+	// Explore searches each listed site for leads to publishers that are on no list.
+	Explore bool `json:"explore,omitempty"`
 }

@@ -103,7 +103,7 @@ func publishersOf(ctx context.Context, db string) domains.Source {
 		if err != nil {
 			return nil, fmt.Errorf("%s takes its domains from a store: %w", results.PublishersList, err)
 		}
-		hosts, err := entries.Publishers(ctx, s, time.Now())
+		hosts, _, err := entries.Publishers(ctx, s, time.Now())
 		if err == nil && len(hosts) == 0 {
 			err = fmt.Errorf("%s no run of the real web in %s has found a publisher lately; probe another list first", results.PublishersList, db)
 		}

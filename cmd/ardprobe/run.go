@@ -16,11 +16,11 @@ import (
 
 func newRunCommand() *cobra.Command {
 	var (
-		flags                           probeFlags
-		lists                           listFlags
-		refresh                         refreshFlags
-		method                          string
-		startNew, resume, deep, sibling bool
+		flags                                    probeFlags
+		lists                                    listFlags
+		refresh                                  refreshFlags
+		method                                   string
+		startNew, resume, deep, sibling, explore bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run [LIST...]",
@@ -33,6 +33,7 @@ the formats, and the lists that are fetched by name or URL.
 Ctrl-C stops cleanly, and the same command resumes.`,
 		Example: `  ardprobe run
   ardprobe run top-1m.csv.zip --top 10000 --contact https://example.org/crawler
+  ardprobe run domains.txt --explore
   ardprobe run publishers:
   ardprobe run ct: --contact https://example.org/crawler
   ardprobe run --from latest --status unknown
@@ -46,7 +47,7 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 			if err := p.Settings.Method.UnmarshalText([]byte(method)); err != nil {
 				return err
 			}
-			p.Settings.Deep, p.Settings.Siblings = deep, sibling
+			p.Settings.Deep, p.Settings.Siblings, p.Settings.Explore = deep, sibling, explore
 			if p.From, err = refresh.open(args); err == nil && p.From == nil {
 				p.Sources, p.Selection, err = lists.open(cmd, args, flags.listWay(p))
 			}
@@ -74,6 +75,7 @@ Ctrl-C stops cleanly, and the same command resumes.`,
 	completeWith(cmd, "method", results.MethodNames())
 	cmd.Flags().BoolVar(&deep, "deep", false, fmt.Sprintf("for publishers, also check artifacts, digests and trust, until a domain has had %d requests for them", inspect.MaxRequests))
 	cmd.Flags().BoolVar(&sibling, "siblings", false, "for every domain, also look for agent cards and the other sibling documents")
+	cmd.Flags().BoolVar(&explore, "explore", false, "also look for publishers that are not on the list: the listed sites' other hosts and inner pages, and the domains that manifests name")
 	cmd.Flags().BoolVar(&startNew, "new", false, "start a new run, even if one of this list is unfinished")
 	cmd.Flags().BoolVar(&resume, "resume", false, "resume the unfinished run of this list, however long it has been idle")
 	cmd.MarkFlagsMutuallyExclusive("new", "resume")
@@ -93,7 +95,7 @@ func (f *refreshFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.statuses, "status", nil, "with --from, probe the domains that had this `STATUS`, or these, such as serving,unknown")
 	completeWith(cmd, "status", results.StatusNames())
 	cmd.MarkFlagsRequiredTogether("from", "status")
-	for _, parents := range []string{"method", "deep", "siblings", "column", "top", "sample", "sample-per-band", "seed", "subdomains"} {
+	for _, parents := range []string{"method", "deep", "siblings", "explore", "column", "top", "sample", "sample-per-band", "seed", "subdomains"} {
 		cmd.MarkFlagsMutuallyExclusive("from", parents)
 	}
 }

@@ -20,8 +20,6 @@ import (
 // hostsAtOnce bounds the other hosts that are probed together.
 const hostsAtOnce = 4
 
-var usualSubdomains = []string{"www", "api", "docs", "developer", "developers", "mcp", "agents", "ai"}
-
 // Domain checks a domain with the code of a run, deep and with sibling documents. An error is a
 // fault on our side.
 func Domain(ctx context.Context, config crawler.Config, domain string) (*Report, error) {
@@ -137,7 +135,7 @@ func neighboursOf(ctx context.Context, domain string) (hosts []string, err error
 		add(known.Name)
 		return nil
 	})
-	for _, label := range usualSubdomains {
+	for _, label := range crawler.UsualLabels {
 		if host, err := domains.Normalize(label + "." + base); err == nil {
 			add(host)
 		}

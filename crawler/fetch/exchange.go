@@ -25,15 +25,20 @@ type driver struct {
 }
 
 var drivers = sync.Pool{New: func() any {
-	d := &driver{collector: colly.NewCollector()}
-	// NewCollector obeys COLLY_ variables in the environment, so every limit is set afterwards.
-	c := d.collector
-	c.AllowURLRevisit, c.IgnoreRobotsTxt, c.ParseHTTPErrorResponse = true, true, true
-	c.AllowedDomains, c.DisallowedDomains, c.CacheDir = nil, nil, ""
-	c.MaxBodySize, c.MaxDepth, c.MaxRequests, c.DetectCharset, c.TraceHTTP = 0, 0, 0, false, false
-	c.SetClient(&http.Client{Transport: d})
+	d := new(driver)
+	d.collector = NewCollector(d)
+	d.collector.AllowURLRevisit, d.collector.ParseHTTPErrorResponse = true, true
 	return d
 }}
+
+// NewCollector returns a synchronous colly collector whose only way out is the transport. Unlike one
+// from colly.NewCollector, it takes no settings from the environment.
+func NewCollector(transport http.RoundTripper) *colly.Collector {
+	c := new(colly.Collector)
+	c.Init()
+	c.SetClient(&http.Client{Transport: transport})
+	return c
+}
 
 func (d *driver) release() {
 	d.current = nil
@@ -144,6 +149,9 @@ func (x *exchange) connection(o origin) *connection {
 	}
 	a := x.connect(o)
 	x.hop.Address, x.hop.TLS, x.failure = a.address, a.handshake.evidence(), a.failure
+	if a.conn != nil && a.handshake != nil && x.Certified != nil {
+		x.Certified(o.host, a.handshake.names)
+	}
 	return a.conn
 }
 

@@ -35,6 +35,8 @@ var cipherSuites = func() []uint16 {
 // handshake is what TLS showed of a server.
 type handshake struct {
 	seen evidence.TLS
+	// names are those of the verified certificate, if the session wants them.
+	names []string
 	// ended and renegotiated are also used by the goroutine that reads the connection.
 	ended, renegotiated atomic.Bool
 }
@@ -69,6 +71,9 @@ func (s *Session) handshake(ctx context.Context, raw net.Conn, o origin) (net.Co
 			h.seen.RSAKeyExchange = slices.Contains(rsaKeyExchange, state.CipherSuite)
 			if h.seen.IncompleteChain, err = s.client.verifyChain(o.host, sent, s.client.issuers.known, time.Now()); err != nil {
 				return certificateError{err, sent}
+			}
+			if s.Certified != nil && !h.ended.Load() {
+				h.names = sent[0].DNSNames
 			}
 			return nil
 		},

@@ -39,6 +39,8 @@ type Session struct {
 	Slow []string
 	// Admit, if set, is asked before each new connection. Its error ends the session.
 	Admit func(netip.Addr) error
+	// Certified, if set, is given the names in each certificate that has been verified for a host.
+	Certified func(host string, names []string)
 
 	ctx    context.Context
 	client *Client

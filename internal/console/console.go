@@ -72,9 +72,9 @@ func (c *Console) Show(run store.Run) {
 		c.bars = mpb.New(mpb.WithOutput(c.out))
 		c.bar = c.bars.AddBar(0, mpb.BarRemoveOnComplete(), mpb.BarWidth(20),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *c.text.Load() })))
-		c.bar.SetTotal(int64(run.List.Size), false)
 	}
 	if c.bar != nil {
+		c.bar.SetTotal(int64(run.List.Size), false)
 		c.bar.SetCurrent(int64(run.Statuses.Total()))
 	}
 	c.mu.Unlock()
@@ -96,7 +96,11 @@ func (c *Console) Clear() {
 
 // Describe says in one line how far a run under way has come.
 func Describe(run *store.Run) string {
-	done, live := run.Statuses.Total(), run.Live
+	live, wave := run.Live, ""
+	if run = run.WithWaves().Latest(); run.Wave > 0 {
+		wave = fmt.Sprintf("exploring, wave %d: ", run.Wave)
+	}
+	done := run.Statuses.Total()
 	pace := fmt.Sprintf("%.0f/s", live.Rate)
 	switch {
 	case len(live.Workers) == 0:
@@ -113,5 +117,5 @@ func Describe(run *store.Run) string {
 	if run.Simulated {
 		label = " (simulated)"
 	}
-	return fmt.Sprintf("%d/%d, %s, %d publishers%s", done, run.List.Size, pace, run.Statuses[results.StatusServing], label)
+	return wave + fmt.Sprintf("%d/%d, %s, %d publishers%s", done, run.List.Size, pace, run.Statuses[results.StatusServing], label)
 }

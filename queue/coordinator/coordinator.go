@@ -45,13 +45,9 @@ type coordinator struct {
 	metrics *metrics
 }
 
-// Complete probes the domains of the run that have no row yet, takes the second look, and updates the record. If it returns
-// an error, the run can be resumed.
-func Complete(ctx context.Context, writer *store.Writer, record *store.Run, options Options) error {
-	journal, err := writer.Journal(record)
-	if err != nil {
-		return err
-	}
+// Complete probes the domains of the run that have no row yet, takes the second look, explores if the run
+// does, and updates the record. If it returns an error, the run can be resumed.
+func Complete(ctx context.Context, writer *store.Writer, record *store.Run, options Options) (err error) {
 	options.Exclusions = cmp.Or(options.Exclusions, new(Exclusions))
 	if err := options.Exclusions.keepIn(writer, options.Log); err != nil {
 		return err
@@ -63,6 +59,21 @@ func Complete(ctx context.Context, writer *store.Writer, record *store.Run, opti
 		defer options.Queue.Close()
 	}
 	options.Limits.PerAddress = cmp.Or(options.Limits.PerAddress, crawler.DefaultPerAddress)
+	if len(record.Waves) == 0 {
+		err = probeList(ctx, writer, record, options)
+	}
+	if err == nil && record.Exploring {
+		err = explore(ctx, writer, record, options)
+	}
+	return err
+}
+
+// probeList gives every domain of a run's list, or of a wave's, its last row.
+func probeList(ctx context.Context, writer *store.Writer, record *store.Run, options Options) error {
+	journal, err := writer.Journal(record)
+	if err != nil {
+		return err
+	}
 	c := &coordinator{
 		Options: options, store: writer.Store, queue: options.Queue.Queue(record.Queue),
 		ledger: newLedger(journal), metrics: newMetrics(options.Metrics),
@@ -124,8 +135,8 @@ func (c *coordinator) work(ctx context.Context) error {
 // them is under way, since this process holds the store.
 func (c *coordinator) deleteAbandonedQueues(ctx context.Context) error {
 	runs, err := c.store.Runs()
-	for _, other := range runs {
-		if other.Partial() && other.ID != c.ledger.run.ID {
+	for _, other := range runs.WithWaves() {
+		if !other.Probed() && other.Queue != c.ledger.run.Queue {
 			c.deleteQueue(ctx, other.Queue)
 		}
 	}

@@ -28,6 +28,8 @@ type ledger struct {
 	looks    looks
 	// allCommitted says that every domain has a row, and that the file has the latest of each.
 	allCommitted bool
+	// probed says that the file also has the second look as over.
+	probed bool
 }
 
 // failures are those of one batch. They are counted for each domain, so that one which cannot be
@@ -40,7 +42,7 @@ type failures struct {
 func newLedger(journal *store.Journal) *ledger {
 	return &ledger{
 		run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{},
-		looks: looks{run: journal.Run, pending: map[uint32]*look{}},
+		looks: looks{run: journal.Run, pending: map[uint32]*look{}}, probed: journal.Run.Probed(),
 	}
 }
 
@@ -114,6 +116,7 @@ func (l *ledger) commit(update func(*store.Run)) error {
 	update(l.journal.Run)
 	err := l.journal.Commit()
 	l.allCommitted = err == nil && l.journal.Missing() == 0
+	l.probed = err == nil && l.journal.Run.Probed()
 	return err
 }
 
@@ -127,7 +130,7 @@ func (l *ledger) nearEnd() bool {
 func (l *ledger) finished() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return !l.journal.Run.Partial()
+	return l.probed
 }
 
 // openBatches returns up to count batches that lack a row, from a shuffled index on, and the index after them.

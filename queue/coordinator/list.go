@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -48,6 +50,13 @@ func (r *Request) chooseList(ctx context.Context, writer *store.Writer, wanted *
 		wanted.List.Sources, names = append(wanted.List.Sources, source), append(names, source.Name)
 	}
 	wanted.List.Name, wanted.List.Selection = strings.Join(names, ", "), selection(r.Selection)
+	if wanted.Exploring = wanted.Settings.Explore; wanted.List.OfPublishers() {
+		// The inner pages that publish have no place in a list of hosts, so a wave asks for them.
+		_, found, err := entries.Publishers(ctx, writer.Store, time.Now())
+		if wanted.Exploring = wanted.Exploring || len(found) > 0; err != nil {
+			return nil, nil, err
+		}
+	}
 	wanted.List.Frame, wanted.List.RankBuckets = frameOf(summary.Frame, r.Selection), summary.RankBuckets
 	if summary.AlsoListed != nil {
 		wanted.List.AlsoListed = draft.Keep(summary.AlsoListed)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/entries"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -85,7 +86,7 @@ func (r *Request) resumable(writer *store.Writer, wanted *results.Run, sameList 
 func differences(had, wanted *results.Run) (settings, versions []string) {
 	a, b := had.Settings, wanted.Settings
 	settings = slices.Concat(differs("method", a.Method, b.Method), differs("timeout", a.Timeout, b.Timeout),
-		differs("deep checks", a.Deep, b.Deep), differs("sibling documents", a.Siblings, b.Siblings))
+		differs("deep checks", a.Deep, b.Deep), differs("sibling documents", a.Siblings, b.Siblings), differs("exploring", a.Explore, b.Explore))
 	versions = slices.Concat(differs("version of the rules", had.Rules, wanted.Rules),
 		differs("version of the grades", had.Versions().Grades, wanted.Versions().Grades),
 		differs("number of routes", bits.OnesCount(uint(had.KnownRoutes.Set())), bits.OnesCount(uint(wanted.KnownRoutes.Set()))))
@@ -152,15 +153,24 @@ func (r *Request) chooseRefresh(ctx context.Context, writer *store.Writer, wante
 		return run, nil, err
 	}
 	var publishers []string
+	var found []evidence.Lead
 	if slices.Contains(statuses, results.StatusServing) {
-		if publishers, err = entries.Publishers(ctx, writer.Store, time.Now()); err != nil {
+		if publishers, found, err = entries.Publishers(ctx, writer.Store, time.Now()); err != nil {
 			return nil, nil, err
 		}
 	}
+	wanted.Exploring = len(found) > 0
 	chosen, err := writer.Choose(ctx, parent, statuses, publishers...)
-	if err == nil && chosen.Unlisted() > 0 {
-		r.Log.Warn().Msgf("the list of run %d lacks %d of the store's %d publishers, which are not refreshed; the list %q has them all",
-			parent.ID, chosen.Unlisted(), len(publishers), results.PublishersList)
+	if err != nil {
+		return nil, nil, err
 	}
-	return nil, chosen, err
+	unlisted := chosen.Unlisted()
+	for _, lead := range found {
+		delete(unlisted, lead.Target)
+	}
+	if len(unlisted) > 0 {
+		r.Log.Warn().Msgf("the list of run %d lacks %d of the store's %d publishers, which are not refreshed; the list %q has them all",
+			parent.ID, len(unlisted), len(publishers), results.PublishersList)
+	}
+	return nil, chosen, nil
 }

@@ -110,6 +110,9 @@ type input interface {
 }
 
 func (r *Request) beginOrResume(ctx context.Context, writer *store.Writer) (*store.Run, error) {
+	if r.Settings.Explore && r.Settings.Method != results.Full {
+		return nil, fmt.Errorf("exploring starts from home pages and robots.txt, and so needs the method %s", results.Full)
+	}
 	wanted := results.Run{Settings: r.Settings, Version: version.String(), Rules: results.Rules, Grades: quality.Version, KnownRoutes: evidence.RoutesToday, Simulated: r.Simulated}
 	choose := r.chooseList
 	if r.From != nil {

@@ -16,7 +16,7 @@ import (
 
 // Source says where, when and how a document was fetched.
 type Source struct {
-	// Domain is the listed domain whose route led to the document.
+	// Domain is the listed domain, or the host that exploring found, whose route led to the document.
 	Domain string         `cbor:"1,keyasint" json:"domain"`
 	Route  evidence.Route `cbor:"2,keyasint" json:"route"`
 	// URL is where the document was served, after redirects.

@@ -26,6 +26,16 @@ type history struct {
 	Served    evidence.Time `cbor:"5,keyasint"`
 	Documents []*document   `cbor:"6,keyasint,omitempty"`
 	Gone      []gone        `cbor:"7,keyasint,omitempty"`
+	// Lead is set if exploring found the domain first, which may then be a host and the path of a page.
+	Lead *evidence.Lead `cbor:"8,keyasint,omitempty"`
+}
+
+// listedAs returns the name that stands for the domain in a list.
+func (h *history) listedAs() string {
+	if h.Lead != nil && h.Lead.Kind == evidence.LeadPage {
+		return h.Lead.Listed
+	}
+	return h.Domain
 }
 
 // gone is a document that was removed, and has not been served since.

@@ -181,7 +181,7 @@ func TestPublishersOutliveTheirRuns(t *testing.T) {
 	s := n.run(results.Run{}, publisher("alone.test")).store
 	n.prune(false, 1, 3, 4, 5)
 	for days, want := range map[evidence.Time]string{31: "alone.test lapsed.test unseen.test", 32: "alone.test unseen.test"} {
-		if got, err := Publishers(t.Context(), s, (days * day).UTC()); err != nil || strings.Join(got, " ") != want {
+		if got, _, err := Publishers(t.Context(), s, (days * day).UTC()); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("on day %d: got %v and error %v, want %s", days, got, err, want)
 		}
 	}

@@ -27,6 +27,8 @@ type histories struct {
 	store    *store.Store
 	inOrder  []*history
 	byDomain map[string]*history
+	// pagesOf holds the inner pages of each listed domain.
+	pagesOf map[string][]*history
 	// saved says that they are a run's own snapshot.
 	saved bool
 }
@@ -73,23 +75,27 @@ func Prune(ctx context.Context, w *store.Writer, ids []uint64) error {
 const LapsedFor = 30 * 24 * time.Hour
 
 // Publishers returns, in order, the domains on the real web that have documents in the store's latest
-// listing, or served one within LapsedFor before now. The rows of unfinished runs count too.
-func Publishers(ctx context.Context, s *store.Store, now time.Time) (domains []string, err error) {
+// listing, or served one within LapsedFor before now. The rows of unfinished runs count too. An inner page
+// stands in domains as its listed domain. found holds the leads of those hosts and pages that exploring found.
+func Publishers(ctx context.Context, s *store.Store, now time.Time) (domains []string, found []evidence.Lead, err error) {
 	runs, err := s.Runs()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	all, err := replay(ctx, s, runs.Where(func(r *store.Run) bool { return !r.Simulated }), nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, h := range all.inOrder {
-		if len(h.Documents) > 0 || now.Sub(h.Served.UTC()) <= LapsedFor {
-			domains = append(domains, h.Domain)
+		if len(h.Documents) == 0 && now.Sub(h.Served.UTC()) > LapsedFor {
+			continue
+		}
+		if domains = append(domains, h.listedAs()); h.Lead != nil {
+			found = append(found, *h.Lead)
 		}
 	}
 	slices.Sort(domains)
-	return domains, nil
+	return slices.Compact(domains), found, nil
 }
 
 // historiesAt returns what was known when a run finished.
@@ -103,7 +109,7 @@ func historiesAt(ctx context.Context, s *store.Store, last *store.Run) (*histori
 
 // replay returns what the runs knew when last finished or, if it is nil, what they know now.
 func replay(ctx context.Context, s *store.Store, runs store.History, last *store.Run) (*histories, error) {
-	all := &histories{store: s, byDomain: map[string]*history{}}
+	all := &histories{store: s, byDomain: map[string]*history{}, pagesOf: map[string][]*history{}}
 	// What an earlier run adds on being resumed must not change a listing that was already exported.
 	outlasts := func(run *store.Run) bool { return last != nil && (run.Partial() || run.Finished.After(last.Finished)) }
 	base, err := all.loadLatest(runs.Finished().Where(func(r *store.Run) bool { return !outlasts(r) }))
@@ -118,8 +124,10 @@ func replay(ctx context.Context, s *store.Store, runs store.History, last *store
 		if outlasts(&run) {
 			until = evidence.Time(last.Finished.Unix())
 		}
-		if err := all.read(ctx, &run, until); err != nil {
-			return nil, err
+		for _, part := range run.WithWaves() {
+			if err := all.read(ctx, &part, until); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return all, nil
@@ -139,11 +147,17 @@ func (all *histories) loadLatest(runs store.History) (*store.Run, error) {
 			return nil, fmt.Errorf("%w: the publishers of run %d: %w", store.ErrDamaged, run.ID, err)
 		}
 		for _, h := range all.inOrder {
-			all.byDomain[h.Domain] = h
+			all.index(h)
 		}
 		return &run, nil
 	}
 	return nil, nil
+}
+
+func (all *histories) index(h *history) {
+	if all.byDomain[h.Domain] = h; h.listedAs() != h.Domain {
+		all.pagesOf[h.listedAs()] = append(all.pagesOf[h.listedAs()], h)
+	}
 }
 
 // overtaken returns the runs that were resumed after the next one began. They are read twice, since
@@ -193,11 +207,18 @@ func lookAtPublishers(s *store.Store, run *store.Run, records []store.Record) (p
 
 // see takes in a row, and its look if it is serving. A refresh repeats old rows, so time decides which is last.
 func (all *histories) see(run *store.Run, record *store.Record, now *look) (err error) {
+	if err := all.optOutPages(run, record); err != nil {
+		return err
+	}
 	h := all.byDomain[record.Domain]
 	if h == nil && now != nil {
 		// The name is a slice of a whole batch of the list.
 		h = &history{Domain: strings.Clone(record.Domain)}
-		all.byDomain[h.Domain], all.inOrder = h, append(all.inOrder, h)
+		if lead := record.Lead; lead != nil {
+			h.Lead = &evidence.Lead{Target: h.Domain, Kind: lead.Kind, From: strings.Clone(lead.From), Listed: strings.Clone(lead.Listed)}
+		}
+		all.inOrder = append(all.inOrder, h)
+		all.index(h)
 	}
 	if h == nil {
 		return nil
@@ -218,6 +239,21 @@ func (all *histories) see(run *store.Run, record *store.Record, now *look) (err 
 		return nil
 	}
 	h.Looked, h.Run, h.Rules = record.ProbedAt, run.ID, run.Rules
+	return nil
+}
+
+// optOutPages unlists the inner pages of a domain that has opted out, since not every run asks for them.
+func (all *histories) optOutPages(run *store.Run, record *store.Record) error {
+	for _, page := range all.pagesOf[record.Domain] {
+		now, err := lookAt(all.store, run, record)
+		if err != nil || now.optOut() == "" {
+			return err
+		}
+		if record.ProbedAt >= page.Looked {
+			page.update(now)
+			page.Looked, page.Run, page.Rules = record.ProbedAt, run.ID, run.Rules
+		}
+	}
 	return nil
 }
 

@@ -21,6 +21,8 @@ type Observation struct {
 	// be. There is a second round if the first met a transient failure. Each second look adds one more.
 	Tries       []Try       `cbor:"3,keyasint" json:"tries"`
 	KnownRoutes KnownRoutes `cbor:"4,keyasint,omitempty" json:"known_routes,omitempty"`
+	// Page is set if one inner page of the host was probed, for PageRoutes alone. It is the page's path.
+	Page string `cbor:"5,keyasint,omitempty" json:"page,omitempty"`
 }
 
 // Try is one visit to one origin. One in a later round leaves out the routes that needed none.
@@ -49,9 +51,10 @@ type Try struct {
 	Nested []Fetch `cbor:"12,keyasint,omitempty" json:"nested,omitempty"`
 	// Deep says that Lookups covers artifacts and DID documents, and Siblings that it covers the usual
 	// paths of sibling documents.
-	Deep     bool     `cbor:"13,keyasint,omitempty" json:"deep,omitempty"`
-	Siblings bool     `cbor:"14,keyasint,omitempty" json:"siblings,omitempty"`
-	Lookups  []Lookup `cbor:"15,keyasint,omitempty" json:"lookups,omitempty"`
+	Deep        bool         `cbor:"13,keyasint,omitempty" json:"deep,omitempty"`
+	Siblings    bool         `cbor:"14,keyasint,omitempty" json:"siblings,omitempty"`
+	Lookups     []Lookup     `cbor:"15,keyasint,omitempty" json:"lookups,omitempty"`
+	Exploration *Exploration `cbor:"19,keyasint,omitempty" json:"exploration,omitempty"`
 }
 
 // Time is a moment, in seconds since 1970.
@@ -254,6 +257,13 @@ func (t *Try) Fetches() iter.Seq2[Route, *Fetch] {
 			one(NoRoute, &t.Lookups[i].Fetch)
 			one(NoRoute, t.Lookups[i].Head)
 			one(NoRoute, t.Lookups[i].CrossOrigin)
+		}
+		if e := t.Exploration; e != nil {
+			for _, fetches := range [][]Fetch{e.Pages, e.Cards} {
+				for i := range fetches {
+					one(NoRoute, &fetches[i])
+				}
+			}
 		}
 	}
 }

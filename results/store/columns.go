@@ -54,7 +54,7 @@ func (s *Store) EachCells(ctx context.Context, run *Run, see func(ordinal uint32
 	for first := 0; first < run.Batches(); first += batchesPerRead {
 		var packed [batchesPerRead][]byte
 		err := s.view(func(tx *bolt.Tx) error {
-			bucket, err := runBucket(tx, run.listRun())
+			bucket, err := runBucket(tx, run.listKey())
 			if err != nil || bucket.Bucket(columnsBucket) == nil {
 				return err
 			}

@@ -15,13 +15,15 @@ func (s *Store) Find(ctx context.Context, runs History, domain string) (*Run, *R
 		twin = "www." + domain
 	}
 	var waiting *Run
+	listed := len(runs)
+	runs = runs.WithWaves()
 	for _, name := range []string{domain, twin} {
 		for i := range slices.Backward(runs) {
-			record, listed, err := s.recordOf(ctx, &runs[i], name)
+			record, named, err := s.recordOf(ctx, &runs[i], name)
 			if record != nil || err != nil {
 				return &runs[i], record, err
 			}
-			if listed && waiting == nil {
+			if named && waiting == nil {
 				waiting = &runs[i]
 			}
 		}
@@ -29,7 +31,7 @@ func (s *Store) Find(ctx context.Context, runs History, domain string) (*Run, *R
 			return nil, nil, fmt.Errorf("run %d lists %s, and has not probed it yet", waiting.ID, name)
 		}
 	}
-	if len(runs) == 1 {
+	if listed == 1 {
 		return nil, nil, fmt.Errorf("%s is not on the list of run %d", domain, runs[0].ID)
 	}
 	return nil, nil, fmt.Errorf("%s is not on the list of any run in %s", domain, s.path)

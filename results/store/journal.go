@@ -113,7 +113,7 @@ func (w *Writer) Journal(run *Run) (*Journal, error) {
 
 // skipUnchosen marks as done the domains that a refresh leaves alone.
 func (j *Journal) skipUnchosen(tx *bolt.Tx) error {
-	bucket, err := runBucket(tx, j.Run.ID)
+	bucket, err := runBucket(tx, j.Run.key())
 	for batch := 0; batch < len(j.done) && err == nil; batch++ {
 		chosen := chosenIn(bucket, batch)
 		for slot := range j.Run.batchSize(batch) {
@@ -129,7 +129,7 @@ func (j *Journal) skipUnchosen(tx *bolt.Tx) error {
 const masksPerRead = 2048
 
 func (j *Journal) readMasks(tx *bolt.Tx, from []byte) (next []byte, err error) {
-	bucket, err := runBucket(tx, j.Run.ID)
+	bucket, err := runBucket(tx, j.Run.key())
 	if err != nil {
 		return nil, err
 	}
@@ -192,11 +192,13 @@ func (j *Journal) hold(result Result) *pendingBatch {
 }
 
 // Commit makes the results added so far, and the run's record, durable. With the last result it
-// marks the run finished, unless its second look goes on.
+// marks the run finished, unless its second look goes on or it has yet to explore.
 func (j *Journal) Commit() error {
 	j.Run.Updated = time.Now().UTC().Truncate(time.Second)
 	if j.Missing() == 0 && j.Run.Looking == nil {
-		j.Run.Finished, j.Run.Live = j.Run.Updated, nil
+		if j.Run.Live = nil; !j.Run.Exploring {
+			j.Run.Finished = j.Run.Updated
+		}
 	}
 	if err := j.writer.update(j.write); err != nil {
 		j.Run.Finished = time.Time{}
@@ -209,7 +211,7 @@ func (j *Journal) Commit() error {
 }
 
 func (j *Journal) write(tx *bolt.Tx) error {
-	bucket, err := runBucket(tx, j.Run.ID)
+	bucket, err := runBucket(tx, j.Run.key())
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Entry struct {
 	Ordinal uint32
 	Name    string
 	Rank    uint32
+	// Lead is set in a wave, where Name is its target.
+	Lead *evidence.Lead
 }
 
 // draftFlush is the number of batches written in one transaction.
@@ -38,6 +41,8 @@ type Draft struct {
 	packed  [][]byte
 	flushed int
 	bodies  evidence.Bodies
+	// wave is zero unless this is the list of one.
+	wave runKey
 
 	// cells holds the other columns of the batch being filled, with cellLines line feeds so far.
 	cells       []byte
@@ -52,11 +57,15 @@ func (w *Writer) Draft() *Draft {
 
 // Add appends a domain to the list.
 func (d *Draft) Add(name string, rank uint32) error {
+	return d.addLine(func(lines []byte) []byte { return results.AppendListLine(lines, name, rank) })
+}
+
+func (d *Draft) addLine(appendLine func([]byte) []byte) error {
 	if int64(d.size) == math.MaxUint32 {
 		return fmt.Errorf("a list may hold at most %d domains", d.size)
 	}
 	start := len(d.lines)
-	d.lines = results.AppendListLine(d.lines, name, rank)
+	d.lines = appendLine(d.lines)
 	d.sum.Write(d.lines[start:])
 	if d.size++; d.size%BatchSize == 0 {
 		d.seal()
@@ -64,7 +73,7 @@ func (d *Draft) Add(name string, rank uint32) error {
 	if len(d.packed) < draftFlush {
 		return nil
 	}
-	return d.flush(func(*bolt.Tx, uint64) error { return nil })
+	return d.flush(func(*bolt.Tx, runKey) error { return nil })
 }
 
 // Keep stores a body with the run, once it begins.
@@ -87,26 +96,26 @@ func (d *Draft) seal() {
 	}
 }
 
-func (d *Draft) flush(then func(tx *bolt.Tx, id uint64) error) error {
+func (d *Draft) flush(then func(tx *bolt.Tx, id runKey) error) error {
 	if err := d.writer.ensure(); err != nil {
 		return err
 	}
 	err := d.writer.update(func(tx *bolt.Tx) error {
 		runs := tx.Bucket(runsBucket)
-		id := runs.Sequence() + 1
+		id := cmp.Or(d.wave, runKey{id: runs.Sequence() + 1})
 		if d.flushed == 0 {
 			if err := resetRun(runs, id); err != nil {
 				return err
 			}
 		}
-		list := runs.Bucket(key(id)).Bucket(listBucket)
+		list := runs.Bucket(id.bytes()).Bucket(listBucket)
 		list.FillPercent = 1
 		for i, batch := range d.packed {
 			if err := list.Put(key(uint64(d.flushed+i)), batch); err != nil {
 				return err
 			}
 		}
-		if err := d.putCells(runs.Bucket(key(id))); err != nil {
+		if err := d.putCells(runs.Bucket(id.bytes())); err != nil {
 			return err
 		}
 		return then(tx, id)
@@ -118,11 +127,11 @@ func (d *Draft) flush(then func(tx *bolt.Tx, id uint64) error) error {
 	return nil
 }
 
-func resetRun(runs *bolt.Bucket, id uint64) error {
+func resetRun(runs *bolt.Bucket, id runKey) error {
 	if err := dropRun(runs, id); err != nil {
 		return err
 	}
-	run, err := runs.CreateBucket(key(id))
+	run, err := runs.CreateBucket(id.bytes())
 	for _, name := range [][]byte{listBucket, rowsBucket, evidenceBucket, usedBucket} {
 		if err == nil {
 			_, err = run.CreateBucket(name)
@@ -131,8 +140,8 @@ func resetRun(runs *bolt.Bucket, id uint64) error {
 	return err
 }
 
-func dropRun(runs *bolt.Bucket, id uint64) error {
-	if err := runs.DeleteBucket(key(id)); !errors.Is(err, bolterrors.ErrBucketNotFound) {
+func dropRun(runs *bolt.Bucket, id runKey) error {
+	if err := runs.DeleteBucket(id.bytes()); !errors.Is(err, bolterrors.ErrBucketNotFound) {
 		return err
 	}
 	return nil
@@ -147,15 +156,15 @@ func (d *Draft) Begin(record results.Run) (*Run, error) {
 	run := newRun(record)
 	run.List.Size, run.List.SHA256 = d.size, d.SHA256()
 	run.Order = newOrder(run.Batches())
-	return run, d.flush(func(tx *bolt.Tx, id uint64) error {
-		run.ID = id
-		used := tx.Bucket(runsBucket).Bucket(key(id)).Bucket(usedBucket)
+	return run, d.flush(func(tx *bolt.Tx, id runKey) error {
+		run.ID, run.Wave = id.id, id.wave
+		used := tx.Bucket(runsBucket).Bucket(id.bytes()).Bucket(usedBucket)
 		for digest, packed := range d.bodies {
 			if err := errors.Join(used.Put(digest[:], []byte{}), tx.Bucket(bodiesBucket).Put(digest[:], packed)); err != nil {
 				return err
 			}
 		}
-		return errors.Join(tx.Bucket(runsBucket).SetSequence(id), putRun(tx, run))
+		return errors.Join(tx.Bucket(runsBucket).SetSequence(max(id.id, tx.Bucket(runsBucket).Sequence())), putRun(tx, run))
 	})
 }
 
@@ -166,7 +175,7 @@ func (d *Draft) Discard() error {
 	}
 	return d.writer.update(func(tx *bolt.Tx) error {
 		runs := tx.Bucket(runsBucket)
-		return dropRun(runs, runs.Sequence()+1)
+		return dropRun(runs, runKey{id: runs.Sequence() + 1})
 	})
 }
 
@@ -174,7 +183,7 @@ func (d *Draft) Discard() error {
 func (s *Store) List(run *Run, batches []int) ([][]Entry, error) {
 	packed := make([][]byte, len(batches))
 	err := s.view(func(tx *bolt.Tx) error {
-		bucket, err := runBucket(tx, run.listRun())
+		bucket, err := runBucket(tx, run.listKey())
 		if err != nil {
 			return err
 		}
@@ -198,9 +207,15 @@ func (s *Store) unpackList(run *Run, batch int, packed []byte) ([]Entry, error) 
 	}
 	entries := make([]Entry, 0, BatchSize)
 	for line := range strings.Lines(string(lines)) {
-		name, digits, ranked := strings.Cut(strings.TrimSuffix(line, "\n"), ",")
+		line = strings.TrimSuffix(line, "\n")
+		name, digits, ranked := strings.Cut(line, ",")
 		entry := Entry{Ordinal: uint32(batch*BatchSize + len(entries)), Name: name}
-		if ranked {
+		if run.Wave > 0 {
+			if entry.Lead, err = results.ParseLeadLine(line); err != nil {
+				return nil, s.damaged(err)
+			}
+			entry.Name = entry.Lead.Target
+		} else if ranked {
 			rank, _ := strconv.ParseUint(digits, 10, 32)
 			entry.Rank = uint32(rank)
 		}

@@ -70,8 +70,10 @@ func deleteRuns(tx *bolt.Tx, ids []uint64) error {
 	runs := tx.Bucket(runsBucket)
 	draft := runs.Sequence() + 1
 	for _, id := range append([]uint64{draft}, ids...) {
-		if err := errors.Join(dropRun(runs, id), tx.Bucket(recordsBucket).Delete(key(id))); err != nil {
-			return err
+		for k := (runKey{id: id}); k.wave == 0 || runs.Bucket(k.bytes()) != nil; k.wave++ {
+			if err := errors.Join(dropRun(runs, k), tx.Bucket(recordsBucket).Delete(k.bytes())); err != nil {
+				return err
+			}
 		}
 	}
 	var users []*bolt.Bucket

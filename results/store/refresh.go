@@ -95,19 +95,19 @@ func (r *Refresh) chooseIn(stored, today []Record, outdated bool) (err error) {
 // Size returns the number of domains chosen.
 func (r *Refresh) Size() int { return r.record.Domains }
 
-// Unlisted returns the number of domains that Choose was given by name, and the parent's list lacks.
-func (r *Refresh) Unlisted() int { return len(r.also) }
+// Unlisted returns the domains that Choose was given by name, and the parent's list lacks.
+func (r *Refresh) Unlisted() map[string]bool { return r.also }
 
 // Begin starts the run. It fills in the record's ID, list and times.
 func (r *Refresh) Begin(record results.Run) (*Run, error) {
 	run := newRun(record)
 	run.List, run.Refresh, run.Statuses = r.parent.List, &r.record, r.kept
-	run.Base, run.Order, run.CanaryHosts, run.Resolvers = r.parent.listRun(), r.parent.Order, r.parent.CanaryHosts, r.parent.Resolvers
+	run.Base, run.Order, run.CanaryHosts, run.Resolvers = r.parent.listKey().id, r.parent.Order, r.parent.CanaryHosts, r.parent.Resolvers
 	for first := 0; first < len(r.choices); first += draftFlush {
 		err := r.writer.update(func(tx *bolt.Tx) error {
 			runs := tx.Bucket(runsBucket)
 			if run.ID = runs.Sequence() + 1; first == 0 {
-				if err := resetRun(runs, run.ID); err != nil {
+				if err := resetRun(runs, run.key()); err != nil {
 					return err
 				}
 			}
@@ -169,12 +169,12 @@ func (r *Refresh) keepBodies(own, parent *bolt.Bucket) error {
 	return parent.Bucket(usedBucket).ForEach(func(digest, _ []byte) error { return used.Put(slices.Clone(digest), []byte{}) })
 }
 
-// listRun returns the ID of the run that holds this one's list.
-func (r *Run) listRun() uint64 {
+// listKey returns that of the run that holds this one's list.
+func (r *Run) listKey() runKey {
 	if r.Base != 0 {
-		return r.Base
+		return runKey{id: r.Base}
 	}
-	return r.ID
+	return r.key()
 }
 
 // layers is one batch's rows, or its evidence, as stored.
@@ -188,7 +188,7 @@ func (l layers) size() (size int) {
 }
 
 func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error) {
-	own, err := runBucket(tx, c.run.ID)
+	own, err := runBucket(tx, c.run.key())
 	if err != nil {
 		return l, err
 	}
@@ -196,7 +196,7 @@ func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error)
 	if l.own = copyPieces(own.Bucket(name), shuffled); c.run.Base == 0 || c.ownOnly {
 		return l, nil
 	}
-	base, err := runBucket(tx, c.run.Base)
+	base, err := runBucket(tx, c.run.listKey())
 	if err == nil {
 		l.base = copyPieces(base.Bucket(name), shuffled)
 	}

@@ -58,7 +58,7 @@ func (o observed) digests() iter.Seq[evidence.Digest] { return o.observation.Dig
 
 func (o observed) judge(method results.Method, bodies evidence.Bodies) error {
 	row, err := quality.GradedRow(o.observation, method, bodies)
-	row.Ordinal, row.Rank = o.record.Ordinal, o.record.Rank
+	row.Ordinal, row.Rank, row.Lead = o.record.Ordinal, o.record.Rank, o.record.Lead
 	o.record.Row = row
 	return err
 }

@@ -32,6 +32,8 @@ type Run struct {
 	Looking *Looking `json:"looking,omitempty"`
 	// Live is nil once the run has stopped cleanly.
 	Live *Live `json:"live,omitempty"`
+	// Waves have records of their own.
+	Waves History `json:"-"`
 }
 
 func newRun(record results.Run) *Run {
@@ -53,6 +55,11 @@ const staleAfter = 10 * time.Second
 
 // UnderWay reports whether some process is working on the run now.
 func (r *Run) UnderWay() bool { return r.Live != nil && time.Since(r.Updated) < staleAfter }
+
+// Probed reports whether every domain of the list has its last row. The run may still have waves to come.
+func (r *Run) Probed() bool {
+	return !r.Partial() || r.Exploring && r.Statuses.Total() == r.List.Size && r.Looking == nil
+}
 
 // Batches returns the number of batches in the run's list.
 func (r *Run) Batches() int { return (r.List.Size + BatchSize - 1) / BatchSize }
@@ -93,10 +100,16 @@ func (s *Store) Runs() (runs History, err error) {
 			if err == nil {
 				err = json.Unmarshal(record, &run)
 			}
-			if err != nil {
+			switch owner := runs.Latest(); {
+			case err != nil:
 				return s.damaged(err)
+			case run.Wave == 0:
+				runs = append(runs, run)
+			case owner == nil || owner.ID != run.ID:
+				return s.damaged(errStrayWave)
+			default:
+				owner.addWave(run)
 			}
-			runs = append(runs, run)
 			return nil
 		})
 	})
@@ -127,18 +140,30 @@ func (w *Writer) Save(run *Run) error {
 	return w.update(func(tx *bolt.Tx) error { return putRun(tx, run) })
 }
 
+// Finish ends a run whose last wave is done.
+func (w *Writer) Finish(run *Run) error {
+	finished := *run
+	finished.Updated = time.Now().UTC().Truncate(time.Second)
+	finished.Finished, finished.Exploring, finished.Live = finished.Updated, false, nil
+	err := w.Save(&finished)
+	if err == nil {
+		*run = finished
+	}
+	return err
+}
+
 func putRun(tx *bolt.Tx, run *Run) error {
 	record, err := json.Marshal(run)
 	if err != nil {
 		return err
 	}
-	return tx.Bucket(recordsBucket).Put(key(run.ID), Pack(record))
+	return tx.Bucket(recordsBucket).Put(run.key().bytes(), Pack(record))
 }
 
-func runBucket(tx *bolt.Tx, id uint64) (*bolt.Bucket, error) {
-	bucket := tx.Bucket(runsBucket).Bucket(key(id))
+func runBucket(tx *bolt.Tx, run runKey) (*bolt.Bucket, error) {
+	bucket := tx.Bucket(runsBucket).Bucket(run.bytes())
 	if bucket == nil {
-		return nil, fmt.Errorf("run %d is no longer in the store", id)
+		return nil, fmt.Errorf("run %d is no longer in the store", run.id)
 	}
 	return bucket, nil
 }
@@ -165,4 +190,20 @@ func (h History) Latest() *Run {
 		return nil
 	}
 	return &h[len(h)-1]
+}
+
+// Records returns the runs without what only the store needs.
+func (h History) Records() (records []results.Run) {
+	for i := range h {
+		records = append(records, h[i].Run)
+	}
+	return records
+}
+
+// WithWaves returns each run followed by its waves.
+func (h History) WithWaves() (all History) {
+	for i := range h {
+		all = append(all, h[i].WithWaves()...)
+	}
+	return all
 }

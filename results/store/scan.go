@@ -127,8 +127,8 @@ func (s *Store) Record(run *Run, ordinal uint32) (*Record, error) {
 func (c scope) read(first, end int) (batches []*storedBatch, err error) {
 	r := &reading{scope: c, end: end, packed: packedEvidence{batches: map[int]layers{}}}
 	err = c.store.view(func(tx *bolt.Tx) error {
-		own, err := runBucket(tx, c.run.ID)
-		base, baseErr := runBucket(tx, c.run.listRun())
+		own, err := runBucket(tx, c.run.key())
+		base, baseErr := runBucket(tx, c.run.listKey())
 		err = cmp.Or(err, baseErr)
 		for number := first; number < end && err == nil; number++ {
 			b := &storedBatch{reading: r, number: number, chosen: chosenIn(own, number)}
@@ -197,7 +197,7 @@ func (b *storedBatch) appendRecords(records []Record, decoded map[string]int) ([
 		} else if row.Sources == nil && row.Quality == nil && row.Siblings == nil {
 			decoded[string(rows[slot])] = len(records) - 1
 		}
-		row.Ordinal, row.Domain, row.Rank = entry.Ordinal, entry.Name, entry.Rank
+		row.Ordinal, row.Domain, row.Rank, row.Lead = entry.Ordinal, entry.Name, entry.Rank, entry.Lead
 	}
 	return records, nil
 }

@@ -13,7 +13,7 @@ import (
 func (s *Store) Snapshot(run *Run) ([]byte, error) {
 	var packed []byte
 	err := s.view(func(tx *bolt.Tx) error {
-		bucket, err := runBucket(tx, run.ID)
+		bucket, err := runBucket(tx, run.key())
 		if err == nil {
 			packed = bytes.Clone(bucket.Get(snapshotKey))
 		}
@@ -36,7 +36,7 @@ func (w *Writer) SaveSnapshot(run *Run, snapshot []byte, bodies []evidence.Diges
 	// bbolt is far faster with keys in order.
 	slices.SortFunc(bodies, func(a, b evidence.Digest) int { return bytes.Compare(a[:], b[:]) })
 	return w.update(func(tx *bolt.Tx) error {
-		bucket, err := runBucket(tx, run.ID)
+		bucket, err := runBucket(tx, run.key())
 		if err != nil {
 			return err
 		}
