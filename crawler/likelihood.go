@@ -43,13 +43,18 @@ func bestHint(text []byte) (weight, words int) {
 	return weight, words
 }
 
+const (
+	mostWords = 5
+	// faint is the greatest likelihood that a hint of the least weight gives.
+	faint = mostWords
+)
+
 // likelihood is 0 unless one of the texts, such as a path and a link's label, suggests a place for
 // developers. A short text counts for more, and a long one, such as a headline about AI, for nothing.
 func likelihood(texts ...string) (best int) {
-	const mostWords = 5
 	for _, text := range texts {
 		if weight, words := bestHint([]byte(text)); weight > 0 && words <= mostWords {
-			best = max(best, weight*mostWords+1-words)
+			best = max(best, weight*faint+1-words)
 		}
 	}
 	return best

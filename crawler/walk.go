@@ -90,6 +90,10 @@ func (e *explorer) walkPages() {
 	for len(w.frontier) > 0 {
 		slices.SortStableFunc(w.frontier, func(a, b link) int { return cmp.Compare(b.likelihood, a.likelihood) })
 		next := w.frontier[0]
+		// Words such as "platform" are on many a site that has nothing for developers, and earn one page at most.
+		if next.likelihood <= faint && len(w.Pages) > 0 {
+			return
+		}
 		if w.frontier, w.linkedFrom = w.frontier[1:], next.on.URL.String(); errors.Is(next.on.Visit(next.url), colly.ErrMaxRequests) {
 			return
 		}

@@ -68,7 +68,7 @@ looks. Standard error says what was left out.`,
 	addOutFlag(e.cmd, &e.out)
 	flags := e.cmd.Flags()
 	flags.StringVar(&e.format, "format", "", "the `FORMAT`: "+exportFormatNames+" (default jsonl, unless --out ends in .csv, .parquet or .zip)")
-	flags.StringVar(&e.table, "table", "rows", "the `TABLE` to write as jsonl, csv or parquet: rows, requests, documents or entries")
+	flags.StringVar(&e.table, "table", "rows", "the `TABLE` to write as jsonl, csv or parquet: rows, requests, documents, entries, or the finds of --explore")
 	completeWith(e.cmd, "table", export.TableNames())
 	flags.StringSliceVar(&e.statuses, "status", nil, "only rows with this `STATUS`, or these, such as serving,unknown")
 	flags.Uint64Var(&e.since, "since", 0, "only the entries or catalogs added, changed or removed since the `RUN` with this ID")
@@ -172,6 +172,9 @@ func (e *exporter) rows() error {
 		return fmt.Errorf("no table is called %q: use one of %s", e.table, strings.Join(export.TableNames(), ", "))
 	}
 	options := export.Options{Format: export.Format(e.format), Table: export.Table(e.table), Statuses: statuses}
+	if options.Table == export.TableFinds && !e.run.Settings.Explore && len(e.run.Waves) == 0 {
+		e.cmd.PrintErrf("Run %d did not explore, so it has no finds: see 'ardprobe run --explore'.\n", e.run.ID)
+	}
 	if e.run.Partial() {
 		e.cmd.PrintErrf("Run %d is partial: %d of its %d domains have a row.\n", e.run.ID, e.run.Statuses.Total(), e.run.List.Size)
 	}

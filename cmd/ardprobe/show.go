@@ -61,11 +61,16 @@ func (o *showOptions) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	run, record, err := s.Find(cmd.Context(), runs, domain)
+	// A URL names an inner page if exploring found that one, and otherwise its host.
+	_, page := evidence.SplitTarget(strings.TrimPrefix(args[0], "https://"))
+	run, record, err := s.Find(cmd.Context(), runs, domain+page)
+	if err != nil && page != "" {
+		run, record, err = s.Find(cmd.Context(), runs, domain)
+	}
 	if err != nil {
 		return err
 	}
-	if record.Domain != domain {
+	if record.Domain != domain && record.Domain != domain+page {
 		cmd.PrintErrf("%s is listed as %s.\n", domain, record.Domain)
 	}
 	observation, err := record.Observation()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/explain"
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
@@ -30,6 +31,9 @@ func FromEvidence(run *results.Run, row *results.Row, o *evidence.Observation, b
 	s := &Stored{Run: run.ID, Method: run.Settings.Method, Simulated: run.Simulated, CountedAs: row.Status, Report: Report{Asked: Asked{}}}
 	if run.Simulated {
 		s.Notes = append(s.Notes, "The run is simulated: it says nothing of the real web.")
+	}
+	if row.Lead != nil {
+		s.Notes = append(s.Notes, explain.Lead(row.Lead))
 	}
 	if run.Versions() != quality.Versions() {
 		s.Notes = append(s.Notes, fmt.Sprintf("The run counted it as %s with %s, under %s. What follows is under %s.",

@@ -79,6 +79,11 @@ func run(args []string, out, progress io.Writer) error {
 	if _, err := io.WriteString(out, summary(s, results)); err != nil {
 		return err
 	}
+	if contenders[0].Tool == ardprobe {
+		if err := compareExploring(ctx, s, contenders[0], dir, out); err != nil {
+			return err
+		}
+	}
 	return compareOnTail(ctx, s, contenders, dir, out, progress)
 }
 

@@ -77,13 +77,13 @@ func goInstall(ctx context.Context, pkg, binary string, progress io.Writer) (str
 
 // script is the tool's whole job, for a shell in the trial's folder with the binary as $0.
 // Only httpx is tuned: ardprobe runs with its defaults.
-func (t tool) script(threads int) string {
+func (t tool) script(threads int, explore bool) string {
 	if t == httpx {
 		return `exec "$0" -l ` + listFile + ` -path ` + httpxPaths + ` -fr -nfs -t ` + strconv.Itoa(threads) + ` -rl 1000000 -timeout 12 -r ` + resolverIP +
 			` -duc -no-stdin -cdn=false -silent -nc -sc -o ` + outputFile
 	}
-	return `"$0" run ` + listFile + ` --db probe.db --allow-net ` + simweb.Network.String() + ` --contact https://bench.test/ &&
-		"$0" export --db probe.db --format jsonl --out ` + outputFile
+	return `"$0" run ` + listFile + ` --explore=` + strconv.FormatBool(explore) + ` --db ` + storeFile + ` --allow-net ` + simweb.Network.String() + ` --contact https://bench.test/ &&
+		"$0" export --db ` + storeFile + ` --format jsonl --out ` + outputFile
 }
 
 // list is the tool's input. Without a scheme, httpx would try plain HTTP as well.

@@ -21,6 +21,7 @@ const (
 	trialEnv = "ARDPROBE_BENCH_TRIAL"
 
 	listFile   = "list.txt"
+	storeFile  = "probe.db"
 	outputFile = "output"
 	rootsFile  = "roots.pem"
 	logFile    = "log"
@@ -32,6 +33,8 @@ type trial struct {
 	Contender  contender
 	Threads    int // for httpx
 	Bulk       simweb.Bulk
+	Hidden     simweb.Hidden
+	Explore    bool
 	RTT, Limit time.Duration
 	Parent     string // where to make the trial's folder
 }
@@ -43,6 +46,7 @@ type measurement struct {
 	PeakMiB           float64
 	RequestsPerDomain float64
 	LostSites         int // by httpx; ardprobe fails the trial if it loses one
+	Found             int // of the hidden publishers
 }
 
 // runIsolated starts this program again in new network, mount and process
@@ -94,12 +98,16 @@ func runInside(spec string, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("prepare the namespace: %w", err)
 	}
-	web, err := simweb.Serve(simweb.Options{Bulk: t.Bulk, RTT: t.RTT, PublicChains: true}, sockets)
+	cases, hidden := t.Hidden.Cases()
+	web, err := simweb.Serve(simweb.Options{Cases: cases, Bulk: t.Bulk, RTT: t.RTT, PublicChains: true}, sockets)
 	if err != nil {
 		return err
 	}
 	defer web.Close()
 	m, err := t.measure(web, dir)
+	if err == nil && hidden != nil {
+		m.Found, err = hiddenFound(t.Contender.Binary, hidden)
+	}
 	if err != nil {
 		return err
 	}
@@ -121,7 +129,7 @@ func (t trial) measure(web *simweb.Web, dir string) (m measurement, err error) {
 
 	// One shell runs all steps. A process's peak memory starts from its parent's,
 	// so a step started here later would be charged with the grown simulator.
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", tool.script(t.Threads), t.Contender.Binary)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", tool.script(t.Threads, t.Explore), t.Contender.Binary)
 	// The user's proxies, tuning and configuration files stay out of the figures.
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "SSL_CERT_FILE=" + dir + "/" + rootsFile}
 	cmd.Stderr = log
@@ -138,7 +146,7 @@ func (t trial) measure(web *simweb.Web, dir string) (m measurement, err error) {
 	if err != nil {
 		return m, fmt.Errorf("no results were written: %w", err)
 	}
-	state, domains := cmd.ProcessState, float64(t.Bulk.Size)
+	state, domains := cmd.ProcessState, float64(t.Bulk.Size+t.Hidden.Size)
 	usage, _ := state.SysUsage().(*syscall.Rusage) // Always so on Linux.
 	m = measurement{
 		Rate:              domains / (state.UserTime() + state.SystemTime()).Seconds(),

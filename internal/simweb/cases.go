@@ -30,6 +30,8 @@ type Host struct {
 	Addr  Addr  `yaml:"addr"`
 	Cert  Cert  `yaml:"cert"`
 	Quirk Quirk `yaml:"quirk"`
+	// Also are further names in the host's certificate.
+	Also []string `yaml:"also"`
 	// IssuerURL is where the certificate says its issuer is; FaultIssuer serves that.
 	IssuerURL string `yaml:"issuer_url"`
 	// HTTP holds replies by path and query, or by path; "*" matches the rest.

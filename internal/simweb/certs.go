@@ -94,7 +94,7 @@ func newIssuer(name string, newKey keyMaker, parent *issuer) (issuer, error) {
 func (a *authority) leaf(name string, h *Host) (tls.Certificate, error) {
 	by := a.issuers[hash(name)%uint64(len(a.issuers))]
 	template := &x509.Certificate{
-		DNSNames: []string{name}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames: append([]string{name}, h.Also...), KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		NotBefore: time.Now().AddDate(0, -2, 0), NotAfter: time.Now().AddDate(0, 1, 0),
 	}
 	if h.IssuerURL != "" {

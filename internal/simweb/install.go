@@ -70,7 +70,7 @@ func (w *Web) installHost(c *listedCase, name string, h *Host) error {
 		return fmt.Errorf("host %s: %w", name, err)
 	}
 	own := *h
-	own.IssuerURL = expand(h.IssuerURL, c.domain)
+	own.IssuerURL, own.Also = expand(h.IssuerURL, c.domain), strings.Fields(expand(strings.Join(h.Also, " "), c.domain))
 	for _, replies := range []*map[string]*Reply{&own.HTTP, &own.Port80} {
 		*replies = maps.Clone(*replies)
 		for path, r := range *replies {

@@ -28,7 +28,7 @@ var (
 	// evidenceFigures also rest on how evidence is read, so only the same versions can repeat them.
 	evidenceFigures = []string{
 		"why_counts_differ", "units", "templates", "entry_types", "registry_claims", "publishers", "documents",
-		"counting_rules", "listed_domains", "unseen_bounds", "trust", "x402_drift",
+		"counting_rules", "listed_domains", "unseen_bounds", "trust", "x402_drift", "finds",
 	}
 	// wording is skipped within a figure.
 	wording = []string{"description", "lacks", "source", "assumed"}

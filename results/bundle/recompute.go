@@ -17,17 +17,20 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/quality"
-	"github.com/ardprobe/ardprobe/results/report"
 )
 
 // recompute checks that the rows follow from the evidence, and the figures from the rows.
 func (r *Result) recompute(ctx context.Context, files members) error {
-	run := &r.Record.Run
-	aggregator := report.NewAggregator(*run, run.Settings.Method, files.bodies)
-	if err := r.judgeAll(ctx, files, aggregator); err != nil {
-		return err
+	figures := newFigures(r.Record, files.bodies)
+	for i, part := range append(slices.Clone(r.Record.Waves), r.Record.Run) {
+		if part.Wave != (i+1)%(len(r.Record.Waves)+1) {
+			return fmt.Errorf("%s has its waves out of order", recordName)
+		}
+		if err := r.judgeAll(ctx, files, &part, figures); err != nil {
+			return err
+		}
 	}
-	recomputed, err := aggregator.Report()
+	recomputed, err := figures.report()
 	if err != nil {
 		return err
 	}
@@ -40,7 +43,8 @@ func (r *Result) recompute(ctx context.Context, files members) error {
 	return named(reportName, r.checkFigures(theirs, recomputed))
 }
 
-func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report.Aggregator) error {
+func (r *Result) judgeAll(ctx context.Context, files members, run *results.Run, figures figures) error {
+	evidenceName, rowsName := memberOf(run, evidenceName), memberOf(run, rowsName)
 	observations, err := files.lines(evidenceName)
 	if err != nil {
 		return err
@@ -52,7 +56,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 	}
 	defer rows.Close()
 
-	run, list := &r.Record.Run, sha256.New()
+	list := sha256.New()
 	var tally results.Tally
 	var line []byte
 	for j, err := range judgeLines(ctx, observations, run.Settings.Method, files) {
@@ -63,10 +67,16 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 		if j.err != nil {
 			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, j.err)
 		}
-		if row.Ordinal = ordinal; r.see != nil {
-			r.see(&row)
+		switch row.Ordinal = ordinal; {
+		case (row.Lead == nil) != (run.Wave == 0), row.Lead != nil && row.Lead.Target != row.Domain:
+			return fmt.Errorf("%s, line %d: its lead is missing, or out of place", evidenceName, ordinal+1)
+		case row.Lead != nil:
+			list.Write(results.AppendLeadLine(line[:0], row.Lead))
+		default:
+			if list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank)); r.see != nil {
+				r.see(&row)
+			}
 		}
-		list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank))
 		if line, err = export.AppendJSON(line[:0], &row, run); err != nil {
 			return err
 		}
@@ -80,7 +90,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, aggregator *report
 			}
 		}
 		tally[claimed.Status]++
-		if err := aggregator.Add(claimed, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
+		if err := figures.add(claimed, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
 			return err
 		}
 	}
@@ -133,7 +143,7 @@ func judge(line []byte, o *evidence.Observation, method results.Method, files me
 		return results.Row{}, err
 	}
 	row, err := quality.GradedRow(e.Observation, method, bodies)
-	row.Rank = e.Rank
+	row.Rank, row.Lead = e.Rank, e.Lead
 	return row, err
 }
 

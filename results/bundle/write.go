@@ -26,6 +26,7 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
+	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -55,14 +56,58 @@ type Record struct {
 	// WrittenBy is the version of the program that wrote the archive and its report.
 	WrittenBy string      `json:"written_by"`
 	Run       results.Run `json:"run"`
+	// Waves are those of a run that looked beyond its list. Each has its evidence and rows in a folder.
+	Waves []results.Run `json:"waves,omitempty"`
 	// Series is set in a bundle of SeriesFormat, whose Run is the last of the series.
 	Series *Series `json:"series,omitzero"`
 }
 
 // evidenceLine is a line of evidence.jsonl.
 type evidenceLine struct {
-	Rank uint32 `json:"rank,omitzero"`
+	Rank uint32         `json:"rank,omitzero"`
+	Lead *evidence.Lead `json:"lead,omitzero"`
 	*evidence.Observation
+}
+
+// memberOf returns the name that a member has for a run's list, or for one of its waves.
+func memberOf(part *results.Run, name string) string {
+	if part.Wave == 0 {
+		return name
+	}
+	return fmt.Sprintf("finds/%d/%s", part.Wave, name)
+}
+
+// figures makes a bundle's report. It is shown the rows of the waves, and then those of the list.
+type figures struct {
+	list *report.Aggregator
+	// finds is nil for a run that looked no further than its list.
+	finds *finds.Counter
+}
+
+func newFigures(record *Record, bodies func(iter.Seq[evidence.Digest]) (evidence.Bodies, error)) figures {
+	return figures{report.NewAggregator(record.Run, record.Run.Settings.Method, bodies), finds.NewCounter(&record.Run, record.Waves)}
+}
+
+func (f figures) add(row *results.Row, observe func() (*evidence.Observation, error)) error {
+	if f.finds != nil {
+		o, err := observe()
+		if err != nil {
+			return err
+		}
+		f.finds.Add(row, o)
+	}
+	if row.Lead != nil {
+		return nil
+	}
+	return f.list.Add(row, observe)
+}
+
+func (f figures) report() (*report.Report, error) {
+	r, err := f.list.Report()
+	if err == nil && f.finds != nil {
+		r.Finds, _ = f.finds.Close()
+	}
+	return r, err
 }
 
 var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true))
@@ -76,18 +121,20 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 		return evidence.Digest{}, fmt.Errorf("run %d: %w", run.ID, ErrUnfinished)
 	}
 	a := newArchive(w, run.Finished)
-	a.add(recordName, indented(Record{Format: Format, WrittenBy: version.String(), Run: run.Run}))
-	aggregator := report.NewAggregator(run.Run, run.Settings.Method, s.Bodies)
-	var digests []evidence.Digest
-	a.add(evidenceName, func(w io.Writer) (err error) {
-		digests, err = writeEvidence(ctx, w, s, run, aggregator)
-		return err
-	})
-	a.add(rowsName, func(w io.Writer) error {
-		_, err := export.Rows(ctx, w, s, run, export.Options{VerdictsOnly: true})
-		return err
-	})
-	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })
+	record := Record{Format: Format, WrittenBy: version.String(), Run: run.Run, Waves: run.Waves.Records()}
+	a.add(recordName, indented(record))
+	figures, digests := newFigures(&record, s.Bodies), run.List.Digests()
+	for _, part := range append(run.WithWaves()[1:], *run) {
+		a.add(memberOf(&part.Run, evidenceName), func(w io.Writer) (err error) {
+			digests, err = writeEvidence(ctx, w, s, &part, figures, digests)
+			return err
+		})
+		a.add(memberOf(&part.Run, rowsName), func(w io.Writer) error {
+			_, err := export.Rows(ctx, w, s, &part, export.Options{VerdictsOnly: true})
+			return err
+		})
+	}
+	a.add(reportName, func(w io.Writer) error { return writeReport(w, figures) })
 	only := func(digest evidence.Digest) iter.Seq[evidence.Digest] {
 		return slices.Values([]evidence.Digest{digest})
 	}
@@ -103,8 +150,8 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 	return a.seal()
 }
 
-// writeEvidence returns the digests of the bodies that the list and the evidence refer to.
-func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator) ([]evidence.Digest, error) {
+// writeEvidence returns the earlier digests and those of the bodies that the evidence refers to, each once.
+func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, figures figures, earlier []evidence.Digest) ([]evidence.Digest, error) {
 	var digests []evidence.Digest
 	known := map[evidence.Digest]bool{}
 	keep := func(more []evidence.Digest) {
@@ -114,7 +161,7 @@ func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.
 			}
 		}
 	}
-	keep(run.List.Digests())
+	keep(earlier)
 	for batch, err := range ordered.Map(s.ScanBatches(ctx, run), encodeBatch) {
 		if err != nil {
 			return nil, err
@@ -122,7 +169,7 @@ func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.
 		keep(batch.digests)
 		_, err = w.Write(batch.lines.Bytes())
 		for i := 0; i < len(batch.records) && err == nil; i++ {
-			err = aggregator.Add(&batch.records[i].Row, batch.records[i].Observation)
+			err = figures.add(&batch.records[i].Row, batch.records[i].Observation)
 		}
 		if err != nil {
 			return nil, err
@@ -151,15 +198,15 @@ func encodeBatch(records []store.Record) (*encodedBatch, error) {
 			return nil, err
 		}
 		batch.digests = slices.AppendSeq(batch.digests, observation.Digests())
-		if err := json.MarshalEncode(lines, &evidenceLine{records[i].Rank, observation}); err != nil {
+		if err := json.MarshalEncode(lines, &evidenceLine{records[i].Rank, records[i].Lead, observation}); err != nil {
 			return nil, err
 		}
 	}
 	return batch, nil
 }
 
-func writeReport(w io.Writer, aggregator *report.Aggregator) error {
-	r, err := aggregator.Report()
+func writeReport(w io.Writer, figures figures) error {
+	r, err := figures.report()
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ const (
 	Undetermined   Kind = "undetermined"
 )
 
-var kinds = []Kind{Adopted, Dropped, Moved, EntriesChanged, Unseen, PartlyUnseen, FirstSeen, OptedOut, Joined, Left, Undetermined}
+var kinds = []Kind{Adopted, Dropped, Moved, EntriesChanged, Unseen, PartlyUnseen, FirstSeen, OptedOut, Joined, Left, Undetermined, Found, NotAsked}
 
 // Diff is the comparison of two counts.
 type Diff struct {
@@ -48,6 +48,8 @@ type Diff struct {
 	Growth *report.Growth `json:"growth,omitempty"`
 	// Changes are in the order of their kinds, and then by name. A domain may have several.
 	Changes []Change `json:"changes"`
+	// Finds is nil unless one side found publishers beyond its list.
+	Finds *Finds `json:"finds,omitempty"`
 }
 
 // Count sums up one side, over the routes compared.
@@ -119,21 +121,32 @@ func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error)
 	domains := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(domains)
 	for _, domain := range slices.Compact(domains) {
-		c := Change{Domain: domain, Old: before[domain], New: after[domain]}
-		if c.Old.is(results.StatusServing) && c.New.is(results.StatusServing) {
-			err = d.comparePublisher(c, old, now)
-		} else if c.Kind = c.kind(a, b); c.Kind != "" {
-			d.add(c)
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(d.compare(Change{Domain: domain, Old: before[domain], New: after[domain]}, old, now), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(d.Changes, func(x, y Change) int { return slices.Index(kinds, x.Kind) - slices.Index(kinds, y.Kind) })
-	if options.Repeat {
+	if d.sortChanges(); options.Repeat {
 		return d, nil
 	}
-	return d, d.addSameSites(ctx, old, now)
+	if d.Method == results.Full {
+		d.Finds, err = compareFinds(ctx, old, now)
+	}
+	return d, cmp.Or(err, d.addSameSites(ctx, old, now))
+}
+
+// compare adds the changes at one domain.
+func (d *Diff) compare(c Change, old, now Side) error {
+	if c.Old.is(results.StatusServing) && c.New.is(results.StatusServing) {
+		return d.comparePublisher(c, old, now)
+	}
+	if c.Kind = c.kind(old.about(), now.about()); c.Kind != "" {
+		d.add(c)
+	}
+	return nil
+}
+
+func (d *Diff) sortChanges() {
+	slices.SortStableFunc(d.Changes, func(x, y Change) int { return slices.Index(kinds, x.Kind) - slices.Index(kinds, y.Kind) })
 }
 
 func (d *Diff) add(c Change) {

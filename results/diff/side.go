@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
@@ -16,6 +17,9 @@ type Side interface {
 	read(ctx context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error
 	// entries returns those of a source, and whether they are all.
 	entries(results.Source) (entries []report.Entry, whole bool, err error)
+	// finds returns the publishers beyond the side's list, and readWithFinds is read with all the leads too.
+	finds(context.Context) ([]finds.Find, error)
+	readWithFinds(ctx context.Context, wanted func(string, results.Status) bool, states map[string]*State) error
 }
 
 type about struct {

@@ -24,6 +24,8 @@ var headings = map[Kind]string{
 	Joined:         "Serving, and new to the list",
 	Left:           "Served, and no longer on the list",
 	Undetermined:   "Undetermined: one side does not say",
+	Found:          "Found now: may have published before",
+	NotAsked:       "Not asked now: may still publish",
 }
 
 // shownEntries is the number of entries that the text names in each list. JSON has them all.
@@ -45,22 +47,34 @@ func (d *Diff) writeText(w io.Writer, oldLabel, newLabel string) error {
 	if d.Growth != nil && d.Growth.Shared > 0 {
 		out.WriteString("\n" + strings.Join(d.Growth.Sentences(), "\n") + "\n")
 	}
-	if len(d.Changes) == 0 && (d.Overlap == nil || d.Overlap.Domains > 0) {
-		out.WriteString("\nNo difference.\n")
+	onList := ""
+	if d.Finds != nil {
+		onList = " on the list"
 	}
-	for i, c := range d.Changes {
-		if i == 0 || c.Kind != d.Changes[i-1].Kind {
-			fmt.Fprintf(&out, "\n%s (%d)\n", headings[c.Kind], d.Totals[c.Kind])
-		}
-		fmt.Fprintf(&out, "  %s: %s\n", plain.Line(c.Domain), c.explain())
-		if c.Entries != nil {
-			writeEntries(&out, "added", c.Entries.Added)
-			writeEntries(&out, "changed", c.Entries.Changed)
-			writeEntries(&out, "removed", c.Entries.Removed)
-		}
+	if len(d.Changes) == 0 && (d.Overlap == nil || d.Overlap.Domains > 0) {
+		out.WriteString("\nNo difference" + onList + ".\n")
+	}
+	writeChanges(&out, d.Changes, d.Totals)
+	if f := d.Finds; f != nil {
+		fmt.Fprintf(&out, "\nBeyond the list: %s, then %s; %s.\n", plain.Count(f.Old, "find"), plain.Number(f.New), plain.Count(len(f.Changes), "difference"))
+		writeChanges(&out, f.Changes, f.Totals)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func writeChanges(out *strings.Builder, changes []Change, totals map[Kind]int) {
+	for i, c := range changes {
+		if i == 0 || c.Kind != changes[i-1].Kind {
+			fmt.Fprintf(out, "\n%s (%d)\n", headings[c.Kind], totals[c.Kind])
+		}
+		fmt.Fprintf(out, "  %s: %s\n", plain.Line(c.Domain), c.explain())
+		if c.Entries != nil {
+			writeEntries(out, "added", c.Entries.Added)
+			writeEntries(out, "changed", c.Entries.Changed)
+			writeEntries(out, "removed", c.Entries.Removed)
+		}
+	}
 }
 
 func (c Count) String() string {

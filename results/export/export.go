@@ -31,11 +31,12 @@ const (
 	TableRequests  Table = "requests"
 	TableDocuments Table = "documents"
 	TableEntries   Table = "entries"
+	TableFinds     Table = "finds"
 )
 
 // TableNames returns the name of every table.
 func TableNames() []string {
-	return []string{string(TableRows), string(TableRequests), string(TableDocuments), string(TableEntries)}
+	return []string{string(TableRows), string(TableRequests), string(TableDocuments), string(TableEntries), string(TableFinds)}
 }
 
 // Options say what is written, and how. The zero value writes all the rows as JSON lines.
@@ -73,6 +74,8 @@ func Rows(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, opti
 	switch options.Table {
 	case TableRows, "":
 		return j.rows(ctx)
+	case TableFinds:
+		return j.finds(ctx)
 	case TableRequests:
 		return writeTable(ctx, j, requestColumns(&run.Run), requestsOf)
 	case TableDocuments:
@@ -113,12 +116,9 @@ func (j job) rows(ctx context.Context) (int, error) {
 		}
 		recount = recountColumns(&j.run.Run, publishers, &guessedFor)
 	}
-	out, err := newWriter(j.w, j.Format, columns(&j.run.Run, recount))
+	out, err := j.rowWriter(recount)
 	if err != nil {
 		return 0, err
-	}
-	if lines, ok := out.(*jsonWriter[results.Row]); ok {
-		lines.columns, lines.start = recount, func(b []byte, row *results.Row) ([]byte, error) { return AppendJSON(b, row, &j.run.Run) }
 	}
 	written := 0
 	err = j.each(ctx, func(record *store.Record) error {
@@ -129,6 +129,15 @@ func (j job) rows(ctx context.Context) (int, error) {
 		return written, err
 	}
 	return written, out.Close()
+}
+
+// rowWriter writes what every row has, and some more columns.
+func (j job) rowWriter(more []rowColumn) (lineWriter[results.Row], error) {
+	out, err := newWriter(j.w, j.Format, columns(&j.run.Run, more))
+	if lines, ok := out.(*jsonWriter[results.Row]); ok {
+		lines.columns, lines.start = more, func(b []byte, row *results.Row) ([]byte, error) { return AppendJSON(b, row, &j.run.Run) }
+	}
+	return out, err
 }
 
 func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf func(*store.Record) ([]T, error)) (written int, err error) {

@@ -76,6 +76,11 @@ func purposeOf(try *evidence.Try, route evidence.Route, f, control *evidence.Fet
 			return "nested"
 		}
 	}
+	for i := 0; try.Exploration != nil && i < len(try.Exploration.Pages); i++ {
+		if f == &try.Exploration.Pages[i] {
+			return "page"
+		}
+	}
 	return "lookup"
 }
 

@@ -32,7 +32,7 @@ const (
 // Planner draws up the waves of one run.
 type Planner struct {
 	store *store.Store
-	// visited holds the targets that the run's list and waves have, and those that a listed site's probe covered.
+	// visited holds the targets that the run's list and waves have.
 	visited *domains.NameSet
 	spent   map[budget]int
 }

@@ -44,9 +44,9 @@ type Yield struct {
 // Find is a host or an inner page that publishes, and is not on the list.
 type Find struct {
 	evidence.Lead
-	Entries int `json:"entries"`
-	// URL is that of its first document.
-	URL string `json:"url"`
+	Entries      int              `json:"entries"`
+	Sources      []results.Source `json:"sources"`
+	UnseenRoutes []evidence.Route `json:"unseen_routes,omitempty"`
 	// SilentSite is the listed domain that it belongs to, if that does not serve.
 	SilentSite string `json:"silent_site,omitempty"`
 }
@@ -183,7 +183,7 @@ func (c *Counter) Close() (summary *Summary, copyOf map[string]string) {
 			s.Copies, copyOf[row.Domain] = s.Copies+1, original
 			continue
 		}
-		find := Find{Lead: *row.Lead, Entries: row.Entries, URL: row.Sources[0].URL, SilentSite: c.silentOwner(row.Domain)}
+		find := Find{Lead: *row.Lead, Entries: row.Entries, Sources: row.Sources, UnseenRoutes: row.UnseenRoutes(), SilentSite: c.silentOwner(row.Domain)}
 		all, silent := &s.Hosts, &s.HostsOfSilentSites
 		if find.Kind == evidence.LeadPage {
 			all, silent = &s.Pages, &s.PagesOfSilentSites

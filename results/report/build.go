@@ -8,6 +8,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -86,6 +87,11 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	}
 	if r.UserAgents, err = userAgentsOf(s, run); err != nil {
 		return nil, err
+	}
+	if options.Method == nil {
+		if r.Finds, _, err = finds.Count(ctx, s, run, true); err != nil {
+			return nil, err
+		}
 	}
 	r.others = others
 	r.observations, err = observations.finish()

@@ -59,7 +59,7 @@ func withHistory(ctx context.Context, s *store.Store, run *store.Run, counted re
 	if len(h.related) == 0 {
 		return aggregate(ctx, func(*results.Row) {})
 	}
-	h.panel = newPanel(append(recordsOf(h.series), run.Run), counted)
+	h.panel = newPanel(append(h.series.Records(), run.Run), counted)
 
 	var first census
 	group, scanning := errgroup.WithContext(ctx)

@@ -185,17 +185,9 @@ func Follow(series []results.Run, rows RowSource) (*Growth, error) {
 
 // FollowStored is Follow for stored runs. current has them all judged under today's rules.
 func FollowStored(ctx context.Context, s *store.Store, series store.History, current bool) (*Growth, error) {
-	return Follow(recordsOf(series), func(index int, see func(*results.Row)) error {
+	return Follow(series.Records(), func(index int, see func(*results.Row)) error {
 		return eachRow(ctx, s, &series[index], current, see)
 	})
-}
-
-func recordsOf(runs store.History) []results.Run {
-	records := make([]results.Run, len(runs))
-	for i := range runs {
-		records[i] = runs[i].Run
-	}
-	return records
 }
 
 func eachRow(ctx context.Context, s *store.Store, run *store.Run, current bool, see func(*results.Row)) error {

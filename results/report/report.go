@@ -12,6 +12,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/finds"
 )
 
 // MaxNamed is the longest list for which a report names the domains that do not publish.
@@ -88,6 +89,8 @@ type Report struct {
 	// Trust is nil unless the run was deep, and Drift unless it asked for sibling documents.
 	Trust *Trust `json:"trust,omitzero"`
 	Drift *Drift `json:"x402_drift,omitzero"`
+	// Finds is nil unless the run looked beyond its list. A recount has none.
+	Finds *finds.Summary `json:"finds,omitzero"`
 	// Registries is empty unless the list came from an ARD registry.
 	Registries []RegistryClaims `json:"registry_claims,omitempty"`
 	// Trend rests on other runs, so only Build fills it in. Set it to nil to compare a report

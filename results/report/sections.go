@@ -85,7 +85,9 @@ const noneProbed = "No site has been probed."
 // sections answers the reader's questions first.
 func sections(r *Report) []section {
 	all := slices.Concat([]section{howManySection(r)}, breakdownSections(r), claimSections(r), []section{
-		differSection(r), whoSection(r), growthSection(r),
+		differSection(r), whoSection(r),
+	}, findSections(r), []section{
+		growthSection(r),
 		{ID: "routes", Title: "How sites publish", Folded: true, Figures: routeFigures(r),
 			Lead: "A route is one way to publish. Each route's share is of the sites on which it gave a clear yes or no."},
 		{ID: "what", Title: "What they publish", Folded: true,

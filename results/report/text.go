@@ -45,7 +45,7 @@ func WriteSummary(w io.Writer, r *Report) error {
 		t.paragraph("", fmt.Sprintf("%s, %s, %s.", plain.Count(u.Independent, "independent publisher"),
 			plain.Count(u.Documents, "distinct document"), plain.Count(u.Entries, "distinct entry")))
 	}
-	for _, sentence := range append(claimSentences(r), secondLookSentences(r)...) {
+	for _, sentence := range slices.Concat(claimSentences(r), findSentences(r), secondLookSentences(r)) {
 		t.paragraph("", sentence)
 	}
 	_, err := io.WriteString(w, t.String())

@@ -122,6 +122,14 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 	return show(w, http.StatusOK, "domain", &p)
 }
 
+// HowFound is empty for a listed domain.
+func (a runRow) HowFound() string {
+	if a.Lead == nil {
+		return ""
+	}
+	return explain.Lead(a.Lead)
+}
+
 // untried reports whether the row's run left a route out.
 func (a runRow) untried(route evidence.Route) bool {
 	return a.Reasons[route] == evidence.NotInMethod || a.Reasons[route] == evidence.NotTried

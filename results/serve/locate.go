@@ -78,7 +78,7 @@ const maxNamesakes = 100
 
 // namesakes returns listed names whose site has a label.
 func (s *server) namesakes(ctx context.Context, label string) (names []string, err error) {
-	runs, searched, wanted := s.state.Load().runs, map[evidence.Digest]bool{}, hashLabel(label)
+	runs, searched, wanted := s.state.Load().runs.WithWaves(), map[evidence.Digest]bool{}, hashLabel(label)
 	for i := range slices.Backward(runs) {
 		if searched[runs[i].List.SHA256] {
 			continue
@@ -104,7 +104,7 @@ func (s *server) namesakes(ctx context.Context, label string) (names []string, e
 			return nil, err
 		}
 		for _, entry := range slices.Concat(lists...) {
-			if siteLabel(entry.Name) == label {
+			if _, page := evidence.SplitTarget(entry.Name); page == "" && siteLabel(entry.Name) == label {
 				names = append(names, entry.Name)
 			}
 		}
@@ -128,7 +128,7 @@ const allRuns = math.MaxInt
 
 // rowsOf returns the domain's rows in the latest runs that have one, newest first.
 func (s *server) rowsOf(ctx context.Context, name string, most int) (rows []runRow, err error) {
-	runs, positions := s.state.Load().runs, map[evidence.Digest][]uint32{}
+	runs, positions := s.state.Load().runs.WithWaves(), map[evidence.Digest][]uint32{}
 	for i := len(runs) - 1; i >= 0 && len(rows) < most; i-- {
 		run := &runs[i]
 		if _, scanned := positions[run.List.SHA256]; !scanned {

@@ -138,7 +138,7 @@ func (s *server) adoptionTool(ctx context.Context, question adoptionQuestion) (*
 	id := ""
 	if question.Run != 0 {
 		id = strconv.FormatUint(question.Run, 10)
-	} else if run := store.History(s.state.Load().runs).Finished().Where(func(r *store.Run) bool { return !r.List.OfPublishers() }).Latest(); run != nil {
+	} else if run := s.state.Load().runs.Finished().Where(func(r *store.Run) bool { return !r.List.OfPublishers() }).Latest(); run != nil {
 		// Nearly all known publishers publish, which says nothing about adoption.
 		id = strconv.FormatUint(run.ID, 10)
 	}

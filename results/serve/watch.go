@@ -28,7 +28,7 @@ const (
 
 // state is the store's runs at one moment.
 type state struct {
-	runs []store.Run
+	runs store.History
 	// latest is the last finished run, and nil if there is none.
 	latest *store.Run
 	// reported is the run whose report is shown by default. It passes over runs of known publishers, where nearly all publish.
@@ -154,7 +154,7 @@ func (s *server) retire(old *catalog) {
 // prepare warms the caches with the latest run's list, and the default report.
 func (s *server) prepare(now *state) {
 	s.lists.keep(func(digest string) bool {
-		return slices.ContainsFunc(now.runs, func(run store.Run) bool { return run.List.SHA256.String() == digest })
+		return slices.ContainsFunc(now.runs.WithWaves(), func(run store.Run) bool { return run.List.SHA256.String() == digest })
 	})
 	s.hashesOf(now.latest)
 	s.reportOf(now, now.reported)

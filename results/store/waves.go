@@ -1,11 +1,8 @@
 package store
 
 import (
-	"context"
 	"errors"
-	"iter"
 
-	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -73,19 +70,6 @@ func (d WaveDraft) Begin() (*Run, error) {
 		wave.CanaryHosts = a.CanaryHosts
 	}
 	return wave, err
-}
-
-// ScanWaves is Scan for all the waves of a run.
-func (s *Store) ScanWaves(ctx context.Context, run *Run) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		for i := range run.Waves {
-			for record, err := range ordered.Each(s.ScanBatches(ctx, &run.Waves[i])) {
-				if !yield(record, err) || err != nil {
-					return
-				}
-			}
-		}
-	}
 }
 
 var errStrayWave = errors.New("a wave belongs to no run")
