@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ardprobe/ardprobe/ard/internal/format"
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
@@ -34,7 +35,10 @@ func (c Claim) Verify(d *Document, at time.Time) error {
 		return c.verifyProfile(d, at)
 	}
 	err := c.verifySingle(d)
-	if err != nil && c.object.Get("trustSchema").Kind() == jsonview.Object && !errors.As(err, new(Unverifiable)) {
+	if err == nil {
+		return c.contradictsEntry()
+	}
+	if c.object.Get("trustSchema").Kind() == jsonview.Object && !errors.As(err, new(Unverifiable)) {
 		return Unverifiable("the signature does not verify as a JWS over the RFC 8785 form, but the framework in trustSchema may sign in another way")
 	}
 	return err
@@ -111,15 +115,42 @@ func inForce(signature jsonview.Value, at time.Time) error {
 	return nil
 }
 
-// coversEntry keeps a good signature from vouching for another entry.
+// coversEntry keeps a good signature from vouching for another entry. The subject binds the artifact by its
+// digest, by its URL (AI Catalog's ADR-0032) or by both, and each binding that is there must hold.
 func (c Claim) coversEntry() error {
 	subject := c.object.Get("subject")
 	for _, name := range [...]string{"identifier", "type", "digest", "version"} {
-		if signed := subject.Get(name).Text(); signed != c.entry.Get(name).Text() || signed == "" && name != "version" {
-			return fmt.Errorf("the signed subject's %q is missing or not the entry's; sign this release", name)
+		if signed := subject.Get(name).Text(); signed != c.entry.Get(name).Text() || signed == "" && (name == "identifier" || name == "type") {
+			return errSubject(name)
+		}
+	}
+	switch url := subject.Get("url"); {
+	case !url.Exists() && subject.Get("digest").Text() == "":
+		return errors.New(`the signed subject has neither a "digest" nor a "url", so it binds no artifact; add one, and sign again`)
+	case !url.Exists():
+		return nil
+	case url.Text() != c.entry.Get("url").Text():
+		return errSubject("url")
+	}
+	if u := format.WebURL(subject.Get("url").Text()); u == nil || u.Scheme != "https" {
+		return errors.New(`the signed subject's "url" is not an HTTPS URL; serve the artifact over HTTPS, or bind it by "digest" alone`)
+	}
+	return nil
+}
+
+// contradictsEntry is coversEntry for the earlier drafts, in which a subject and each of its members are optional.
+func (c Claim) contradictsEntry() error {
+	for _, name := range [...]string{"identifier", "type", "digest", "version", "url"} {
+		signed, listed := c.object.Get("subject").Get(name), c.entry.Get(name)
+		if signed.Exists() && listed.Exists() && signed.Text() != listed.Text() {
+			return errSubject(name)
 		}
 	}
 	return nil
+}
+
+func errSubject(member string) error {
+	return fmt.Errorf("the signed subject's %q is missing or not the entry's; sign this release", member)
 }
 
 func profilePayload(object, signature jsonview.Value) ([]byte, error) {

@@ -64,6 +64,11 @@ func (k signer) contribution(edits ...string) string {
 	return `{` + release + `,"trustManifests":[` + k.profile("ai-catalog-trust-manifest+jws", object) + `]}`
 }
 
+// binding signs a subject that binds its artifact in one way, for an entry that gives it in another.
+func (k signer) binding(digest, url, entry string) string {
+	return strings.Replace(k.contribution(`"digest":"sha256:00",`, digest, `"a/b"`, `"a/b"`+url), `"digest":"sha256:00",`, entry, 1)
+}
+
 func claimsOf(text string) []trust.Claim {
 	return slices.AppendSeq(trust.CatalogClaims([]byte(text)), trust.EntryClaims(ard.Entry{Raw: []byte(text)}))
 }
@@ -82,6 +87,8 @@ func describe(err error) string {
 func TestVerify(t *testing.T) {
 	k, edit := newSigner(), func(s, from, to string) string { return strings.Replace(s, from, to, 1) }
 	const identity = `"identity":"did:web:a.test","n":1`
+	const digest, url, here, there = `"digest":"sha256:00",`, `,"url":"https://a.test/x"`, `"url":"https://a.test/x",`, `"url":"https://b.test/x",`
+	subject := identity + `,"subject":{"url":"https://a.test/x"}`
 	snapshot := k.profile("ai-catalog+jws", `{"entries":[],`+signature+`}`)
 	for name, c := range map[string]struct{ claim, document, want string }{
 		"single":            {claim: k.single(identity), want: "passed"},
@@ -96,6 +103,18 @@ func TestVerify(t *testing.T) {
 		"private key":       {k.single(identity), edit(k.document(), `"kty"`, `"d":"AA","kty"`), "failed: the DID document gives away"},
 		"contribution":      {claim: k.contribution(), want: "passed"},
 		"another release":   {claim: edit(k.contribution(), "{", `{"version":"2",`), want: `failed: the signed subject's "version"`},
+		"bound by URL":      {claim: k.binding("", url, here), want: "passed"},
+		"bound by both":     {claim: k.binding(digest, url, digest+here), want: "passed"},
+		"a mirror":          {claim: k.binding(digest, "", digest+there), want: "passed"},
+		"another URL":       {claim: k.binding("", url, there), want: `failed: the signed subject's "url"`},
+		"both, and moved":   {claim: k.binding(digest, url, digest+there), want: `failed: the signed subject's "url"`},
+		"URL, but inline":   {claim: k.binding("", url, `"data":{},`), want: `failed: the signed subject's "url"`},
+		"unsigned digest":   {claim: k.binding("", url, digest+here), want: `failed: the signed subject's "digest"`},
+		"digest dropped":    {claim: k.binding(digest, url, here), want: `failed: the signed subject's "digest"`},
+		"no binding":        {claim: k.binding("", "", here), want: "failed: the signed subject has neither"},
+		"plain HTTP":        {claim: k.binding("", `,"url":"http://a.test/x"`, `"url":"http://a.test/x",`), want: `failed: the signed subject's "url" is not an HTTPS`},
+		"single, its URL":   {claim: edit(k.single(subject), "{", "{"+here), want: "passed"},
+		"single, moved":     {claim: edit(k.single(subject+`,"trustSchema":{}`), "{", "{"+there), want: `failed: the signed subject's "url"`},
 		"expired":           {claim: k.contribution("2028", "2026"), want: "failed: the signature expired"},
 		"not yet issued":    {claim: k.contribution("2026-01", "2027-06"), want: `failed: "issuedAt"`},
 		"another profile":   {claim: k.contribution("did-web-v1", "x"), want: "unverifiable"},
