@@ -20,7 +20,8 @@ const (
 func isStandardType(mediaType string) bool {
 	switch mediaType {
 	case CatalogType, RegistryType, A2ACardType, MCPCardType, skillType, "application/ai-registry",
-		"application/agent-card+json", "application/agent-skills+zip", "application/agent-skills+gzip":
+		"application/agent-card+json", "application/agent-skills+zip", "application/agent-skills+gzip",
+		"application/agent-skills+json", "application/agent-skills+md", "application/agent-plugins+zip", "application/agent-plugins+gzip":
 		return true
 	default:
 		return false

@@ -38,6 +38,8 @@ var (
 	ruleCollections      = audit.Warning("collections")
 	ruleLegacyPath       = audit.Warning("legacy-path")
 	ruleForeignPublisher = audit.Warning("foreign-publisher")
+	rulePlaceholder      = audit.Warning("placeholder")
+	ruleURLPrivate       = audit.Warning("url-private")
 	ruleNested           = audit.Warning("nested")
 	ruleDuplicate        = audit.Warning("duplicate").Failing(audit.Catalog)
 	ruleDigest           = audit.Warning("digest").Failing(audit.Catalog)

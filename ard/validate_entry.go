@@ -15,10 +15,10 @@ func (v *validator) entry(entry jsonview.Index) {
 	for name, value := range entry.Members() {
 		m.set(name, value)
 	}
-	v.required(entry.Value, &m)
+	v.required(entry, &m)
 	v.fieldTypes(&m)
 	v.artifact(entry.Value, &m)
-	v.queries(entry.Value, m.queries)
+	v.queries(entry, m.queries)
 	v.metadata(m.metadata)
 	v.catalogEntry(&m)
 
@@ -39,19 +39,19 @@ func (v *validator) entry(entry jsonview.Index) {
 	}
 }
 
-func (v *validator) required(entry jsonview.Value, m *members) {
-	if m.identifier.IsEmpty() {
-		v.Add(ruleIDMissing, m.identifier.Or(entry), `"identifier" is missing or empty; give one like urn:air:example.com:mcp:weather`)
+func (v *validator) required(entry jsonview.Index, m *members) {
+	if m.identifier.IsEmpty() && !v.Misspelt(ruleIDMissing, entry, "identifier") {
+		v.Add(ruleIDMissing, m.identifier.Or(entry.Value), `"identifier" is missing or empty; give one like urn:air:example.com:mcp:weather`)
 	}
-	if m.displayName.IsEmpty() {
-		v.Add(ruleNameMissing, m.displayName.Or(entry), `"displayName" is missing or empty; give the name that people should see`)
+	if m.displayName.IsEmpty() && !v.Misspelt(ruleNameMissing, entry, "displayName") {
+		v.Add(ruleNameMissing, m.displayName.Or(entry.Value), `"displayName" is missing or empty; give the name that people should see`)
 	}
 	switch {
-	case !m.typ.IsEmpty():
+	case !m.typ.IsEmpty(), v.Misspelt(ruleTypeMissing, entry, "type"):
 	case m.mediaType.Exists():
-		v.Add(ruleTypeMissing, entry, `"type" is missing or empty; rename "mediaType", its old name, to "type"`)
+		v.Add(ruleTypeMissing, entry.Value, `"type" is missing or empty; rename "mediaType", its old name, to "type"`)
 	default:
-		v.Add(ruleTypeMissing, m.typ.Or(entry), `"type" is missing or empty; give the artifact's media type, like `+MCPCardType)
+		v.Add(ruleTypeMissing, m.typ.Or(entry.Value), `"type" is missing or empty; give the artifact's media type, like `+MCPCardType)
 	}
 }
 
@@ -84,14 +84,30 @@ func (v *validator) artifact(entry jsonview.Value, m *members) {
 	case !m.url.Exists() && !m.data.Exists():
 		v.Add(ruleURLData, entry, `the entry has neither "url" nor "data"; give the artifact's URL, or the artifact itself`)
 	}
-	if m.url.Kind() == jsonview.String && !format.IsAbsoluteURI(m.url.Text()) {
+	if m.url.Kind() != jsonview.String {
+		return
+	}
+	switch u := format.AbsoluteURI(m.url.Text()); {
+	case u == nil:
 		v.Add(ruleURLFormat, m.url, `"url" is not an absolute URI; start it with https:// and a host, and percent-encode spaces, braces and non-ASCII text`)
+	case !format.IsWebScheme(u.Scheme):
+	case format.IsPrivateHost(format.Host(u)):
+		v.Add(ruleURLPrivate, m.url, `"url" is on the private host %.80q, which clients cannot reach; give the public URL`, u.Host)
+	case v.isPlaceholder(format.Host(u)):
+		v.Add(rulePlaceholder, m.url, `"url" is on %.80q, a name that is used in examples; give the artifact's real URL`, u.Host)
 	}
 }
 
-func (v *validator) queries(entry, queries jsonview.Value) {
+// isPlaceholder reports whether a host was left over from an example, and is not the serving domain.
+func (v *validator) isPlaceholder(host string) bool {
+	return format.IsExampleHost(host) && !strings.HasSuffix("."+host, "."+v.domain)
+}
+
+func (v *validator) queries(entry jsonview.Index, queries jsonview.Value) {
 	if !queries.Exists() {
-		v.Add(ruleQueriesMissing, entry, `search is built on "representativeQueries"; add 2 to 5 things that a user might ask`)
+		if !v.Misspelt(ruleQueriesMissing, entry, "representativeQueries") {
+			v.Add(ruleQueriesMissing, entry.Value, `search is built on "representativeQueries"; add 2 to 5 things that a user might ask`)
+		}
 		return
 	}
 	schema := v.schema(ruleQueriesType)
@@ -138,7 +154,11 @@ func (v *validator) identifier(at jsonview.Value, identifier string) {
 			v.Add(ruleURN, at, "the identifier is not an ARD URN; write urn:air:<domain>[:<namespace>]:<name> with letters, digits, '.', '_' and '-'")
 		}
 	}
-	switch publisher := Publisher(identifier); {
+	publisher := Publisher(identifier)
+	if v.isPlaceholder(publisher) {
+		v.Add(rulePlaceholder, at, "the publisher is %.80q, a name that is used in examples; put your own domain after urn:air:", publisher)
+	}
+	switch {
 	case publisher == "":
 	case !format.IsFQDN(publisher):
 		v.Add(ruleURNFQDN, at, "the publisher %.80q is not a fully qualified domain name; put your domain after urn:air:", publisher)

@@ -79,6 +79,8 @@ func TestValidManifests(t *testing.T) {
 		with(`"identifier":"urn:air:A.TEST:a:b:c_d-1.0"`),
 		with(`"tags":[],"capabilities":["a"],"description":"","@context":["a"],"@id":"b","unknown":null`),
 		with(`"metadata":{"a":[],"a":1,"b":null,"c":true,"d":"e"}`),
+		with(`"url":"https://myexample.com/localhost"`),
+		with(`"url":"https://8.8.8.8/a"`),
 		with(`"url":"ipfs://abc/d%20e?f#g"`),
 		with(`"updatedAt":"2016-12-31t23:59:60.5z"`),
 		with(`"updatedAt":"2026-08-26T12:00:00-07:00"`),
@@ -91,6 +93,22 @@ func TestValidManifests(t *testing.T) {
 	} {
 		if r := validate(body); len(r.Findings) > 0 || failed(r.Verdicts) != "" {
 			t.Errorf("%s\ngives %+v", body, r)
+		}
+	}
+}
+
+func TestAnExampleDomainMayPublishForItself(t *testing.T) {
+	body := with(`"identifier":"urn:air:example.com:x","url":"https://api.example.com/a"`)
+	if r := ard.Validate(ard.Parse([]byte(body)), ard.Origin{Domain: "example.com"}); len(r.Findings) > 0 {
+		t.Error(places(r))
+	}
+}
+
+func TestAMisspeltMemberIsNamed(t *testing.T) {
+	for name, written := range map[string]string{"identifier": "Identifier", "displayName": "display_name", "type": "TYPE", "representativeQueries": "representative-queries"} {
+		r := validate(strings.Replace(with(""), name, written, 1))
+		if len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, fmt.Sprintf("rename %q to %q", written, name)) {
+			t.Errorf("%s gives %+v", written, r.Findings)
 		}
 	}
 }
@@ -125,6 +143,11 @@ func TestRules(t *testing.T) {
 		{with(`"identifier":"urn:air:10.0.0.1:x"`), "urn-fqdn@~/identifier", "s"},
 		{with(`"identifier":"urn:air:-a..test:x"`), "urn-fqdn@~/identifier", "s"},
 		{with(`"identifier":"urn:air:b.test:x"`), "foreign-publisher@~/identifier", ""},
+		{with(`"identifier":"urn:air:Example.com:x","url":"http://localhost:5173/a"`), "placeholder@~/identifier foreign-publisher@~/identifier url-private@~/url", ""},
+		{with(`"url":"https://api.example.org./a"`), "placeholder@~/url", ""},
+		{with(`"url":"https://[::1]/a"`), "url-private@~/url", ""},
+		{with(`"url":"https://192.168.1.2/a"`), "url-private@~/url", ""},
+		{with(`"type":"application/agent-plugins+gzip;v=1"`), "type-params@~/type", ""},
 		{without(withURL), "url-data@~", "stc"},
 		{with(`"data":null`), "url-data@~ field-type@~/data", "stc"},
 		{with(`"identifier":7`), "field-type@~/identifier", "stc"},

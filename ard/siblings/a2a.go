@@ -28,7 +28,7 @@ func (c checker) agentCard(card jsonview.Index) {
 	case card.Get("url").Exists():
 		c.absoluteURL(c.Need(card, "url", jsonview.String))
 		c.Need(card, "protocolVersion", jsonview.String)
-	default:
+	case !c.Misspelt(ruleMissing, card, "supportedInterfaces"):
 		c.Add(ruleMissing, card.Value, `the card gives no endpoint; add "supportedInterfaces" (v1.0), or "url" and "protocolVersion" (v0.3)`)
 	}
 	c.May(card, "preferredTransport", jsonview.String)

@@ -3,12 +3,20 @@ package siblings
 import (
 	"regexp"
 
+	"github.com/ardprobe/ardprobe/ard/internal/audit"
+	"github.com/ardprobe/ardprobe/ard/internal/format"
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
 const registrationType = "https://eips.ethereum.org/EIPS/eip-8004#registration-v1"
 
-var agentRegistry = regexp.MustCompile(`^[^:\s]+:[^:\s]+:[^:\s]+$`)
+var (
+	ruleEndpoint = audit.Warning("service-endpoint")
+
+	agentRegistry = regexp.MustCompile(`^[^:\s]+:[^:\s]+:[^:\s]+$`)
+	// address is loose, since an endpoint may be a URI, a DID, an ENS name, an e-mail address or a wallet.
+	address = regexp.MustCompile(`^(?:(?:[a-zA-Z][\w+.-]*:|[^\s/.]+\.)\S+|[[:alnum:]]{32,})$`)
+)
 
 func (c checker) registration(root jsonview.Index) {
 	registrations := c.Need(root, "registrations", jsonview.Array)
@@ -34,10 +42,20 @@ func (c checker) registration(root jsonview.Index) {
 	}
 	for service := range c.Objects(c.Need(root, "services", jsonview.Array)) {
 		c.Need(service, "name", jsonview.String)
-		c.Need(service, "endpoint", jsonview.String)
+		c.serviceEndpoint(c.Need(service, "endpoint", jsonview.String))
 		c.May(service, "version", jsonview.String)
 	}
 	c.Need(root, "x402Support", jsonview.Boolean)
 	c.Need(root, "active", jsonview.Boolean)
 	c.Strings(c.May(root, "supportedTrust", jsonview.Array))
+}
+
+func (c checker) serviceEndpoint(endpoint jsonview.Value) {
+	switch u := format.WebURL(endpoint.Text()); {
+	case !endpoint.Exists():
+	case !address.Match(endpoint.Bytes()):
+		c.Add(ruleEndpoint, endpoint, `"endpoint" is not an address, and clients run no commands; give a URL, a DID, an ENS name or an e-mail address`)
+	case u != nil && format.IsPrivateHost(format.Host(u)):
+		c.Add(ruleEndpoint, endpoint, `"endpoint" is on a private host, which clients cannot reach; give the public URL`)
+	}
 }

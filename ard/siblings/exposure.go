@@ -1,16 +1,14 @@
 package siblings
 
 import (
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"code.dny.dev/ssrf"
-
 	"github.com/ardprobe/ardprobe/ard/internal/audit"
+	"github.com/ardprobe/ardprobe/ard/internal/format"
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
 
@@ -20,9 +18,6 @@ import (
 var (
 	ruleSecret      = audit.Error("mcp-secret", 0)
 	rulePrivateHost = audit.Error("mcp-private-host", 0)
-
-	addressGuard    = ssrf.New()
-	privateSuffixes = []string{".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".home.arpa"}
 
 	issuedToken = regexp.MustCompile(`\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AKIA[A-Z0-9]{16}|xox[abps]-[\w-]{20,}|AIza[\w-]{35}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})`)
 	privateKey  = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)
@@ -46,22 +41,14 @@ func (c checker) publicHost(values map[string]string, endpoint jsonview.Value) {
 	if err != nil || u.Hostname() == "" {
 		return
 	}
-	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
+	host := format.Host(u)
 	// A host that is still made of variables is the user's to choose.
 	if strings.Contains(template, "{") && strings.Trim(host, anyValue+".") == "" {
 		return
 	}
-	if isPrivate(host) {
+	if format.IsPrivateHost(host) {
 		c.Add(rulePrivateHost, endpoint, "the endpoint is on a private host, which clients cannot reach and a card must not name; give the public URL")
 	}
-}
-
-func isPrivate(host string) bool {
-	if address, err := netip.ParseAddr(host); err == nil {
-		return addressGuard.SafeAddr(address.Unmap().WithZone("")) != nil
-	}
-	return !strings.Contains(host, ".") ||
-		slices.ContainsFunc(privateSuffixes, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
 }
 
 func (c checker) secrets(root jsonview.Index) {

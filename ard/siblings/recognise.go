@@ -97,5 +97,5 @@ func listsPaidRoutes(root jsonview.Index) bool {
 // isBareURL reports whether a body is just a URL, as some sites serve at /.well-known/x402.
 func isBareURL(body []byte) bool {
 	text := jsonview.Body(body).Raw
-	return len(text) <= maxURL && format.WebURL(string(text)) != nil && format.IsAbsoluteURI(string(text))
+	return len(text) <= maxURL && format.WebURL(string(text)) != nil && format.AbsoluteURI(string(text)) != nil
 }

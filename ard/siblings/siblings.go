@@ -116,7 +116,7 @@ func (c checker) document(kind Kind, root jsonview.Index) {
 
 // absoluteURL checks a string, if it is there.
 func (c checker) absoluteURL(url jsonview.Value) {
-	if url.Exists() && !format.IsAbsoluteURI(url.Text()) {
+	if url.Exists() && format.AbsoluteURI(url.Text()) == nil {
 		c.Add(ruleURLFormat, url, "this is not an absolute URL; start it with https:// and a host")
 	}
 }

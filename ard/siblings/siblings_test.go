@@ -32,6 +32,10 @@ func selling(members string) string {
 	return api + `,"paths":{"/a":{"post":{"responses":{"402":{}},"x-payment-info":` + payment + `,` + members + `}}}}}`
 }
 
+func services(endpoints ...string) string {
+	return registration + `,"services":[{"name":"a","endpoint":"` + strings.Join(endpoints, `"},{"name":"a","endpoint":"`) + `"}]}`
+}
+
 func places(r finding.Report) string {
 	var all []string
 	for _, f := range r.Findings {
@@ -109,6 +113,9 @@ var cases = map[siblings.Kind][]struct{ body, places string }{
 	siblings.ERC8004: {
 		{registrations + `}`, ""},
 		{registration + `}`, ""},
+		{services("ipfs://bafy", "did:web:a.test", "agent.eth", "me@a.test", "eip155:1:0xab", "0x"+strings.Repeat("a", 40), "https://a.test/{id}"), ""},
+		{services("npx -y @a/b", "./serve.sh", "uvx", "http://localhost:3000"),
+			"service-endpoint@/services/0/endpoint service-endpoint@/services/1/endpoint service-endpoint@/services/2/endpoint service-endpoint@/services/3/endpoint"},
 		{`{"registrations":[{"agentRegistry":"eip155:1"}]}`, "member-missing@/registrations/0 member-value@/registrations/0/agentRegistry"},
 		{registration + `,"type":"agent","services":[{"name":"web"}],"active":"yes"}`, "member-value@/type member-missing@/services/0 field-type@/active"},
 	},
@@ -137,6 +144,17 @@ func TestKindsAndRules(t *testing.T) {
 					t.Errorf("%s gives %+v and %+v", c.body, f, r.Verdicts)
 				}
 			}
+		}
+	}
+}
+
+func TestAMisspeltMemberIsNamed(t *testing.T) {
+	for _, c := range []struct{ card, name, written string }{
+		{agentV03, "protocolVersion", "protocol_version"}, {agentV1, "protocolVersion", "protocol_version"}, {agentV1, "supportedInterfaces", "supported_interfaces"},
+	} {
+		r := siblings.Parse([]byte(strings.Replace(c.card, c.name, c.written, 1) + "}")).Validate()
+		if r.Errors != 1 || !strings.Contains(r.Findings[0].Message, `rename "`+c.written+`" to "`+c.name+`"`) {
+			t.Errorf("%s gives %+v", c.written, r.Findings)
 		}
 	}
 }

@@ -45,6 +45,8 @@ var faults = map[string]Fault{
 	"legacy-path":       {finding.Warning, "The manifest is in the older file, ai-catalog.json, and not in ard.json"},
 	"foreign-publisher": {finding.Warning, "An entry is in the name of another site"},
 	"nested":            {finding.Warning, "A manifest inside this one has a fault"},
+	"placeholder":       {finding.Warning, "An entry still has a name from an example, such as example.com"},
+	"url-private":       {finding.Warning, "An entry points to a private address, such as localhost"},
 	"duplicate":         {finding.Warning, "An entry is listed twice"},
 	"digest":            {finding.Warning, "A checksum is malformed or wrong"},
 	"artifact-version":  {finding.Warning, "An entry and the file that it points to give different versions"},

@@ -11,7 +11,7 @@ import (
 
 // Version is that of the grades. It changes whenever the same evidence and verdict could get another
 // grade, finding or sibling result.
-const Version = 2
+const Version = 3
 
 // Versions returns those under which GradedRow judges.
 func Versions() results.Versions { return results.Versions{Rules: results.Rules, Grades: Version} }

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"iter"
+	"unicode"
 
 	"github.com/ardprobe/ardprobe/ard/internal/jsonview"
 )
@@ -32,10 +33,37 @@ func (s Schema) May(object jsonview.Index, name string, kind jsonview.Kind) json
 func (s Schema) Need(object jsonview.Index, name string, kind jsonview.Kind) jsonview.Value {
 	member := object.Get(name)
 	if object.Exists() && member.IsEmpty() {
-		s.Add(s.Missing, member.Or(object.Value), "%q is missing or empty; give it as %v", name, kind)
+		if !s.Misspelt(s.Missing, object, name) {
+			s.Add(s.Missing, member.Or(object.Value), "%q is missing or empty; give it as %v", name, kind)
+		}
 		return jsonview.Value{}
 	}
 	return s.Is(member, name, kind)
+}
+
+// Misspelt records that a member is missing, and reports true, if the object has it in another case or with
+// separators, as protocol_version stands for protocolVersion.
+func (l *Log) Misspelt(missing Rule, object jsonview.Index, name string) bool {
+	for written := range object.Members() {
+		if spells(written, name) && !object.HasAny(name) {
+			l.Add(missing, object.Value, "%q is missing; rename %.80q to %[1]q", name, written)
+			return true
+		}
+	}
+	return false
+}
+
+func spells(written []byte, name string) bool {
+	for _, c := range written {
+		switch {
+		case c == '_' || c == '-':
+		case name != "" && unicode.ToLower(rune(c)) == unicode.ToLower(rune(name[0])):
+			name = name[1:]
+		default:
+			return false
+		}
+	}
+	return name == ""
 }
 
 // Objects yields the elements of a list that are objects, as Value.Indexes does, and reports the others.

@@ -32,36 +32,39 @@ func IsFQDN(name string) bool {
 
 func isNotDigit(r rune) bool { return r < '0' || r > '9' }
 
-// IsAbsoluteURI reports whether text is an RFC 3986 URI with a scheme, and with a host if
-// that is http or https.
-func IsAbsoluteURI(text string) bool {
+// AbsoluteURI parses an RFC 3986 URI with a scheme, and with a host if that is http or https. It returns
+// nil for any other text.
+func AbsoluteURI(text string) *url.URL {
 	// net/url accepts characters that the RFC does not.
 	if strings.ContainsAny(text, " \"<>\\^`{|}") || strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' }) {
-		return false
+		return nil
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme == "" {
-		return false
+		return nil
 	}
 	// Brackets may only enclose an IPv6 address.
 	if brackets(text) > brackets(u.Host) || strings.Count(text, "#") > 1 {
-		return false
+		return nil
 	}
-	_, err = url.PathUnescape(text)
-	return err == nil && (u.Hostname() != "" || !isWebScheme(u.Scheme))
+	if _, err = url.PathUnescape(text); err != nil || u.Hostname() == "" && IsWebScheme(u.Scheme) {
+		return nil
+	}
+	return u
 }
 
 func brackets(text string) int { return strings.Count(text, "[") + strings.Count(text, "]") }
 
 // WebURL parses an absolute http or https URL, and returns nil for any other text.
 func WebURL(text string) *url.URL {
-	if u, err := url.Parse(text); err == nil && isWebScheme(u.Scheme) && u.Hostname() != "" {
+	if u, err := url.Parse(text); err == nil && IsWebScheme(u.Scheme) && u.Hostname() != "" {
 		return u
 	}
 	return nil
 }
 
-func isWebScheme(scheme string) bool { return scheme == "https" || scheme == "http" }
+// IsWebScheme reports whether a scheme is http or https.
+func IsWebScheme(scheme string) bool { return scheme == "https" || scheme == "http" }
 
 var dateTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d[Tt](?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:[Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$`)
 
