@@ -12,6 +12,7 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 // What the zero Config stands for.
@@ -30,8 +31,8 @@ type Config struct {
 	Politeness fetch.Politeness
 	// Network should be shared by all crawlers of a process. If it is nil, the crawler makes its own.
 	Network *health.Monitor
-	// Headers also tries each sibling document with HEAD and from another origin. No row shows that.
-	Headers bool
+	// Place, if set, is all that a probe asks for routes. The probe is given its host as the domain.
+	Place evidence.Place
 	// GiveWay ends a probe that has not begun with a fetch.CrowdedError, where it would wait for an
 	// address. It is for a caller that has other work, and can come back.
 	GiveWay bool

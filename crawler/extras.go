@@ -51,9 +51,6 @@ func (p *probe) fetchExtras() {
 	if p.try.Deep = p.Settings.Deep && len(manifests) > 0; p.try.Deep {
 		in.Deep(quality.DeepTargets(o, manifests, p.visit.Bodies))
 	}
-	if p.Headers {
-		in.Headers()
-	}
 	if p.try.Lookups = in.Lookups; p.Settings.Explore && p.awaitMemory() {
 		p.explore()
 	}

@@ -36,8 +36,10 @@ type Result struct {
 // Probe does the whole of one domain: it makes the tries, pauses between them, and waits out faults on
 // our own side. An error is never about the site: one that cannot be seen has the status unknown.
 func (c *Crawler) Probe(ctx context.Context, domain string) (result *Result, err error) {
-	if domain, err = domains.Normalize(domain); err != nil {
-		return nil, err
+	if !c.Place.Named() {
+		if domain, err = domains.Normalize(domain); err != nil {
+			return nil, err
+		}
 	}
 	ended := make(chan error, 1)
 	if err := c.StartProbe(ctx, domain, func(r *Result, err error) { result = r; ended <- err }); err != nil {
@@ -69,7 +71,7 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 		return err
 	}
 	c.goReusing(func() {
-		visit := &Visit{Observation: evidence.Observation{KnownRoutes: evidence.RoutesToday}, budget: &c.Network.Web.Kept}
+		visit := &Visit{Observation: evidence.Observation{KnownRoutes: evidence.RoutesToday, Place: c.Place}, budget: &c.Network.Web.Kept}
 		visit.Domain, visit.Page = evidence.SplitTarget(domain)
 		visit.oneRound = oneRound
 		defer visit.Release()

@@ -83,6 +83,10 @@ func (p *probe) tryRoutes() {
 			p.session.Recall(&p.visit.Tries[i])
 		}
 	}
+	if p.Place.Named() {
+		p.tryOrigin(evidence.Listed, wanted[evidence.Listed]&p.Place.Routes())
+		return
+	}
 	earlier := p.visit.Origins()
 	if p.tryListedName(wanted[evidence.Listed] & (p.routes() | webRoutes)); p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
 		return

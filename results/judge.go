@@ -115,7 +115,7 @@ func (j *judge) route(route evidence.Route, site Site) Verdict {
 	switch {
 	case !j.KnownRoutes.Set().Has(route):
 		return Verdict{Outcome: Skipped, Reason: evidence.NotTried}
-	case !j.method.Tries(route):
+	case !j.method.Tries(route), !j.Place.Routes().Has(route):
 		return Verdict{Outcome: Skipped, Reason: evidence.NotInMethod}
 	case j.Tries[0].OptedOut:
 		return Verdict{Outcome: Skipped, Reason: evidence.OptedOut}

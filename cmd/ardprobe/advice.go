@@ -35,6 +35,7 @@ var advice = []struct {
 	{remote.ErrTimeout, "A longer --timeout may help"},
 	{resolver.ErrHidesRecords, "Name another DNS server with --resolver, such as 1.1.1.1 or 8.8.8.8. The one built into a container's virtual machine is a common cause"},
 	{resolver.ErrNoServer, "Check the network, or name a DNS server with --resolver. 'ardprobe demo' (make demo) needs no network"},
+	{check.ErrFile, "For a file, use 'ardprobe validate FILE'"},
 	{check.ErrFiltered, "Name another with --resolver"},
 	{fetch.ErrProxy, "Check --proxy"},
 	{health.ErrPrivateAddresses, "If the sites really are private, name their range with --allow-net"},

@@ -16,7 +16,11 @@ import (
 func TestCheckCommand(t *testing.T) {
 	const manifest = `{"specVersion":"1.0","entries":[{"identifier":"urn:air:{d}:x","displayName":"X","type":"application/json","data":{},"representativeQueries":["a","b"]}]}`
 	web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{
-		{Domain: "good.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/.well-known/ard.json": {Body: manifest}}}},
+		{Domain: "good.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/.well-known/ard.json": {Body: manifest, Headers: map[string]string{"Access-Control-Allow-Origin": "*"}}}}},
+		{Domain: "closed.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{
+			"/ard.json": {Body: manifest}, "/denied.json": {Status: http.StatusForbidden},
+		}}},
+		{Domain: "mixed.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/.well-known/ard.json": {Body: manifest[:60]}, "/": {Status: http.StatusForbidden}}}},
 		{Domain: "none.test"},
 	}})
 	roots := filepath.Join(t.TempDir(), "roots.pem")
@@ -36,11 +40,18 @@ func TestCheckCommand(t *testing.T) {
 	}{
 		{"https://GOOD.test/page" + simulated, "good.test is serving 1 entry: no errors or warnings.", exitDone},
 		{"good.test --json" + simulated, `{"domain":"good.test","status":"serving","entries":1,`, exitDone},
+		{"good.test --strict" + simulated, "no errors or warnings", exitDone},
+		{"closed.test/ard.json" + simulated, "0 errors, 1 warning", exitDone},
+		{"closed.test/ard.json --strict" + simulated, "--strict allows none", exitFindings},
+		{"closed.test/denied.json --json" + simulated, `"url":"https://closed.test/denied.json","status":"unknown"`, exitUnseen},
+		{"mixed.test" + simulated, "not-seen", exitFindings},
+		{local.URL + "/ard.json --proxy " + stopped.URL, local.URL + "/ard.json -> 404", exitFindings},
+		{"public/ard.json", "ardprobe validate", exitBadInput},
 		{"none.test" + simulated, "no-manifest", exitFindings},
 		{"none.test" + simulated + " --proxy " + stopped.URL, "--proxy", exitUnfinished},
-		{"--registry " + local.URL, "add --allow-net 127.0.0.1/32", exitBadInput},
-		{"--registry " + strings.Replace(local.URL, "127.0.0.1", "localhost", 1), "add --allow-net 127.0.0.1/32", exitBadInput},
-		{"--registry " + local.URL + "/search --allow-net 127.0.0.1/32", local.URL + "/search -> 404", exitFindings},
+		{"--registry https://good.test --proxy " + web.ProxyURL(), "add --allow-net", exitBadInput},
+		{"--registry " + strings.Replace(local.URL, "127.0.0.1", "localhost", 1), "/search -> 404", exitFindings},
+		{"--registry " + local.URL + "/search", local.URL + "/search -> 404", exitFindings},
 		{"--registry registry.test", "--registry: not a URL", exitBadInput},
 		{"a.test b.test", "name one domain", exitBadInput},
 	} {

@@ -87,10 +87,14 @@ const (
 	exitFindings   = 1
 	exitBadInput   = 2
 	exitUnfinished = 3
+	exitUnseen     = 4
 )
 
 // errFindings says that the thing checked has errors, which the command has already printed.
 var errFindings = errors.New("the thing checked has errors")
+
+// errUnseen says that the only finding is a site that kept us from looking.
+var errUnseen = fmt.Errorf("%w: it could not be seen", errFindings)
 
 // unfinishedError marks a failure that is not the fault of the arguments or the input.
 type unfinishedError struct{ error }
@@ -109,6 +113,8 @@ func exitStatus(err error) int {
 	switch {
 	case err == nil:
 		return exitDone
+	case errors.Is(err, errUnseen):
+		return exitUnseen
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case errors.As(err, new(unfinishedError)), errors.Is(err, context.Canceled), errors.Is(err, remote.ErrUnavailable),

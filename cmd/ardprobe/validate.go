@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ardprobe/ardprobe/ard"
-	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/domains"
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/internal/validation"
 )
 
@@ -21,6 +21,7 @@ type validateOptions struct {
 	origin ard.Origin
 	kind   string
 	json   bool
+	strict bool
 	out    string
 }
 
@@ -40,9 +41,10 @@ ERC-8004 registrations. A file's kind is told from its content; - is standard in
 
 A manifest gets three verdicts: spec (the ARD v0.91 text), tool (the official conformance
 tool, with its schema check on) and ai_catalog (the AI Catalog format).
-The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`,
+The exit status is 1 if any spec verdict fails or --strict meets a warning,
+and 2 if a file cannot be read.`,
 		Example: `  ardprobe validate ard.json agent-card.json
-  ardprobe validate --domain example.com --json - < ard.json`,
+  ardprobe validate --strict --domain example.com --json - < ard.json`,
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
@@ -51,6 +53,7 @@ The exit status is 1 if any spec verdict fails, and 2 if a file cannot be read.`
 	completeWith(cmd, "kind", validation.Kinds)
 	flags.StringVar(&o.origin.Domain, "domain", "", "warn of entries whose publisher is not this serving `DOMAIN`")
 	flags.BoolVar(&o.origin.LegacyPathOnly, "legacy-path", false, "the manifest is served only at /.well-known/ai-catalog.json")
+	addStrictFlag(cmd, &o.strict)
 	addOutFlag(cmd, &o.out)
 	return cmd
 }
@@ -60,7 +63,7 @@ func (o *validateOptions) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	var unread []error
-	failed := false
+	errorCount, warnings := 0, 0
 	// One buffer serves every file and never grows. The system backs only the part that is used.
 	buffer := bytes.NewBuffer(make([]byte, 0, ard.MaxBytes+1+bytes.MinRead))
 	err := writeOutput(cmd, o.out, func(w io.Writer) error {
@@ -73,17 +76,35 @@ func (o *validateOptions) run(cmd *cobra.Command, files []string) error {
 				unread = append(unread, err)
 				continue
 			}
-			failed = failed || result.Verdicts.Spec == finding.Fail
+			errorCount, warnings = errorCount+result.Errors, warnings+result.Warnings
 			if err := o.print(w, result); err != nil {
 				return unfinished(err)
 			}
 		}
 		return nil
 	})
-	if err = errors.Join(append(unread, err)...); err == nil && failed {
-		return errFindings
+	if err = errors.Join(append(unread, err)...); err != nil {
+		return err
 	}
-	return err
+	return judgeFindings(cmd, errorCount, warnings, o.strict)
+}
+
+func addStrictFlag(cmd *cobra.Command, strict *bool) {
+	cmd.Flags().BoolVar(strict, "strict", false, "fail on warnings too")
+}
+
+// judgeFindings returns errFindings if what was printed should fail the command.
+func judgeFindings(cmd *cobra.Command, errorCount, warnings int, strict bool) error {
+	switch {
+	case errorCount > 0:
+		return errFindings
+	case warnings > 0 && strict:
+		// The verdicts above say "pass", so a CI log needs the reason.
+		fmt.Fprintf(cmd.ErrOrStderr(), "Failed: %s, and --strict allows none.\n", plain.Count(warnings, "warning"))
+		return errFindings
+	default:
+		return nil
+	}
 }
 
 func (o *validateOptions) check(files []string) error {
@@ -126,7 +147,7 @@ func readDocument(file string, in io.Reader, buffer *bytes.Buffer) ([]byte, erro
 	if file != "-" {
 		f, err := os.Open(file)
 		if err != nil && strings.Contains(file, "://") {
-			return nil, fmt.Errorf("%s: validate reads files; for a site, use 'ardprobe check DOMAIN'", file)
+			return nil, fmt.Errorf("%s: validate reads files; for a URL, use 'ardprobe check URL'", file)
 		} else if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -28,6 +29,7 @@ func runValidateCommand(t *testing.T, stdin, args string) (string, error) {
 	root.SetArgs(strings.Fields("validate " + args))
 	root.SetIn(strings.NewReader(stdin))
 	root.SetOut(&out)
+	root.SetErr(io.Discard)
 	err := root.ExecuteContext(t.Context())
 	return out.String(), err
 }
@@ -44,6 +46,9 @@ func TestValidate(t *testing.T) {
 		{"-", `{"entries":[` + strings.Repeat("0,", 102) + `0]}`, "leaves out 3\n", "", exitFindings},
 		{"-", `{"entries":[{"metadata":{"\u001b[2J\n":[]}}]}`, `/metadata/\x1b[2J\n)`, "", exitFindings},
 		{"--domain B.test --legacy-path good.json", "", "errors 0, warnings 2", "", exitDone},
+		{"--strict --legacy-path good.json", "", "spec pass", "", exitFindings},
+		{"--strict -", `{"entries":[]}`, "note catalog-version", "", exitDone},
+		{"--strict --legacy-path good.json missing.json", "", "warnings 1", "missing.json", exitBadInput},
 		{"--domain https://A.test/ good.json", "", "errors 0, warnings 0", "", exitDone},
 		{"--kind json-ld -", `{"@graph":[` + entryToValidate + `]}`, "json-ld: spec pass", "", exitDone},
 		{"--kind a2a -", `{}`, "error member-missing", "", exitFindings},

@@ -1,4 +1,4 @@
-// Package check explains one domain, or one registry, to the person who runs it.
+// Package check explains one site, manifest or registry to the person who runs it.
 package check
 
 import (
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ardprobe/ardprobe/crawler"
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
@@ -20,32 +21,41 @@ import (
 // hostsAtOnce bounds the other hosts that are probed together.
 const hostsAtOnce = 4
 
-// Domain checks a domain with the code of a run, deep and with sibling documents. An error is a
+// Site checks a target with the code of a run, deep and with sibling documents. An error is a
 // fault on our side.
-func Domain(ctx context.Context, config crawler.Config, domain string) (*Report, error) {
+func Site(ctx context.Context, config crawler.Config, target Target) (*Report, error) {
 	thorough := config
-	thorough.Settings.Deep, thorough.Settings.Siblings, thorough.Headers = true, true, true
+	thorough.Place, thorough.Settings.Deep, thorough.Settings.Siblings = target.Place, true, target.Manifest == ""
+	if target.Manifest != "" {
+		// This method follows no link, should it have to read the home page to tell what a denial means.
+		thorough.Settings.Method = results.WellKnown
+	}
 	c, err := crawler.New(thorough)
 	if err != nil {
 		return nil, err
 	}
 	defer c.Close()
-	result, err := c.Probe(ctx, domain)
+	c.Policy.AllowLoopback(target.Base)
+	result, err := c.Probe(ctx, target.Domain)
 	if err != nil {
 		return nil, err
 	}
-	if err := ownFault(result); err != nil {
+	if err := ownFault(ctx, c.Network, result); err != nil {
 		return nil, err
 	}
 	r := &Report{Asked: Asked{}}
+	documents := manifestLookups(&result.Observation, result.Manifests)
+	if err := askHeaders(c.Network.Web.Session(ctx, c.Policy), &result.Observation, documents); err != nil {
+		return nil, err
+	}
 	r.Asked.observation(&result.Observation)
-	if result.Row.Status != results.StatusServing {
+	if result.Row.Status != results.StatusServing && !target.Named() {
 		config.Network, config.Pausing = c.Network, nil
-		if r.Elsewhere, err = elsewhere(ctx, config, domain, r.Asked); err != nil {
+		if r.Elsewhere, err = elsewhere(ctx, config, target.Domain, r.Asked); err != nil {
 			return nil, err
 		}
 	}
-	r.fill(&result.Observation, &result.Inspection, result.Bodies)
+	r.fill(&result.Observation, &result.Inspection, result.Bodies, documents)
 	return r, nil
 }
 
@@ -53,10 +63,17 @@ func Domain(ctx context.Context, config crawler.Config, domain string) (*Report,
 var ErrFiltered = errors.New("the resolver withholds the address")
 
 // ownFault returns an error for a failure that a run would record, but that says nothing to the site's owner.
-func ownFault(result *crawler.Result) error {
+func ownFault(ctx context.Context, network *health.Monitor, result *crawler.Result) error {
 	for _, try := range result.Observation.Tries {
 		if try.Panic != "" {
 			return fmt.Errorf("a fault in ardprobe ended the check: %s", try.Panic)
+		}
+	}
+	for f := range result.Observation.Fetches() {
+		// Nothing has shown yet that this resolver's denials can be believed.
+		if network.Unwatched && f.Failure.NamesNoHost() {
+			_, err := resolver.Working(ctx, network.Resolvers)
+			return err
 		}
 	}
 	if result.Row.Status != results.StatusUnknown {

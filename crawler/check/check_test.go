@@ -71,7 +71,7 @@ func open(body string) *simweb.Reply {
 // sound is a site with every kind of document, and nothing to fix.
 func sound() replies {
 	return replies{
-		evidence.ARDPath: {Body: "{manifest 1}"}, evidence.AICatalogPath: {Body: "{manifest 1}"}, cardPath: open(serverCard), agentPath: open(agentCard),
+		evidence.ARDPath: open("{manifest 1}"), evidence.AICatalogPath: open("{manifest 1}"), cardPath: open(serverCard), agentPath: open(agentCard),
 		"/openapi.json": open(openAPI), "/.well-known/x402": open(`{"version":1,"resources":["https://{d}/buy"]}`),
 		"/.well-known/agent-registration.json": open(registration),
 		// These would cost money, or act.
@@ -80,7 +80,7 @@ func sound() replies {
 }
 
 func manifestWith(members string) replies {
-	body := &simweb.Reply{Body: `{"specVersion":"1.0","entries":[{"identifier":"urn:air:{d}:x","displayName":"X","representativeQueries":["a","b"],` + members + `}]}`}
+	body := open(`{"specVersion":"1.0","entries":[{"identifier":"urn:air:{d}:x","displayName":"X","representativeQueries":["a","b"],` + members + `}]}`)
 	return replies{evidence.ARDPath: body, evidence.AICatalogPath: body}
 }
 
@@ -97,6 +97,11 @@ func TestEachCheck(t *testing.T) {
 	noHead.Methods = replies{http.MethodHead: {Status: http.StatusMethodNotAllowed}}
 	plainText := open(agentCard)
 	plainText.Type = "text/plain"
+	typed := func(contentType string) *simweb.Reply {
+		reply := open("{manifest 1}")
+		reply.Type = contentType
+		return reply
+	}
 	sites := map[string]struct {
 		change replies
 		want   string
@@ -106,10 +111,18 @@ func TestEachCheck(t *testing.T) {
 		"comma":     {replies{evidence.ARDPath: {Body: `{"entries":[{entry a},]}`}, evidence.AICatalogPath: gone}, "error:json"},
 		"walled":    {replies{evidence.ARDPath: {Status: 403}, evidence.AICatalogPath: gone}, "error:not-seen"},
 		"home":      {replies{"/": {Status: 403}}, "warning:not-seen"},
-		"old":       {replies{evidence.ARDPath: gone}, "warning:legacy-path"},
-		"differ":    {replies{evidence.AICatalogPath: {Body: `{"specVersion":"1.0","entries":[]}`}}, "warning:routes-differ"},
+		"old":       {replies{evidence.ARDPath: gone}, "warning:legacy-path warning:ietf-client"},
+		"old-link":  {replies{evidence.ARDPath: gone, "/": {Body: `<link rel=ard href=` + evidence.AICatalogPath + `>`}}, "warning:legacy-path"},
+		"old-rel":   {replies{evidence.ARDPath: gone, "/": {Body: `<link rel=ai-catalog href=` + evidence.AICatalogPath + `>`}}, "warning:legacy-path warning:ietf-client"},
+		"one-hop":   {replies{evidence.ARDPath: {Redirect: evidence.AICatalogPath}}, ""},
+		"two-hops":  {replies{evidence.ARDPath: {Redirect: "/next"}, "/next": {Redirect: evidence.AICatalogPath}}, "warning:ietf-client"},
+		"as-html":   {replies{evidence.ARDPath: typed("text/html")}, "warning:content-type"},
+		"own-type":  {replies{evidence.ARDPath: typed("application/ai-catalog+json; charset=utf-8")}, ""},
+		"closed":    {replies{evidence.ARDPath: {Body: "{manifest 1}"}}, "warning:cors"},
+		"if-asked":  {replies{evidence.ARDPath: {Body: "{manifest 1}", Then: open("{manifest 1}")}}, ""},
+		"differ":    {replies{evidence.AICatalogPath: open(`{"specVersion":"1.0","entries":[]}`)}, "warning:routes-differ"},
 		"pointer":   {replies{"/": {Body: `<link rel=ard href=/gone><link rel=ard href=` + evidence.ARDPath + `>`}}, "error:pointer-broken"},
-		"agentmap":  {replies{evidence.ARDPath: gone, evidence.AICatalogPath: gone, "/robots.txt": {Body: "Agentmap: /m"}, "/m": {Body: "{manifest 1}"}}, "warning:optional-route"},
+		"agentmap":  {replies{evidence.ARDPath: gone, evidence.AICatalogPath: gone, "/robots.txt": {Body: "Agentmap: /m"}, "/m": open("{manifest 1}")}, "warning:optional-route warning:ietf-client"},
 		"plain":     {replies{evidence.AICatalogPath: {Redirect: "http://{d}" + evidence.ARDPath}}, "warning:plain-http"},
 		"missing":   {replies{cardPath: gone}, "error:artifact-missing"},
 		"page":      {replies{cardPath: {Body: "<html>"}}, "error:artifact-type"},
@@ -118,7 +131,7 @@ func TestEachCheck(t *testing.T) {
 		"identity":  {manifestWith(mcp + card + `,"trustManifest":{"identity":"did:web:{d}"}`), "error:trust-unresolved"},
 		"spiffe":    {manifestWith(mcp + card + `,"trustManifest":{"identity":"spiffe://{d}/a","signature":"x"}`), ""},
 		"inline":    {manifestWith(mcp + `"data":` + strings.Replace(serverCard, `"description":"d",`, "", 1)), "error:member-missing"},
-		"nested":    {with(manifestWith(`"type":"application/ai-catalog+json","url":"https://{d}/in"`), replies{"/in": {Body: `{"specVersion":"1.0","entries":[{entry e0},{"data":{}}]}`}}), "warning:nested warning:nested warning:nested warning:nested"},
+		"nested":    {with(manifestWith(`"type":"application/ai-catalog+json","url":"https://{d}/in"`), replies{"/in": open(`{"specVersion":"1.0","entries":[{entry e0},{"data":{}}]}`)}), "warning:nested warning:nested warning:nested warning:nested"},
 		"schema":    {replies{agentPath: open(strings.Replace(agentCard, `"version":"1",`, "", 1))}, "error:member-missing"},
 		"type":      {replies{agentPath: plainText}, "warning:content-type"},
 		"cors":      {replies{agentPath: {Body: agentCard}, cardPath: {Body: serverCard}}, "error:cors warning:cors"},
@@ -135,7 +148,7 @@ func TestEachCheck(t *testing.T) {
 	web, config := start(t, cases...)
 	var rows strings.Builder
 	for name, site := range sites {
-		report, err := check.Domain(t.Context(), config, name+".test")
+		report, err := check.Site(t.Context(), config, check.Target{Domain: name + ".test"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -174,7 +187,7 @@ func TestText(t *testing.T) {
 		"flood.test":   {"301 errors", "entry-object: 295 more"},
 		"github.com":   {"is not serving", "But api.mcp.github.com is serving 3 entries", "But docs.github.com is serving 1 entry", "docs.github.com: /robots.txt"},
 	} {
-		report, err := check.Domain(t.Context(), config, domain)
+		report, err := check.Site(t.Context(), config, check.Target{Domain: domain})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -195,7 +208,7 @@ func TestOurOwnFaults(t *testing.T) {
 		config.Network = fleettest.Network(t, web, func(options *fetch.Options) {
 			options.Dial = func(context.Context, netip.AddrPort) (net.Conn, error) { return nil, errors.New("no network") }
 		})
-		if _, err := check.Domain(t.Context(), config, "a.test"); err == nil || !strings.Contains(err.Error(), "no route") {
+		if _, err := check.Site(t.Context(), config, check.Target{Domain: "a.test"}); err == nil || !strings.Contains(err.Error(), "no route") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -204,7 +217,7 @@ func TestOurOwnFaults(t *testing.T) {
 		web, config := start(t, simweb.Case{Domain: "a.test"})
 		config.Network.Patience = time.Second
 		web.SetDNSDown(true)
-		if _, err := check.Domain(t.Context(), config, "a.test"); !errors.Is(err, health.ErrNetwork) {
+		if _, err := check.Site(t.Context(), config, check.Target{Domain: "a.test"}); !errors.Is(err, health.ErrNetwork) {
 			t.Errorf("got %v", err)
 		}
 	})

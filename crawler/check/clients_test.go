@@ -26,7 +26,7 @@ func TestWhatStopsOtherClientsIsExplained(t *testing.T) {
 		"challenge (LiteSpeed: ": at(simweb.Reply{Body: `<form action="/.lsrecap/recaptcha?">`}),
 	} {
 		_, config := start(t, simweb.Case{Domain: "a.test", Site: host})
-		report, err := check.Domain(t.Context(), config, "a.test")
+		report, err := check.Site(t.Context(), config, check.Target{Domain: "a.test"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -34,7 +34,7 @@ func TestSignaturesAndProblemsAreBounded(t *testing.T) {
 	forged := `"data":{},"trustManifest":{"identity":"did:web:{d}","signature":"` + encode([]byte(`{"alg":"EdDSA"}`)) + `..AAAA"}`
 	_, config := start(t, manyEntries("at.test", verified, forged, did), manyEntries("past.test", verified+1, forged, did))
 	for domain, pastLimit := range map[string]bool{"at.test": false, "past.test": true} {
-		report, err := check.Domain(t.Context(), config, domain)
+		report, err := check.Site(t.Context(), config, check.Target{Domain: domain})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -50,7 +50,7 @@ func TestArtifactBytesAreBounded(t *testing.T) {
 	const artifactSize, fetched = 8 << 20, 8
 	archive := replies{"/a.zip": {Type: "application/zip", Body: "PK\x03\x04" + strings.Repeat("x", artifactSize-4)}}
 	_, config := start(t, manyEntries("large.test", fetched+1, `"url":"https://{d}/a.zip?%[1]d"`, archive))
-	report, err := check.Domain(t.Context(), config, "large.test")
+	report, err := check.Site(t.Context(), config, check.Target{Domain: "large.test"})
 	if err != nil {
 		t.Fatal(err)
 	}

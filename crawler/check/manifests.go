@@ -15,14 +15,14 @@ import (
 func (r *Report) addManifests(in *quality.Inspection) {
 	place := map[evidence.Digest]int{}
 	for _, m := range in.Manifests {
-		if m.PlainHTTP && !m.Inline {
+		if m.PlainHTTP && !m.Inline && !r.target.onDevServer(m.URL) {
 			r.warnf("plain-http", m.URL, "a step on the way has no TLS, so registries will not take these entries; use https:// throughout")
 		}
 		switch {
 		case m.Inline:
 		case m.Repeats == nil:
 			place[m.SHA256] = len(r.Manifests)
-			r.addManifest(m, &in.Row)
+			r.addManifest(m, in.Row)
 		case m.Depth == 0 && !slices.Contains(r.Manifests[place[m.SHA256]].Routes, m.Route):
 			first := &r.Manifests[place[m.SHA256]]
 			first.Routes = append(first.Routes, m.Route)
@@ -43,8 +43,12 @@ func (r *Report) addManifests(in *quality.Inspection) {
 	}
 }
 
-func (r *Report) addManifest(m *results.Manifest, row *results.Row) {
-	report, where := quality.Validate(m, row), m.URL
+func (r *Report) addManifest(m *results.Manifest, row results.Row) {
+	if r.target.Named() {
+		// A staging copy names the publisher that will serve it, and not the host that does.
+		row.Domain = ""
+	}
+	report, where := quality.Validate(m, &row), m.URL
 	r.Manifests = append(r.Manifests, Manifest{m.URL, m.SHA256, []evidence.Route{m.Route}, m.Depth, m.Entries, report.Verdicts})
 	if m.Document.Shape == ard.JSONLD {
 		where = scriptIn(m.URL)

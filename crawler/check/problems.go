@@ -86,6 +86,22 @@ func (p *Problems) finish() {
 	}
 }
 
+// codeNotSeen is that of a request whose answer does not tell what is there.
+const codeNotSeen finding.Code = "not-seen"
+
+// OnlyUnseen reports whether the site kept us from looking, and nothing else is wrong: no other error and, if
+// warnings count, no other warning.
+func (p *Problems) OnlyUnseen(warningsCount bool) (unseen bool) {
+	for kind := range p.counted {
+		if kind.severity == finding.Error || kind.severity == finding.Warning && warningsCount {
+			if unseen = kind.code == codeNotSeen; !unseen {
+				break
+			}
+		}
+	}
+	return unseen
+}
+
 func (p *Problems) summary() string {
 	if p.Errors+p.Warnings == 0 {
 		return "no errors or warnings"

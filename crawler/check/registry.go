@@ -11,7 +11,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
-	"github.com/ardprobe/ardprobe/resolver"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
@@ -38,19 +37,10 @@ type PrivateError struct{ Host string }
 
 func (e PrivateError) Error() string {
 	network := "CIDR"
-	if address, ok := FixedAddress(e.Host); ok {
+	if address, err := netip.ParseAddr(e.Host); err == nil {
 		network = netip.PrefixFrom(address, address.BitLen()).String()
 	}
 	return fmt.Sprintf("%s is at a private or special address; to check a registry of your own there, add --allow-net %s", e.Host, network)
-}
-
-// FixedAddress returns the address of a host that needs no DNS: an address itself, or localhost.
-func FixedAddress(host string) (netip.Addr, bool) {
-	if host == "localhost" {
-		host = "127.0.0.1"
-	}
-	address, err := netip.ParseAddr(host)
-	return address, err == nil
 }
 
 // RegistryBase reads a registry's URL as a user gives it: its base, or its search endpoint.
@@ -67,12 +57,9 @@ func RegistryBase(text string) (string, error) {
 
 // Registry tests the API at a base URL. An error is a PrivateError, or a fault on our side.
 func Registry(ctx context.Context, web *fetch.Client, policy *fetch.Policy, base string) (*RegistryReport, error) {
+	policy.AllowLoopback(base)
 	session := web.Session(ctx, policy)
 	defer session.Close()
-	if address, ok := FixedAddress(evidence.Host(base)); ok && address.Is4() {
-		record, _ := resolver.ParseRecord("host. A " + address.String())
-		session.Learn(evidence.Host(base), []resolver.Answer{{Records: []resolver.Record{record}}})
-	}
 	t := tester{RegistryReport: &RegistryReport{Registry: base, Asked: Asked{}}, api: &inspect.Registry{Session: session, Base: base}}
 	t.run()
 	if err := session.Err(); err != nil {

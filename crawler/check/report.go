@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/siblings"
@@ -10,9 +12,11 @@ import (
 	"github.com/ardprobe/ardprobe/results/quality"
 )
 
-// Report is the result of checking a domain.
+// Report is the result of checking a site or a manifest.
 type Report struct {
-	Domain        string          `json:"domain"`
+	Domain string `json:"domain"`
+	// URL is the origin or manifest that was checked, and empty for a whole domain.
+	URL           string          `json:"url,omitempty"`
 	Status        results.Status  `json:"status"`
 	Reason        evidence.Reason `json:"reason,omitempty"`
 	Entries       int             `json:"entries"`
@@ -30,6 +34,8 @@ type Report struct {
 	// Elsewhere is empty if the domain is serving.
 	Elsewhere []Neighbour `json:"elsewhere,omitempty"`
 	Asked     Asked       `json:"asked"`
+
+	target Target
 }
 
 // Route is one route's outcome, and a line for each thing that it asked.
@@ -98,17 +104,24 @@ type Neighbour struct {
 }
 
 // fill adds the parts in the order in which their problems should be fixed.
-func (r *Report) fill(o *evidence.Observation, in *quality.Inspection, bodies evidence.Bodies) {
+func (r *Report) fill(o *evidence.Observation, in *quality.Inspection, bodies evidence.Bodies, documents []evidence.Lookup) {
 	row := &in.Row
+	r.target, r.URL = Target{o.Domain, o.Place}, cmp.Or(o.Place.Manifest, o.Place.Base)
 	r.Domain, r.Status, r.Reason, r.Entries, r.ProbedAt = row.Domain, row.Status, row.Reason(), row.Entries, row.ProbedAt
 	if q := row.Quality; q != nil {
 		r.NestedEntries, r.Ladder = q.NestedEntries, map[results.Rung]results.Grade{}
 		for rung := range results.RungCount {
 			r.Ladder[rung] = q.Ladder[rung]
 		}
+		if r.target.Named() {
+			// A staging copy is not yet on the domain that it speaks for.
+			r.Ladder[results.RungOwnDomain] = results.NotMeasured
+		}
 	}
 	r.addRoutes(o, row, bodies)
 	r.addManifests(in)
+	r.addDraftClient(o, row)
+	r.addManifestHeaders(documents)
 	r.addArtifacts(in.Artifacts)
 	r.addTrust(in.Trust)
 	r.addSiblings(in)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,10 @@ func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evi
 
 // addMalformed says what keeps a body with an ARD identifier from being a manifest.
 func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
-	seen := map[evidence.Digest]bool{}
+	seen, origin := map[evidence.Digest]bool{}, ard.Origin{Domain: o.Domain}
+	if r.target.Named() {
+		origin.Domain = ""
+	}
 	add := func(where string, body evidence.Body, garbled bool, parse func([]byte) *ard.Document) {
 		if body.Kind != evidence.KindMalformed || seen[body.SHA256] {
 			return
@@ -71,7 +75,7 @@ func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
 			if !doc.HasIdentifier && doc.NamesSchema() {
 				r.errorf("own-shape", where, `the file names ARD's schema and does not follow it; list "entries", each with an "identifier" that starts with urn:air:, a "displayName" and a "type"`)
 			}
-			r.addFindings(where, ard.Validate(doc, ard.Origin{Domain: o.Domain}))
+			r.addFindings(where, ard.Validate(doc, origin))
 		}
 	}
 	for i := range o.Tries {
@@ -114,24 +118,31 @@ func (r *Report) addDeadPointers(o *evidence.Observation, row *results.Row) {
 }
 
 // nearMiss explains a well-known path that answers 200, which its owner may take for publishing.
-func nearMiss(row *results.Row) string {
+func (r *Report) nearMiss(row *results.Row) string {
 	for _, route := range []evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON} {
-		switch row.Reasons[route] {
+		switch name := r.label(route); row.Reasons[route] {
 		case evidence.NotManifest:
-			return " (" + route.Label() + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
+			return " (" + name + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
 		case evidence.HTMLPage:
-			return " (" + route.Label() + " gives a web page; is there a rule that sends every path to your app?)"
+			return " (" + name + " gives a web page; is there a rule that sends every path to your app?)"
 		case evidence.CatchAll:
-			return " (" + route.Label() + " gives what any made-up path does)"
+			return " (" + name + " gives what any made-up path does)"
 		case evidence.DeniesMissing:
-			return " (" + route.Label() + " is denied, as any made-up path beside it is; if the file is there, exempt /.well-known/ from the rule that denies it)"
+			return " (" + name + " is denied, as any made-up path beside it is; if the file is there, exempt /.well-known/ from the rule that denies it)"
 		}
 	}
 	return ""
 }
 
+// label names a route in a sentence.
+func (r *Report) label(route evidence.Route) string {
+	if r.target.Manifest != "" {
+		return "the URL"
+	}
+	return route.Label()
+}
+
 func (r *Report) addStatus(row *results.Row) {
-	wellKnown := "https://" + r.Domain + evidence.ARDPath
 	var unseen []evidence.Reason
 	for route, outcome := range row.Outcomes {
 		if reason := row.Reasons[route]; outcome == results.Unknown && !slices.Contains(unseen, reason) {
@@ -142,28 +153,33 @@ func (r *Report) addStatus(row *results.Row) {
 		var names []string
 		for route := range evidence.RouteCount {
 			if row.Outcomes[route] == results.Unknown && row.Reasons[route] == reason {
-				names = append(names, route.Label())
+				names = append(names, cmp.Or(r.target.Manifest, route.Label()))
 			}
 		}
-		problem := Problem{Severity: finding.Error, Code: "not-seen", Where: strings.Join(names, ", "), Message: explain.Reason(reason) + "; " + remedy(reason)}
+		problem := Problem{Severity: finding.Error, Code: codeNotSeen, Where: strings.Join(names, ", "), Message: explain.Reason(reason) + "; " + remedy(reason)}
 		if r.Status == results.StatusServing {
 			problem.Severity = finding.Warning
 		}
 		r.add(problem)
 	}
 
-	advice := "serve a manifest at " + wellKnown
+	advice := "serve a manifest at " + r.target.origin() + evidence.ARDPath
 	if i := slices.IndexFunc(r.Elsewhere, func(n Neighbour) bool { return n.Status == results.StatusServing }); i >= 0 {
 		advice += ", or redirect that to " + r.Elsewhere[i].URL
 	}
 	switch broken := slices.Contains(row.Outcomes[:], results.Broken); {
 	case row.Reasons[evidence.Link] == evidence.NoHTTPS && r.Status != results.StatusServing:
+	case r.Status == results.StatusNoSite && r.target.Named():
+		r.errorf("no-site", r.target.Base, "%s; %s", explain.Reason(r.Reason), remedy(r.Reason))
+	case r.Status == results.StatusNotServing && r.target.Manifest != "" && !broken:
+		why := cmp.Or(r.nearMiss(row), " ("+explain.Reason(r.Reason)+")")
+		r.errorf("no-manifest", r.URL, "there is no manifest%s; serve it there, or correct the URL", why)
 	case r.Status == results.StatusNoSite:
 		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain.Reason(r.Reason))
 	case r.Status == results.StatusNotServing && (!broken || len(r.List) == 0):
-		r.errorf("no-manifest", r.Domain, "no route leads to a manifest%s; %s", nearMiss(row), advice)
+		r.errorf("no-manifest", r.target.String(), "no route leads to a manifest%s; %s", r.nearMiss(row), advice)
 	case r.Status == results.StatusServing && row.Outcomes[evidence.ARDJSON] == results.Absent && row.Outcomes[evidence.AICatalogJSON] != results.Found &&
 		!slices.ContainsFunc(row.Sources, func(s results.Source) bool { return s.Relation != evidence.RelAICatalog && s.Via == evidence.ViaTag }):
-		r.warnf("optional-route", r.Domain, `consumers need only read ard.json and a <link rel="ard"> tag, and neither is there; %s`, advice)
+		r.warnf("optional-route", r.target.String(), `consumers need only read ard.json and a <link rel="ard"> tag, and neither is there; %s`, advice)
 	}
 }

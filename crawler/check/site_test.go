@@ -22,8 +22,8 @@ func TestDetoursAreExplained(t *testing.T) {
 	fleettest.Check(t, err)
 	_, config := start(t, cases...)
 	for domain, wants := range map[string][]string{
-		"at-www.test":    {"the site is at www.at-www.test", "the name has no address"},
-		"root-only.test": {"a refresh to www.root-only.test", "found only by asking www.root-only.test"},
+		"at-www.test":    {"the site is at www.at-www.test", "the name has no address", "misses the manifest, since it does not try www.at-www.test"},
+		"root-only.test": {"a refresh to www.root-only.test", "found only by asking www.root-only.test", "it does not try www.root-only.test"},
 		"plain.test":     {"served over plain HTTP only", "clients require HTTPS"},
 		"bucket.test":    {"to see how missing files are answered", "is denied, as any made-up path"},
 		"sold.test":      {"the home page leads to another site"},
@@ -31,7 +31,7 @@ func TestDetoursAreExplained(t *testing.T) {
 	} {
 		t.Run(domain, func(t *testing.T) {
 			t.Parallel()
-			report, err := check.Domain(t.Context(), config, domain)
+			report, err := check.Site(t.Context(), config, check.Target{Domain: domain})
 			fleettest.Check(t, err)
 			shown := strings.Join(strings.Fields(text(t, report)), " ")
 			if fleettest.Mentions(t, shown, wants...); strings.Contains(shown, "pointer-broken") {

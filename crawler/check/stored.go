@@ -40,7 +40,7 @@ func FromEvidence(run *results.Run, row *results.Row, o *evidence.Observation, b
 			words(row.Status), entries(row.Entries), run.Versions(), quality.Versions()))
 	}
 	s.Asked.observation(o)
-	s.fill(o, &in, bodies)
+	s.fill(o, &in, bodies, manifestLookups(o, in.Manifests))
 	return s, nil
 }
 

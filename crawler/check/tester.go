@@ -60,7 +60,7 @@ func (t *tester) run() {
 		t.test("search referrals", t.referrals)
 		t.test("search errors", t.mistakes)
 	} else if !t.failed {
-		t.errorf("not-seen", t.Registry+registry.SearchPath, "%s; %s", t.Tests[0].Detail, remedy(t.api.Fetches[len(t.api.Fetches)-1].Trouble()))
+		t.errorf(codeNotSeen, t.Registry+registry.SearchPath, "%s; %s", t.Tests[0].Detail, remedy(t.api.Fetches[len(t.api.Fetches)-1].Trouble()))
 		return
 	}
 	t.test("explore", t.explore)

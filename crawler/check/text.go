@@ -20,7 +20,7 @@ import (
 // WriteText writes the report for a terminal. It shows a few of each kind of thing, and JSON has all.
 func (r *Report) WriteText(w io.Writer) error {
 	var p page
-	p.line(0, "%s %s: %s.", r.Domain, r.headline(), r.summary())
+	p.line(0, "%s %s: %s.", r.target, r.headline(), r.summary())
 	for _, n := range r.Elsewhere {
 		if n.Status == results.StatusServing {
 			p.line(0, "But %s is serving %s; see 'ardprobe check %[1]s'.", n.Domain, entries(n.Entries))
@@ -41,8 +41,12 @@ func (r *Report) WriteText(w io.Writer) error {
 
 func (r *Report) headline() string {
 	switch {
+	case r.Status == results.StatusUnknown && r.target.Manifest != "":
+		return "could not be read"
 	case r.Status == results.StatusUnknown:
 		return "could not be seen whole, so it may or may not publish"
+	case r.Status == results.StatusNoSite && r.target.Named():
+		return "has no server"
 	case r.Status == results.StatusNoSite:
 		return "has no site"
 	case r.Status != results.StatusServing && slices.ContainsFunc(slices.Collect(maps.Values(r.Routes)), func(route Route) bool { return route.Outcome == results.Broken }):
@@ -59,9 +63,16 @@ func (r *Report) headline() string {
 }
 
 func (r *Report) writeRoutes(p *page) {
-	origin := "https://" + r.Domain
+	if r.target.Manifest != "" {
+		p.section("Request")
+		for _, step := range r.Routes[evidence.ARDJSON].Steps {
+			p.line(1, "%s", step)
+		}
+		return
+	}
+	origin := r.target.origin()
 	p.section("Routes, at " + origin)
-	for route := range evidence.RouteCount {
+	for route := range r.target.Routes().All() {
 		view := r.Routes[route]
 		lines := slices.Clone(view.Steps)
 		if len(lines) == 0 {
@@ -84,7 +95,7 @@ func (r *Report) writeManifests(p *page) {
 	for _, m := range r.Manifests {
 		var names []string
 		for _, route := range m.Routes {
-			names = append(names, route.Label())
+			names = append(names, r.label(route))
 		}
 		how := "nested"
 		if m.Depth == 0 {
@@ -106,6 +117,9 @@ func (r *Report) writeManifests(p *page) {
 
 	p.section("Adoption ladder")
 	for rung := range results.RungCount {
+		if rung == results.RungOwnDomain && r.target.Named() {
+			continue
+		}
 		answer := answers[r.Ladder[rung]]
 		if rung == results.RungSignature && answer == answers[results.Failed] {
 			answer += " (signing is optional)"
@@ -184,7 +198,7 @@ func (r *Report) writeSiblings(p *page) {
 	missing := map[evidence.Reason][]string{}
 	for _, s := range r.Siblings[:min(len(r.Siblings), shown)] {
 		place := s.URL
-		if path, own := strings.CutPrefix(s.URL, "https://"+r.Domain+"/"); own {
+		if path, own := strings.CutPrefix(s.URL, r.target.origin()+"/"); own {
 			place = "/" + path
 		}
 		if s.Checks == nil {

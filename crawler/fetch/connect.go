@@ -41,7 +41,7 @@ func (s *Session) connect(o origin) attempt {
 	if earlier, dead := s.dead[o]; dead {
 		return earlier
 	}
-	addresses, failure := s.usableAddresses(o.host)
+	addresses, failure := s.usableAddresses(o)
 	a := attempt{failure: failure}
 	if failure == evidence.NoReason && !slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !slices.Contains(s.hung, a) }) {
 		a = attempt{address: addresses[0], failure: evidence.Timeout}
@@ -87,15 +87,15 @@ func (s *Session) drop(c *connection) {
 	s.open = slices.DeleteFunc(s.open, func(open *connection) bool { return open == c })
 }
 
-func (s *Session) usableAddresses(host string) ([]netip.Addr, evidence.Reason) {
-	known := s.addressesOf(host)
+func (s *Session) usableAddresses(o origin) ([]netip.Addr, evidence.Reason) {
+	known := s.addressesOf(o.host)
 	if known.failure != evidence.NoReason {
 		return nil, known.failure
 	}
 	if slices.ContainsFunc(known.addresses, s.policy.ExcludesAddress) {
 		return nil, evidence.Excluded
 	}
-	usable := slices.DeleteFunc(slices.Clone(known.addresses), func(a netip.Addr) bool { return !s.client.mayDial(a) })
+	usable := slices.DeleteFunc(slices.Clone(known.addresses), func(a netip.Addr) bool { return !s.client.mayDial(a) && !s.policy.allowsLoopback(o) })
 	if len(usable) == 0 {
 		return nil, evidence.ForbiddenAddress
 	}
@@ -197,7 +197,12 @@ func (s *Session) dial(ctx context.Context, o origin, address netip.Addr, deadli
 	defer func() { a.took = s.policy.Timeout - max(0, time.Until(deadline)) }()
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	raw, err := s.client.dial(limited, netip.AddrPortFrom(address, o.port))
+	dial := s.client.dial
+	if s.policy.allowsLoopback(o) {
+		// Through a proxy, this would be the proxy's own machine.
+		dial = dialDirect
+	}
+	raw, err := dial(limited, netip.AddrPortFrom(address, o.port))
 	if err != nil {
 		a = attempt{address: address, failure: reasonOf(err, evidence.Unreachable)}
 		if errors.Is(err, ErrProxy) || isAny(err, exhaustionErrors) || address.Is4() && errors.Is(err, errNoLocalAddress) {

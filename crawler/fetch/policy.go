@@ -21,6 +21,8 @@ type Policy struct {
 	// Verified, if set, hears of each TLS connection to port 443 whose certificate was verified.
 	Verified func(host string, took time.Duration)
 
+	// loopback is the one origin on this machine that passes the guard, if there is any.
+	loopback   origin
 	politeness atomic.Pointer[Politeness]
 	waiting    atomic.Int32
 }

@@ -304,6 +304,9 @@ func (s *Session) addressesOf(host string) hostAddresses {
 	if literal, err := netip.ParseAddr(host); err == nil {
 		return hostAddresses{addresses: []netip.Addr{literal.Unmap()}}
 	}
+	if s.policy.loopback.host != "" && Loopback(host) != nil {
+		return hostAddresses{addresses: Loopback(host)}
+	}
 	if _, known := s.hosts[host]; !known {
 		s.Learn(host, s.Ask(s.AddressQuestions(host)...))
 	}

@@ -34,7 +34,10 @@ type Config struct {
 	Concurrency int
 	// Patience is how long the network may be down before work is given up; 0 means five minutes.
 	Patience time.Duration
-	Log      zerolog.Logger
+	// Unwatched believes every try at once, and sends no controls. It is for a site on this machine, which
+	// needs no network.
+	Unwatched bool
+	Log       zerolog.Logger
 }
 
 // Monitor watches the network. It is safe for concurrent use.
@@ -108,7 +111,9 @@ func (m *Monitor) chooseResolvers(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if m.Resolver, err = resolver.Open(ctx, named, checkTimeout); err != nil {
+	if m.Unwatched {
+		m.Resolver = resolver.New(named, checkTimeout)
+	} else if m.Resolver, err = resolver.Open(ctx, named, checkTimeout); err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, m.Resolver.Close)
@@ -129,7 +134,9 @@ func (m *Monitor) ResolverNames() (names []string) {
 func (m *Monitor) beginEpoch() {
 	e := new(Epoch)
 	e.Context, e.End = context.WithCancelCause(m.life)
-	e.quarantine = newQuarantine(e.Context, e.End, m.Controls, m.activity)
+	if !m.Unwatched {
+		e.quarantine = newQuarantine(e.Context, e.End, m.Controls, m.activity)
+	}
 	m.epoch.Store(e)
 }
 
@@ -162,6 +169,9 @@ type Doubt struct {
 // Confirm waits until the network is seen to have worked after a round that began at start, and for the
 // controls of that time. It is given the doubt about the domain's round before, if there was one.
 func (m *Monitor) Confirm(ctx context.Context, epoch *Epoch, round []evidence.Try, start time.Time, before Doubt) (Doubt, error) {
+	if m.Unwatched {
+		return Doubt{}, nil
+	}
 	signs, doubt, turnedAway := signsOf(round), Doubt{start: start}, m.Providers.learn(round)
 	var answers []<-chan float64
 	suspect := func(scopes ...*scope) {

@@ -23,9 +23,6 @@ const (
 	maxBytes = 64 << 20
 	// SearchQuery is the search that shows whether a registry is there.
 	SearchQuery = `{"query":{"text":"agent"},"federation":"none","pageSize":1}`
-
-	foreignOrigin = "https://ardprobe.invalid"
-	allowOrigin   = "Access-Control-Allow-Origin"
 )
 
 // Inspector makes the lookups of one try.
@@ -90,26 +87,6 @@ func (in *Inspector) Deep(targets iter.Seq[quality.Target]) {
 	}
 }
 
-// Headers asks again for each sibling document that was found, to learn what a browser or a link
-// checker would get.
-func (in *Inspector) Headers() {
-	for i := range in.Lookups {
-		l := &in.Lookups[i]
-		if kind := l.Fetch.Body.Kind; kind != evidence.KindSibling && kind != evidence.KindUnmarkedSibling {
-			continue
-		}
-		head := in.do(fetch.Request{Method: http.MethodHead, URL: l.Fetch.URL()})
-		if l.Head = &head; l.AllowOrigin == "*" {
-			continue
-		}
-		// Many servers send the header only to a request that has an Origin.
-		again := in.do(fetch.Request{URL: l.Fetch.URL(), Origin: foreignOrigin, Limit: ard.MaxBytes, Read: func(response *fetch.Response) {
-			l.AllowOrigin = fetch.Clip(response.Header.Get(allowOrigin))
-		}})
-		l.CrossOrigin = &again
-	}
-}
-
 func (in *Inspector) lookup(target quality.Target, skipMarkup bool) evidence.Lookup {
 	l := evidence.Lookup{Search: target.Search}
 	var body evidence.Body
@@ -119,21 +96,16 @@ func (in *Inspector) lookup(target quality.Target, skipMarkup bool) evidence.Loo
 		}
 		body = in.Keep(response.Body, target.Classify)
 		if !skipMarkup || body.Kind != evidence.KindMarkup {
-			l.Sum, l.AllowOrigin = sha256.Sum256(response.Body), fetch.Clip(response.Header.Get(allowOrigin))
+			l.Sum, l.AllowOrigin = sha256.Sum256(response.Body), fetch.Clip(response.Header.Get("Access-Control-Allow-Origin"))
 		}
 	}}
 	if target.Search {
 		request.Method, request.JSON = http.MethodPost, []byte(SearchQuery)
 	}
-	l.Fetch = in.do(request)
+	l.Fetch = in.Session.Do(request)
 	l.Fetch.Body = body
+	BackOffIfThrottled(in.Session, &l.Fetch)
 	return l
-}
-
-func (in *Inspector) do(request fetch.Request) evidence.Fetch {
-	f := in.Session.Do(request)
-	BackOffIfThrottled(in.Session, &f)
-	return f
 }
 
 // BackOffIfThrottled keeps the session away from a host that has asked for fewer requests.

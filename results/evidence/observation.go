@@ -23,6 +23,8 @@ type Observation struct {
 	KnownRoutes KnownRoutes `cbor:"4,keyasint,omitempty" json:"known_routes,omitempty"`
 	// Page is set if one inner page of the host was probed, for PageRoutes alone. It is the page's path.
 	Page string `cbor:"5,keyasint,omitempty" json:"page,omitempty"`
+	// Place is never stored, since no run has one.
+	Place Place `cbor:"-" json:"-"`
 }
 
 // Try is one visit to one origin. One in a later round leaves out the routes that needed none.

@@ -29,10 +29,16 @@ func (origin Origin) IsPort80() bool { return strings.HasPrefix(string(origin), 
 
 // URL returns the URL of a path at an origin.
 func (o *Observation) URL(origin Origin, path string) string {
-	if origin == Listed {
+	switch {
+	case origin != Listed:
+		return string(origin) + path
+	case o.Place.Manifest != "" && path == ARDPath:
+		return o.Place.Manifest
+	case o.Place.Named():
+		return o.Place.Base + path
+	default:
 		return "https://" + o.Domain + path
 	}
-	return string(origin) + path
 }
 
 // HostOf returns an origin's host.

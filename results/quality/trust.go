@@ -86,7 +86,7 @@ func (t *Trust) record(err error) bool {
 func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evidence.Bodies) (all []Trust) {
 	site := evidence.Site(o.Domain)
 	add := func(claim trust.Claim, raw []byte, identifier, publisher string) {
-		t := Trust{Claim: claim, Identifier: identifier, Raw: raw, own: evidence.Site(publisher) == site}
+		t := Trust{Claim: claim, Identifier: identifier, Raw: raw, own: evidence.Site(publisher) == site || o.Place.Named()}
 		t.align(publisher)
 		all = append(all, t)
 	}
@@ -95,9 +95,9 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 			continue
 		}
 		for _, claim := range trust.CatalogClaims(bodies[m.SHA256]) {
-			// A catalog names no publisher, so any that its source may speak for will do.
+			// A catalog names no publisher, so any that its source may speak for will do. A staging copy has no source yet.
 			publisher := ard.IdentityHost(claim.Identity)
-			if !m.Provenance.Authority(publisher).MaySpeak() {
+			if !m.Provenance.Authority(publisher).MaySpeak() && !o.Place.Named() {
 				publisher = evidence.Site(m.Provenance.Host)
 			}
 			add(claim, bodies[m.SHA256], "", publisher)
