@@ -98,7 +98,7 @@ func TestDeep(t *testing.T) {
 	add("stale", site(item("a", cardType, at+`,"version":"2"`), card, nil), "[passed failed] [{artifact-version 1}]")
 	add("gone", site(item("a", cardType, at), nil, nil), "[failed failed] [{artifact-missing 1}]")
 	add("nested", nested, "[failed failed] [{artifact-missing 1}]")
-	add("local", site(item("a", cardType, `"url":"http://127.0.0.1:3000/card"`), nil, nil), "[failed failed] [{artifact-missing 1}]")
+	add("local", site(item("a", cardType, `"url":"http://127.0.0.1:3000/card"`), nil, nil), "[failed failed] [{artifact-missing 1} {url-private 1}]")
 	add("changed", site(item("a", cardType, at+digest), &simweb.Reply{Body: serverCard + "\n"}, nil), "[failed failed] [{artifact-digest 1}]")
 	add("page", site(item("a", "application/zip", at), &simweb.Reply{Body: "<html>"}, nil), "[failed failed] [{artifact-type 1}]")
 	add("paid", site(item("a", cardType, at), &simweb.Reply{Status: 402}, nil), "[unverifiable failed] []")

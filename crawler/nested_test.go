@@ -78,7 +78,7 @@ func TestQuality(t *testing.T) {
 			replies{evidence.ARDPath: catalog(boxAt("a")), "/": {Status: 503, Then: &simweb.Reply{Body: "<p>"}}, "/a": {Status: 429, Headers: map[string]string{"Retry-After": "999"}}},
 			sound + "[] nested 0 unseen 1",
 		},
-		"local": {replies{evidence.ARDPath: catalog(box("a", `"url":"https://127.0.0.1/a"`))}, sound + "[{nested 1}] nested 0 unseen 0"},
+		"local": {replies{evidence.ARDPath: catalog(box("a", `"url":"https://127.0.0.1/a"`))}, sound + "[{nested 1} {url-private 1}] nested 0 unseen 0"},
 	}
 	var cases []simweb.Case
 	for name, site := range sites {

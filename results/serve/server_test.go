@@ -250,7 +250,7 @@ func TestHostsAndOwnManifest(t *testing.T) {
 		_, there, _ := proxied.ask("GET "+path, "", "Host", "registry.test")
 		for text, base := range map[string]string{here: local.url, there: "https://registry.test"} {
 			d := ard.Parse([]byte(text))
-			if r := ard.Validate(d, ard.Origin{}); r.Verdicts.Tool != finding.Pass || r.Errors+r.Warnings > 0 || d.Entries[0].Fields().URL != base {
+			if r := ard.Validate(d, ard.Origin{}); r.Verdicts.Tool != finding.Pass || r.Errors+r.Warnings > r.Counts["url-private"] || d.Entries[0].Fields().URL != base {
 				t.Errorf("%s has the findings %+v", text, r.Findings)
 			}
 		}
