@@ -49,10 +49,7 @@ func parseCT(text string) (list certificateLogs, err error) {
 	if at != nil {
 		list.name, text, source = "ct:"+text[:at[4]], text[:at[0]], text[at[4]:]
 	}
-	if list.source, err = parseService(source); errors.Is(err, errNoURL) {
-		err = errors.New("the URL of the log or the log list is not well-formed")
-	}
-	if err != nil {
+	if list.source, err = parseService(source, "the URL of the log or the log list is not well-formed"); err != nil {
 		return list, err
 	}
 	if at != nil {
@@ -88,7 +85,9 @@ func (l certificateLogs) open(c *client, remote *domains.Remote) (io.ReadCloser,
 	c.web.Log.Info().Msgf("ct: downloading up to %s from %s; names and positions are kept in %s",
 		humanize.Bytes(uint64(l.size)), plain.Count(len(scan.logs), "log"), plain.Line(state.path))
 	err = scan.run()
-	if remote.Notes = scan.notes(); errors.Is(err, errTooManyNames) {
+	// A tile that is lost for good must not withhold the names that were found before.
+	stuck := errors.Is(err, errNoLogRead) && len(state.earlier) > 0 && slices.ContainsFunc(scan.logs, func(log *tiledLog) bool { return log.size > 0 })
+	if remote.Notes = scan.notes(); stuck || errors.Is(err, errTooManyNames) {
 		remote.Incomplete, remote.Notes = err, append(remote.Notes, "incomplete: "+err.Error())
 	} else if err != nil {
 		return nil, err
@@ -134,7 +133,7 @@ func (s *ctScan) findLogs() error {
 				continue
 			}
 			log := &tiledLog{name: "a log in the list", err: errors.New("its monitoring_url is no https URL")}
-			if u, err := parseService(strings.TrimRight(listed.MonitoringURL, "/")); err == nil && (u.Scheme == "https" || s.source.Scheme == "http") {
+			if u, err := parseService(strings.TrimRight(listed.MonitoringURL, "/"), "no URL"); err == nil && (u.Scheme == "https" || s.source.Scheme == "http") {
 				log = &tiledLog{name: publicName(u), prefix: u}
 			}
 			if !slices.ContainsFunc(s.logs, func(other *tiledLog) bool { return other.name == log.name }) {

@@ -182,7 +182,7 @@ func TestCTGoesOnAndLosesNothing(t *testing.T) {
 	w.want("ct:", all)
 
 	log.change(func() {
-		log.size, log.fault = 1000, func(w http.ResponseWriter, r *http.Request) bool {
+		log.size, log.fault = 1000, func(_ http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, "/002") {
 				panic(http.ErrAbortHandler)
 			}
@@ -191,6 +191,10 @@ func TestCTGoesOnAndLosesNothing(t *testing.T) {
 	})
 	all = sortedWords(loggedNames("a.test", 300, 512)+" "+loggedNames("a.test", 768, 1000)) + " " + all
 	wantNotes(t, w.want("ct:", all), "444 certificates", "5 new", "3 from earlier", "were: 256 certificates", "tile/names/002")
+
+	if got, _, err := w.read("ct:"); got != all || !strings.Contains(fmt.Sprint(err), "incomplete: no log could be read") {
+		t.Errorf("with only the bad tile left: %s, error %v", got, err)
+	}
 
 	log.change(func() { log.fault = nil })
 	all = loggedNames("a.test", 512, 768) + " " + all

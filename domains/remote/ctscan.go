@@ -75,6 +75,8 @@ type ctScan struct {
 	saveAt, progressAt      time.Time
 }
 
+var errNoLogRead = errors.New("no log could be read")
+
 // run fails if every log does. What it has read is saved even then.
 func (s *ctScan) run() error {
 	checkpoints := make(chan *tiledLog, len(s.logs))
@@ -109,7 +111,7 @@ func (s *ctScan) run() error {
 	if slices.ContainsFunc(s.logs, func(log *tiledLog) bool { return log.err == nil || log.tilesRead > 0 }) {
 		return nil
 	}
-	return fmt.Errorf("no log could be read; %s: %w", s.logs[0].name, s.logs[0].err)
+	return fmt.Errorf("%w; %s: %w", errNoLogRead, s.logs[0].name, s.logs[0].err)
 }
 
 func (s *ctScan) readTiles(reader *tileReader) error {

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -24,10 +23,7 @@ type mcpRegistry struct{ servers *url.URL }
 
 // parseMCPRegistry takes a mirror's base URL or that of its servers, and "" for the official registry.
 func parseMCPRegistry(mirror string) (mcpRegistry, error) {
-	u, err := parseService(cmp.Or(mirror, officialMCPRegistry))
-	if errors.Is(err, errNoURL) {
-		err = errors.New("takes nothing after the colon, or a mirror's URL, as in mcp-registry:https://mirror.example")
-	}
+	u, err := parseService(cmp.Or(mirror, officialMCPRegistry), "takes nothing after the colon, or a mirror's URL, as in mcp-registry:https://mirror.example")
 	if err != nil {
 		return mcpRegistry{}, fmt.Errorf("mcp-registry: %w", err)
 	}

@@ -36,10 +36,7 @@ type ardRegistry struct {
 }
 
 func parseRegistry(text string) (*url.URL, error) {
-	u, err := parseService(text)
-	if errors.Is(err, errNoURL) {
-		err = errors.New("takes the registry's URL, as in registry:https://registry.example/api")
-	}
+	u, err := parseService(text, "takes the registry's URL, as in registry:https://registry.example/api")
 	if err != nil {
 		return nil, fmt.Errorf("registry: %w", err)
 	}

@@ -101,13 +101,11 @@ func parse(arg string) (name string, open opener, err error) {
 	return publicName(u), func(c *client, _ *domains.Remote) (io.ReadCloser, error) { return c.download(u) }, nil
 }
 
-var errNoURL = errors.New("no URL")
-
-// parseService reads the URL of a registry's API.
-func parseService(text string) (*url.URL, error) {
+// parseService reads the URL of an API. usage is the error for a text that is no URL.
+func parseService(text, usage string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
-		return nil, errNoURL
+		return nil, errors.New(usage)
 	}
 	if u.Scheme == "http" && (u.User != nil || u.RawQuery != "") {
 		return nil, errors.New("a URL with a password or a query must be https, or anyone on the way could read it")
