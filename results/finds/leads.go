@@ -24,9 +24,10 @@ const (
 	MaxWaves = 10
 	// MaxPerPublisher is how many hosts one publisher's manifests may add.
 	MaxPerPublisher = 50
-	// MaxPerListed is how many hosts all the chains from one listed domain may add, and MaxPerSite how many
-	// of those may lie under one registrable domain.
-	MaxPerListed, MaxPerSite = 200, 16
+	// MaxPerListed is how many hosts all the chains from one listed domain may add.
+	MaxPerListed = 200
+	// MaxPerSite is how many of those may lie under one registrable domain.
+	MaxPerSite = 16
 )
 
 // Planner draws up the waves of one run.
