@@ -43,7 +43,7 @@ func Site(ctx context.Context, config crawler.Config, target Target) (*Report, e
 	if err := ownFault(ctx, c.Network, result); err != nil {
 		return nil, err
 	}
-	r := &Report{Asked: Asked{}}
+	r := &Report{Siblings: []Sibling{}, Asked: Asked{}}
 	documents := manifestLookups(&result.Observation, result.Manifests)
 	if err := askHeaders(c.Network.Web.Session(ctx, c.Policy), &result.Observation, documents); err != nil {
 		return nil, err

@@ -120,7 +120,11 @@ func (r *Report) addDeadPointers(o *evidence.Observation, row *results.Row) {
 // nearMiss explains a well-known path that answers 200, which its owner may take for publishing.
 func (r *Report) nearMiss(row *results.Row) string {
 	for _, route := range []evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON} {
-		switch name := r.label(route); row.Reasons[route] {
+		name := route.Label()
+		if r.target.Manifest != "" {
+			name = "the URL"
+		}
+		switch row.Reasons[route] {
 		case evidence.NotManifest:
 			return " (" + name + ` is there, but has no "entries" array of objects with an "identifier", a "displayName" and a "type")`
 		case evidence.HTMLPage:
@@ -134,12 +138,16 @@ func (r *Report) nearMiss(row *results.Row) string {
 	return ""
 }
 
-// label names a route in a sentence.
-func (r *Report) label(route evidence.Route) string {
-	if r.target.Manifest != "" {
-		return "the URL"
+// remedy knows what most often goes wrong with a server that is not in production.
+func (r *Report) remedy(reason evidence.Reason) string {
+	switch {
+	case r.target.Named() && reason == evidence.TLSFailed:
+		return "if this port speaks plain HTTP, start the URL with http://; otherwise " + remedy(reason)
+	case r.target.Named() && reason == evidence.CertUntrusted:
+		return "if it comes from an authority of your own, name that one's PEM file in SSL_CERT_FILE; otherwise " + remedy(reason)
+	default:
+		return remedy(reason)
 	}
-	return route.Label()
 }
 
 func (r *Report) addStatus(row *results.Row) {
@@ -156,7 +164,7 @@ func (r *Report) addStatus(row *results.Row) {
 				names = append(names, cmp.Or(r.target.Manifest, route.Label()))
 			}
 		}
-		problem := Problem{Severity: finding.Error, Code: codeNotSeen, Where: strings.Join(names, ", "), Message: explain.Reason(reason) + "; " + remedy(reason)}
+		problem := Problem{Severity: finding.Error, Code: codeNotSeen, Where: strings.Join(names, ", "), Message: explain.Reason(reason) + "; " + r.remedy(reason)}
 		if r.Status == results.StatusServing {
 			problem.Severity = finding.Warning
 		}
@@ -172,7 +180,7 @@ func (r *Report) addStatus(row *results.Row) {
 	case r.Status == results.StatusNoSite && r.target.Named():
 		r.errorf("no-site", r.target.Base, "%s; %s", explain.Reason(r.Reason), remedy(r.Reason))
 	case r.Status == results.StatusNotServing && r.target.Manifest != "" && !broken:
-		why := cmp.Or(r.nearMiss(row), " ("+explain.Reason(r.Reason)+")")
+		why := cmp.Or(r.nearMiss(row), " ("+explain.Reason(row.Reasons[evidence.ARDJSON])+")")
 		r.errorf("no-manifest", r.URL, "there is no manifest%s; serve it there, or correct the URL", why)
 	case r.Status == results.StatusNoSite:
 		r.errorf("no-site", r.Domain, "%s; check the spelling, and that the site serves HTTPS on port 443", explain.Reason(r.Reason))

@@ -101,7 +101,7 @@ func TestStagingIsNotProduction(t *testing.T) {
 	const staged = `{"specVersion":"1.0","entries":[{"identifier":"urn:air:production.test:x","displayName":"X","type":"application/json","data":{},"representativeQueries":["a","b"]}]}`
 	cases, err := simweb.ParseCases(`[{domain: a.test, dns: ['_catalog._agents TXT "url=https://{d}/.well-known/ard.json"']}]`)
 	fleettest.Check(t, err)
-	cases[0].Site.HTTP = replies{evidence.ARDPath: open("{manifest 3}"), "/Staging/ard.json": open(staged)}
+	cases[0].Site.HTTP = replies{evidence.ARDPath: open("{manifest 3}"), "/Staging/ard.json": open(staged), "/moved.json": {Redirect: "https://{d}:8444/Staging/ard.json"}}
 	web, config := start(t, cases...)
 	staging := httptest.NewServer(http.NotFoundHandler())
 	defer staging.Close()
@@ -111,22 +111,21 @@ func TestStagingIsNotProduction(t *testing.T) {
 			switch to.Port() {
 			case 8080:
 				return new(net.Dialer).DialContext(ctx, "tcp", staging.Listener.Addr().String())
-			case 8443:
+			case 8443, 8444:
 				return dial(ctx, netip.AddrPortFrom(to.Addr(), 443))
 			}
 			t.Errorf("%s was dialled", to)
 			return dial(ctx, to)
 		}
 	})
-	for url, want := range map[string]string{
-		"https://A.test:8443/Staging/ard.json?v=2": "serving 1 ",
-		"https://a.test:8443/missing.json":         "not_serving 0 error:no-manifest",
-		"http://a.test:8080/docs":                  "not_serving 0 error:no-manifest",
+	for url, wants := range map[string][]string{
+		"https://A.test:8443/Staging/ard.json?v=2": {"https://a.test:8443/Staging/ard.json?v=2 is serving 1 entry: no errors or warnings."},
+		"https://a.test:8443/moved.json":           {"what was checked is https://a.test:8444/Staging/ard.json"},
+		"https://a.test:8443/missing.json":         {"1 error, 0 warnings", "no-manifest: there is no manifest (404 Not Found)"},
+		"http://a.test:8080/docs":                  {"1 error, 0 warnings", "serve a manifest at http://a.test:8080/.well-known/ard.json"},
+		"https://a.test:8080":                      {"not-seen", "start the URL with http://"},
 	} {
-		report := checkURL(t, config, url)
-		if got := fmt.Sprint(report.Status, " ", report.Entries, " ", codes(report.Problems)); got != want || !strings.HasPrefix(text(t, report), report.URL) {
-			t.Errorf("%s: got %q, want %q in\n%s", url, got, want, text(t, report))
-		}
+		fleettest.Mentions(t, strings.Join(strings.Fields(text(t, checkURL(t, config, url))), " "), wants...)
 	}
 }
 

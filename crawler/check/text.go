@@ -21,6 +21,9 @@ import (
 func (r *Report) WriteText(w io.Writer) error {
 	var p page
 	p.line(0, "%s %s: %s.", r.target, r.headline(), r.summary())
+	if r.target.Named() && len(r.Manifests) > 0 && !strings.HasPrefix(r.Manifests[0].URL, r.target.Base+"/") {
+		p.line(0, "But it leads elsewhere, so what was checked is %s.", r.Manifests[0].URL)
+	}
 	for _, n := range r.Elsewhere {
 		if n.Status == results.StatusServing {
 			p.line(0, "But %s is serving %s; see 'ardprobe check %[1]s'.", n.Domain, entries(n.Entries))
@@ -95,14 +98,16 @@ func (r *Report) writeManifests(p *page) {
 	for _, m := range r.Manifests {
 		var names []string
 		for _, route := range m.Routes {
-			names = append(names, r.label(route))
+			names = append(names, route.Label())
 		}
-		how := "nested"
-		if m.Depth == 0 {
-			how, outermost = "by "+strings.Join(names, ", "), outermost+1
+		how := ", nested"
+		if m.Depth == 0 && r.target.Manifest != "" {
+			how = ""
+		} else if m.Depth == 0 {
+			how, outermost = ", by "+strings.Join(names, ", "), outermost+1
 		}
 		p.line(1, "%s", m.URL)
-		p.line(2, "%s, %s", entries(m.Entries), how)
+		p.line(2, "%s%s", entries(m.Entries), how)
 		p.line(2, "ARD spec: %s, conformance tool: %s, AI Catalog: %s", m.Verdicts.Spec, m.Verdicts.Tool, m.Verdicts.AICatalog)
 	}
 	switch {
