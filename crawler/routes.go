@@ -14,16 +14,6 @@ type prober struct {
 	look func(p *probe, route evidence.Route, answers []resolver.Answer)
 }
 
-// webRoutes start at the domain's website.
-var webRoutes = func() (routes evidence.RouteSet) {
-	for route := range evidence.RouteCount {
-		if !route.InDNS() {
-			routes = routes.With(route)
-		}
-	}
-	return routes
-}()
-
 var probers [evidence.RouteCount]prober
 
 func register(key string, p prober) {

@@ -30,7 +30,7 @@ func nextOrigin(o *evidence.Observation) (evidence.Origin, evidence.RouteSet) {
 	hosts := []string{o.Domain}
 	if twin := evidence.Twin(o.Domain); twin != "" {
 		if hosts = append(hosts, twin); isNew(o.HTTPS(twin)) {
-			return o.HTTPS(twin), webRoutes
+			return o.HTTPS(twin), evidence.WebRoutes
 		}
 	}
 	for _, host := range hosts {
@@ -60,7 +60,7 @@ func whereHomeLeads(o *evidence.Observation, try *evidence.Try) (evidence.Origin
 	host := evidence.Host(hop.URL)
 	switch {
 	case try.Origin.IsPort80():
-		return o.HTTPS(host), webRoutes
+		return o.HTTPS(host), evidence.WebRoutes
 	case hop.Status == 0 && way.Failure != evidence.RobotsDisallow:
 		return evidence.Listed, 0
 	}

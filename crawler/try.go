@@ -88,7 +88,7 @@ func (p *probe) tryRoutes() {
 		return
 	}
 	earlier := p.visit.Origins()
-	if p.tryListedName(wanted[evidence.Listed] & (p.routes() | webRoutes)); p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
+	if p.tryListedName(wanted[evidence.Listed] & (p.routes() | evidence.WebRoutes)); p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
 		return
 	}
 	for _, origin := range earlier[1:] {
@@ -123,7 +123,7 @@ func (p *probe) tryListedName(wanted evidence.RouteSet) {
 	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
 		return
 	}
-	if p.Policy.ObeyRobots && wanted&webRoutes != 0 {
+	if p.Policy.ObeyRobots && wanted&evidence.WebRoutes != 0 {
 		p.try.Robots = new(p.robots().Fetch)
 		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
 		wanted = wanted.With(evidence.Agentmap)

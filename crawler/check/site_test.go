@@ -40,3 +40,19 @@ func TestDetoursAreExplained(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDraftReadsOneKindOfDNSRecord(t *testing.T) {
+	t.Parallel()
+	const host = `hosts: {"m.{d}": {http: {/.well-known/ard.json: {body: "{manifest 1}"}}}}`
+	cases, err := simweb.ParseCases(`
+- {domain: index.test, dns: ["_index._agents.{d}. SVCB 1 m.{d}."], ` + host + `}
+- {domain: entries.test, dns: ["_entries._agents.{d}. SVCB 1 m.{d}."], ` + host + `}
+`)
+	fleettest.Check(t, err)
+	_, config := start(t, cases...)
+	for domain, want := range map[string]int{"index.test": 0, "entries.test": 1} {
+		if report := checkURL(t, config, domain); report.Entries != 1 || report.Counts["ietf-client"] != want {
+			t.Error(text(t, report))
+		}
+	}
+}

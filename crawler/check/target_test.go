@@ -99,7 +99,7 @@ func checkURL(t *testing.T, config crawler.Config, url string) *check.Report {
 func TestStagingIsNotProduction(t *testing.T) {
 	t.Parallel()
 	const staged = `{"specVersion":"1.0","entries":[{"identifier":"urn:air:production.test:x","displayName":"X","type":"application/json","data":{},"representativeQueries":["a","b"]}]}`
-	cases, err := simweb.ParseCases(`[{domain: a.test, dns: ['_catalog._agents TXT "url=https://{d}/.well-known/ard.json"']}]`)
+	cases, err := simweb.ParseCases(`[{domain: a.test, dns: ['_catalog._agents.{d}. TXT "url=https://{d}/.well-known/ard.json"']}]`)
 	fleettest.Check(t, err)
 	cases[0].Site.HTTP = replies{evidence.ARDPath: open("{manifest 3}"), "/Staging/ard.json": open(staged), "/moved.json": {Redirect: "https://{d}:8444/Staging/ard.json"}}
 	web, config := start(t, cases...)

@@ -14,17 +14,13 @@ func (p Place) Named() bool { return p.Base != "" }
 
 // Routes returns those that start at the place. DNS records belong to the whole domain, and would lead
 // from a staging server to production.
-func (p Place) Routes() (routes RouteSet) {
+func (p Place) Routes() RouteSet {
 	switch {
-	case !p.Named():
-		return AllRoutes
 	case p.Manifest != "":
-		return routes.With(ARDJSON)
+		return RouteSet(0).With(ARDJSON)
+	case p.Named():
+		return WebRoutes
+	default:
+		return AllRoutes
 	}
-	for route := range RouteCount {
-		if !route.InDNS() {
-			routes = routes.With(route)
-		}
-	}
-	return routes
 }

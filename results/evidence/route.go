@@ -149,6 +149,16 @@ type RouteSet uint16
 // AllRoutes holds every route of the table.
 const AllRoutes = RouteSet(1<<RouteCount - 1)
 
+// WebRoutes start at the domain's website.
+var WebRoutes = func() (routes RouteSet) {
+	for route := range RouteCount {
+		if !route.InDNS() {
+			routes = routes.With(route)
+		}
+	}
+	return routes
+}()
+
 // With returns the set with the route added.
 func (s RouteSet) With(route Route) RouteSet { return s | 1<<route }
 
