@@ -1,7 +1,6 @@
 package simweb
 
 import (
-	"bytes"
 	"cmp"
 	"compress/flate"
 	"compress/gzip"
@@ -18,7 +17,6 @@ import (
 )
 
 const (
-	floodChunk   = 64 << 10
 	dripInterval = 200 * time.Millisecond
 
 	// A slow site sends a body of over slowAbove bytes in slowPieces, spread over slowDuration.
@@ -26,6 +24,8 @@ const (
 	slowPieces   = 6
 	slowDuration = 3 * time.Second
 )
+
+var flood = strings.Repeat(" ", 64<<10)
 
 // take returns the reply that is due for a request, and marks it as used.
 func (r *Reply) take(method string) *Reply {
@@ -58,14 +58,15 @@ func (r *Reply) send(rw http.ResponseWriter, req *http.Request) {
 		abort(control)
 	case FaultEndless:
 		rw.WriteHeader(status)
-		sendForever(ctx, control, rw, body, floodChunk, 0)
+		sendForever(ctx, control, rw, body, flood, 0)
 	case FaultDrip:
 		rw.WriteHeader(status)
-		sendForever(ctx, control, rw, body, 1, dripInterval)
+		sendForever(ctx, control, rw, body, " ", dripInterval)
 	case FaultBomb:
 		header.Set("Content-Encoding", "gzip")
 		rw.WriteHeader(status)
-		sendForever(ctx, control, gzip.NewWriter(rw), body, floodChunk, 0)
+		start, more := bomb(body)
+		sendForever(ctx, control, rw, start, more, 0)
 	case FaultCut:
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 		rw.WriteHeader(status)
@@ -101,14 +102,27 @@ func sendSlowly(ctx context.Context, control *http.ResponseController, out io.Wr
 // abort resets an HTTP/2 stream or closes an HTTP/1 connection, by a deadline in the past.
 func abort(control *http.ResponseController) { _ = control.SetWriteDeadline(time.Unix(1, 0)) }
 
-func sendForever(ctx context.Context, control *http.ResponseController, out io.Writer, start string, chunk int, interval time.Duration) {
-	spaces := bytes.Repeat([]byte(" "), chunk)
+func sendForever(ctx context.Context, control *http.ResponseController, out io.Writer, start, more string, interval time.Duration) {
 	_, err := io.WriteString(out, start)
 	for err == nil && control.Flush() == nil && ctx.Err() == nil {
 		pause(ctx, interval)
-		_, err = out.Write(spaces)
+		_, err = io.WriteString(out, more)
 	}
 	abort(control)
+}
+
+// bomb returns the start of a gzip stream, and blocks of spaces that may follow it any number of times.
+// Compressing without end would take the processor from the client.
+func bomb(body string) (start, more string) {
+	var out strings.Builder // Writing to it cannot fail.
+	z := gzip.NewWriter(&out)
+	_, _ = io.WriteString(z, body+flood)
+	_ = z.Flush()
+	start = out.String()
+	_, _ = io.WriteString(z, flood)
+	_ = z.Flush()
+	block := out.String()[len(start):]
+	return start, strings.Repeat(block, len(flood)/len(block))
 }
 
 func guessType(body string) string {
