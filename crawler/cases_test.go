@@ -3,6 +3,7 @@ package crawler_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -20,8 +21,9 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// unhurried is for sites that all answer.
-var unhurried = results.Settings{Timeout: 20 * time.Second}
+// unhurried is for sites that all answer, and hurried for those whose timeout a test must wait out.
+// A busy processor can outlast the latter, so as few sites as possible get it.
+var unhurried, hurried = results.Settings{Timeout: time.Minute}, results.Settings{Timeout: 3 * time.Second}
 
 func parseCases(t *testing.T, text string) []simweb.Case {
 	t.Helper()
@@ -32,8 +34,8 @@ func parseCases(t *testing.T, text string) []simweb.Case {
 	return cases
 }
 
-func TestCaseFiles(t *testing.T) {
-	t.Parallel()
+// caseFiles returns the cases in testdata and the simulated web's faults: those that hang, or the others.
+func caseFiles(t *testing.T, hanging bool) (sets map[string][]simweb.Case) {
 	var cases []simweb.Case
 	for _, name := range []string{"documents.yaml", "pointers.yaml", "dns.yaml", "dnssd.yaml", "sites.yaml", "detours.yaml", "tries.yaml", "clients.yaml"} {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
@@ -42,10 +44,57 @@ func TestCaseFiles(t *testing.T) {
 		}
 		cases = append(cases, parseCases(t, string(text))...)
 	}
-	score(t, cases, results.Settings{Timeout: 3 * time.Second})
+	sets = map[string][]simweb.Case{"testdata": cases, "faults": simweb.Faults()}
+	for name, cases := range sets {
+		sets[name] = slices.DeleteFunc(cases, func(c simweb.Case) bool { return hangs(c) != hanging })
+	}
+	return sets
+}
+
+// hangs reports whether some host or path of a case never finishes its answer.
+func hangs(c simweb.Case) bool {
+	for _, host := range append(slices.Collect(maps.Values(c.Hosts)), &c.Site) {
+		if host == nil {
+			continue
+		}
+		if host.Addr == simweb.AddrHang {
+			return true
+		}
+		for _, reply := range slices.AppendSeq(slices.Collect(maps.Values(host.HTTP)), maps.Values(host.Port80)) {
+			if reply != nil && (reply.Fault == simweb.FaultStall || reply.Fault == simweb.FaultDrip) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // This and the other tests that keep the processor busy run alone, or sites with short timeouts would fail.
+func TestCaseFiles(t *testing.T) {
+	sets := caseFiles(t, false)
+	sets["routes"] = simweb.Routes()
+	for name, cases := range sets {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			score(t, cases, unhurried)
+		})
+	}
+	t.Run("routes under both flags", func(t *testing.T) {
+		t.Parallel()
+		score(t, simweb.Routes(), results.Settings{Timeout: unhurried.Timeout, Deep: true, Siblings: true})
+	})
+}
+
+func TestCasesThatHang(t *testing.T) {
+	t.Parallel()
+	for name, cases := range caseFiles(t, true) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			score(t, cases, hurried)
+		})
+	}
+}
+
 func TestLimitsOnBothSides(t *testing.T) {
 	const entry = `{"identifier":"urn:air:a.test:a"}`
 	type site = map[string]*simweb.Reply
@@ -110,6 +159,7 @@ func TestNarrowerMethods(t *testing.T) {
 		results.Published: fmt.Sprintf(sites, true, serving(2), serving(2), serving(0)),
 	} {
 		t.Run(method.String(), func(t *testing.T) {
+			t.Parallel()
 			score(t, parseCases(t, text), results.Settings{Method: method, Timeout: unhurried.Timeout})
 		})
 	}

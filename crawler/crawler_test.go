@@ -6,7 +6,6 @@ import (
 	"os"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
@@ -74,16 +73,6 @@ func score(t *testing.T, cases []simweb.Case, settings results.Settings) {
 	if forbidden := web.Traffic().Forbidden; forbidden > 0 {
 		t.Errorf("%d connections to forbidden addresses", forbidden)
 	}
-}
-
-func TestRoutes(t *testing.T) {
-	t.Parallel()
-	score(t, simweb.Routes(), results.Settings{Timeout: 20 * time.Second})
-}
-
-func TestFaults(t *testing.T) {
-	t.Parallel()
-	score(t, simweb.Faults(), results.Settings{Timeout: 2 * time.Second})
 }
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
@@ -111,25 +110,28 @@ func TestDeep(t *testing.T) {
 	add("walled", site(item("a", cardType, at+","+signedBy("walled.test")), card, &simweb.Reply{Status: 403}), "[passed unverifiable] []")
 	add("copied", site(strings.ReplaceAll(item("a", cardType, at+","+signedBy("sound.test")), "{d}", "sound.test"), nil, nil), "[passed failed] [{foreign-publisher 1}]")
 
+	// The requests for artifacts, at least and at most. For a host that answers 429, they are one on each
+	// try, and robots.txt again.
+	requests := map[string][2]int{"many": {inspect.MaxRequests - 1, inspect.MaxRequests}, "busy": {3, 3}}
 	web := startSites(t, sites)
-	c := newCrawler(t, web, results.Settings{Timeout: 5 * time.Second, Deep: true})
 	for name, want := range wants {
-		q := inspected(t, c, name+".test").Quality
-		if got := fmt.Sprintf("%v %v", q.Ladder[results.RungArtifacts:], q.Findings); got != want {
-			t.Errorf("%s: got %s, want %s", name, got, want)
-		}
-	}
-	const routeRequests = 4
-	traffic := web.Traffic()
-	if n := traffic.RequestsByHost["many.test"] - routeRequests; n > inspect.MaxRequests || n < inspect.MaxRequests-1 {
-		t.Errorf("%d requests for artifacts", n)
-	}
-	// One artifact on each try, and robots.txt again.
-	if n := traffic.RequestsByHost["busy.test"] - routeRequests; n != 3 {
-		t.Errorf("%d more requests to a host that answers 429", n)
-	}
-	if traffic.Forbidden > 0 {
-		t.Errorf("%d connections to forbidden addresses", traffic.Forbidden)
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// With a crawler for each site, no control asks for a robots.txt that is being counted.
+			q := inspected(t, newCrawler(t, web, results.Settings{Timeout: unhurried.Timeout, Deep: true}), name+".test").Quality
+			if got := fmt.Sprintf("%v %v", q.Ladder[results.RungArtifacts:], q.Findings); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+			const routeRequests = 4
+			traffic := web.Traffic()
+			bounds, counted := requests[name]
+			if n := traffic.RequestsByHost[name+".test"] - routeRequests; counted && (n < bounds[0] || n > bounds[1]) {
+				t.Errorf("%d requests for artifacts, want %v", n, bounds)
+			}
+			if traffic.Forbidden > 0 {
+				t.Errorf("%d connections to forbidden addresses", traffic.Forbidden)
+			}
+		})
 	}
 }
 
@@ -152,7 +154,6 @@ func TestSiblings(t *testing.T) {
 			"/.well-known/agent-registration.json": {Fault: simweb.FaultStall},
 		},
 	})
-	c := newCrawler(t, web, results.Settings{Timeout: time.Second, Siblings: true})
 	five := func(s string) string { return strings.Join(slices.Repeat([]string{s}, 5), " ") }
 	for name, want := range map[string]string{
 		"none":    five("absent:http_404"),
@@ -163,21 +164,29 @@ func TestSiblings(t *testing.T) {
 		"odd":     "broken:malformed unknown:http_403 found: absent:other_document unknown:timeout",
 		"missing": five("skipped:nxdomain"),
 	} {
-		row := inspected(t, c, name+".test")
-		var got []string
-		for _, s := range row.Siblings {
-			got = append(got, fmt.Sprint(s.Outcome, ":", s.Reason))
-		}
-		if strings.Join(got, " ") != want || row.Status != results.StatusNotServing && name != "missing" {
-			t.Errorf("%s is %v:\n got %s\nwant %s", name, row.Status, got, want)
-		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			settings := unhurried
+			if strings.Contains(want, "timeout") {
+				settings = hurried
+			}
+			settings.Siblings = true
+			row := inspected(t, newCrawler(t, web, settings), name+".test")
+			var got []string
+			for _, s := range row.Siblings {
+				got = append(got, fmt.Sprint(s.Outcome, ":", s.Reason))
+			}
+			if strings.Join(got, " ") != want || row.Status != results.StatusNotServing && name != "missing" {
+				t.Errorf("%s is %v:\n got %s\nwant %s", name, row.Status, got, want)
+			}
+		})
 	}
 }
 
 func TestNoFlagNoRequest(t *testing.T) {
 	t.Parallel()
 	web := startSites(t, map[string]replies{"none": nil, "some": {evidence.ARDPath: catalog("{entry a}")}})
-	c := newCrawler(t, web, results.Settings{Timeout: 5 * time.Second})
+	c := newCrawler(t, web, unhurried)
 	for _, domain := range web.Domains() {
 		row := inspected(t, c, domain)
 		if n := web.Traffic().RequestsByHost[domain]; n != 4 || row.Siblings != nil {
@@ -187,10 +196,4 @@ func TestNoFlagNoRequest(t *testing.T) {
 			t.Errorf("%s: ladder %v", domain, q.Ladder)
 		}
 	}
-}
-
-// The routes' truth holds whatever else is asked for.
-func TestRoutesUnderBothFlags(t *testing.T) {
-	t.Parallel()
-	score(t, simweb.Routes(), results.Settings{Timeout: 20 * time.Second, Deep: true, Siblings: true})
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/results"
@@ -85,9 +85,13 @@ func TestQuality(t *testing.T) {
 		cases = append(cases, simweb.Case{Domain: name + ".test", Site: simweb.Host{HTTP: site.http}})
 	}
 	web := simtest.StartTest(t, simweb.Options{Cases: cases})
-	c := newCrawler(t, web, results.Settings{Timeout: time.Second})
+	crawlers := map[bool]*crawler.Crawler{false: newCrawler(t, web, unhurried), true: newCrawler(t, web, hurried)}
+	rows := map[string]<-chan results.Row{}
+	for _, c := range cases {
+		rows[c.Domain] = probeInBackground(t, crawlers[hangs(c)], c.Domain)
+	}
 	for name, site := range sites {
-		row := probe(t, c, name+".test")
+		row := <-rows[name+".test"]
 		if row.Status != results.StatusServing || row.Outcomes[evidence.Link] != results.Absent {
 			t.Errorf("%s: %v, routes %v", name, row.Status, row.Outcomes)
 		} else if got := describeQuality(row.Quality); got != site.want {

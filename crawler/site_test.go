@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -66,7 +65,7 @@ func TestNothingIsAskedTwiceWhereRedirectsKeepThePath(t *testing.T) {
 func TestAnAddressThatHungIsNotDialledAgainInThatRound(t *testing.T) {
 	t.Parallel()
 	web := simtest.StartTest(t, simweb.Options{Cases: parseCases(t, `[{domain: a.test, addr: hang, hosts: {www.a.test: {addr: hang}}}]`)})
-	row := probe(t, newCrawler(t, web, results.Settings{Timeout: time.Second}), "a.test")
+	row := probe(t, newCrawler(t, web, hurried), "a.test")
 	if connections := web.Traffic().Connections; row.Reason() != evidence.Timeout || connections != 2 {
 		t.Errorf("%s after %d connections, want one a round", row.Reason(), connections)
 	}

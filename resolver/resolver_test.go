@@ -233,3 +233,8 @@ func BenchmarkBadServer(b *testing.B) {
 		})
 	}
 }
+
+func TestMain(m *testing.M) {
+	fleettest.RunTogether()
+	m.Run()
+}

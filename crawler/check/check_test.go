@@ -31,7 +31,7 @@ type replies = map[string]*simweb.Reply
 func start(t *testing.T, cases ...simweb.Case) (*simweb.Web, crawler.Config) {
 	t.Helper()
 	web := simtest.StartTest(t, simweb.Options{Cases: cases})
-	return web, crawler.Config{Settings: results.Settings{Timeout: 5 * time.Second}, Politeness: fetch.Politeness{PerAddress: 1e6}, Network: fleettest.Network(t, web)}
+	return web, crawler.Config{Settings: results.Settings{Timeout: time.Minute}, Politeness: fetch.Politeness{PerAddress: 1e6}, Network: fleettest.Network(t, web)}
 }
 
 func codes(p check.Problems) string {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
@@ -332,4 +333,9 @@ func TestChallengesAndTheirLookAlikes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestMain(m *testing.M) {
+	fleettest.RunTogether()
+	m.Run()
 }

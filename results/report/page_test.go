@@ -44,7 +44,7 @@ func (r reader) text(expression string) (text string) {
 // holds waits for a JavaScript condition.
 func (r reader) holds(condition string) {
 	r.t.Helper()
-	for deadline := time.Now().Add(15 * time.Second); r.text("!!("+condition+")") != "true"; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); r.text("!!("+condition+")") != "true"; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.t.Fatalf("at %s, this never held: %s", r.text("location.hash"), condition)
 		}
