@@ -14,6 +14,9 @@ import (
 )
 
 func TestCheckCommand(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	const manifest = `{"specVersion":"1.0","entries":[{"identifier":"urn:air:{d}:x","displayName":"X","type":"application/json","data":{},"representativeQueries":["a","b"]}]}`
 	web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{
 		{Domain: "good.test", Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/.well-known/ard.json": {Body: manifest, Headers: map[string]string{"Access-Control-Allow-Origin": "*"}}}}},

@@ -31,6 +31,7 @@ func TestMain(m *testing.M) {
 		}
 		main()
 	}
+	fleettest.RunTogether()
 	m.Run()
 }
 
@@ -86,6 +87,7 @@ func newReader(ctx context.Context, t *testing.T) *exec.Cmd {
 var announcedFailure = regexp.MustCompile(`(?m) +# exits with (\d).*$`)
 
 func TestTheGuidesWorkAsShown(t *testing.T) {
+	t.Parallel()
 	for page, phrases := range map[string][]string{
 		"README.md":                 {"Simulated: at least", "of 3,000 sites", "At least 1 of 50 sites"},
 		"docs/installing.md":        {"ardprobe version", "of 300 sites"},
@@ -136,6 +138,7 @@ func TestTheNightlyScriptSurvivesAnUpgrade(t *testing.T) {
 }
 
 func TestARunKeepsItsListsColumns(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), fleettest.Patience)
 	defer cancel()
 	shell := newReader(ctx, t)

@@ -85,6 +85,9 @@ func webOnNight(night int) (cases []simweb.Case) {
 }
 
 func TestAFortnightOfNights(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	web, seed := useSimulatedWeb(t, webOnNight(1)...), ""
 	for _, c := range webOnNight(1)[1:] {

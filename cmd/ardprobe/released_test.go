@@ -37,6 +37,9 @@ func reportOf(t *testing.T, text []byte) (r report.Report) {
 }
 
 func TestAReleasedStoreGivesWhatItGaveThen(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	writeFixture(t, "released.db", "ardprobe.db")
 	for name, args := range map[string]string{"1.jsonl": "1", "2.jsonl": "2", "3.jsonl": "3", "1.csv": "1 --format csv"} {
@@ -80,6 +83,9 @@ func TestAReleasedStoreGivesWhatItGaveThen(t *testing.T) {
 }
 
 func TestTheNightlyRefreshSurvivesAnUpgrade(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	web := inSimulatedWeb(t, simweb.Routes()...)
 	writeFixture(t, "released.db", "ardprobe.db")
 	takeSteps(t, []step{

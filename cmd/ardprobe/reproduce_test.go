@@ -9,6 +9,9 @@ import (
 )
 
 func TestReproduceCommand(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	cases, err := simweb.ParseCases(`
 - {domain: same.test, http: {/.well-known/ard.json: {body: "{manifest 2}"}}}
 - {domain: grew.test, http: {/.well-known/ard.json: {body: "{manifest 3}"}}}

@@ -97,6 +97,9 @@ func startServe(t *testing.T, flags ...string) string {
 }
 
 func TestServeIsARegistryThatFollowsRuns(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	var target atomic.Pointer[url.URL]
 	front := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target.Load()) }}
 	web := inSimulatedWeb(t, publishing("a.test", "agent", "tool"), publishing("b.test", "search"), simweb.Case{Domain: "c.test"},
@@ -128,6 +131,9 @@ func TestServeIsARegistryThatFollowsRuns(t *testing.T) {
 }
 
 func TestASubmittedDomainIsFoundByMCPAfterTheNextRun(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	web, ctx := inSimulatedWeb(t, publishing("a.test", "agent"), publishing("b.test", "novelty")), t.Context()
 	mustPrint(ctx, t, "a.test", "run -"+web, exitDone, "")
 	mustPrint(ctx, t, "", "serve --submissions ardprobe.db", exitBadInput, "is not a list")
@@ -169,6 +175,9 @@ func TestADomainsPageOpensFromARefreshThatLeftItAlone(t *testing.T) {
 }
 
 func TestTheDemoEndsBySayingHowToServeIt(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	const want = ` serve --db 'it'\''s.db'` + "\n"
 	if printed := mustPrint(t.Context(), t, "", "demo --sites 5 --db it's.db", exitDone, want); !strings.HasSuffix(printed, want+" <nil>") {
@@ -177,6 +186,9 @@ func TestTheDemoEndsBySayingHowToServeIt(t *testing.T) {
 }
 
 func TestAResumedRunKeepsItsRemoteList(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
 	first, interrupt := context.WithCancel(t.Context())
 	var fetches atomic.Int32
 	web := inSimulatedWeb(t,
