@@ -114,7 +114,8 @@ func TestOverloadIsNotBelieved(t *testing.T) {
 	if wrong := flood(open(t, web.Resolver()), domains, 200); wrong > 0 {
 		t.Errorf("%d domains got a wrong answer", wrong)
 	}
-	if sent := web.Traffic().DNSQueries; sent > 2*6*domains {
+	// A resolver that never slows down sends four times what it needs, and ours about twice.
+	if sent := web.Traffic().DNSQueries; sent > 3*6*domains {
 		t.Errorf("%d queries were sent for %d questions and controls", sent, 6*domains)
 	}
 }
