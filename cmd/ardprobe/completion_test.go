@@ -28,7 +28,7 @@ func TestShellsOfferCommandsFlagsAndValues(t *testing.T) {
 	for typed, want := range map[string]string{
 		"rep":                        "report reproduce",
 		"export --fo":                "--format",
-		"export --format ":           "bundle catalogs csv entries jsonl parquet",
+		"export --format ":           "bug-report bundle catalogs csv entries jsonl parquet",
 		"export --format csv,":       "",
 		"export --status no":         "not_serving no_site",
 		"report --format ":           "text json html",

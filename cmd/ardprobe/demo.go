@@ -52,12 +52,12 @@ and report. The figures are simulated, and say nothing about the real web.`,
 			for i, name := range web.Domains() {
 				fmt.Fprintf(&list, "%d,%s\n", i+1, name)
 			}
-			p := probing{coordinator.Request{
+			p := probing{Request: coordinator.Request{
 				StorePath: db, Simulated: true, Start: coordinator.StartNew,
 				Sources:     []domains.Source{domains.Stream("simulated sites", strings.NewReader(list.String()))},
 				Settings:    results.Settings{Timeout: crawler.DefaultTimeout, UserAgent: crawler.Product + " (demo)"},
 				LocalWorker: &worker.Config{Name: "local", Config: health.Config{Web: client, Resolvers: []netip.AddrPort{web.Resolver()}}},
-			}, console.New(cmd.ErrOrStderr())}
+			}, console: console.New(cmd.ErrOrStderr())}
 			if err := p.probeAndReport(cmd); err != nil {
 				return err
 			}

@@ -50,6 +50,7 @@ func newExportCommand() *cobra.Command {
   entries              one JSON line for each identifier, from nested catalogs too
   catalogs             one strict manifest for each publisher, in the folder --out
   bundle               a zip of the run's record, evidence and report, for 'ardprobe verify'
+  bug-report           the evidence of the unseen and broken rows, with no secrets
 
 entries and catalogs hold what each domain in the store was last seen to publish, and only the
 entries that their source may speak for. A document that vanishes stays, marked, for up to three
@@ -59,7 +60,8 @@ looks. Standard error says what was left out.`,
   ardprobe export --format entries --since 3 --save-run exported
   ardprobe export --format catalogs --out catalogs --left-out refused.jsonl
   ardprobe export --format bundle --out evidence.zip
-  ardprobe export --format bundle --runs all --out series.zip`,
+  ardprobe export --format bundle --runs all --out series.zip
+  ardprobe export --format bug-report --out bug-report.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return e.export() },
 	}
@@ -141,16 +143,17 @@ type exportFormat struct {
 
 func exportFormats() map[string]exportFormat {
 	return map[string]exportFormat{
-		"jsonl":    {write: (*exporter).rows, flags: []string{"table", "status"}},
-		"csv":      {write: (*exporter).rows, flags: []string{"table", "status"}},
-		"parquet":  {write: (*exporter).rows, flags: []string{"table", "status"}, binary: true},
-		"entries":  {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
-		"catalogs": {write: (*exporter).catalogs, flags: []string{"since", "unverified", "left-out"}},
-		"bundle":   {write: (*exporter).bundle, flags: []string{"runs"}, binary: true},
+		"jsonl":      {write: (*exporter).rows, flags: []string{"table", "status"}},
+		"csv":        {write: (*exporter).rows, flags: []string{"table", "status"}},
+		"parquet":    {write: (*exporter).rows, flags: []string{"table", "status"}, binary: true},
+		"entries":    {write: (*exporter).entries, flags: []string{"since", "unverified", "left-out"}},
+		"catalogs":   {write: (*exporter).catalogs, flags: []string{"since", "unverified", "left-out"}},
+		"bundle":     {write: (*exporter).bundle, flags: []string{"runs"}, binary: true},
+		"bug-report": {write: (*exporter).bugReport},
 	}
 }
 
-const exportFormatNames = "jsonl, csv, parquet, entries, catalogs or bundle"
+const exportFormatNames = "jsonl, csv, parquet, entries, catalogs, bundle or bug-report"
 
 // write is writeOutput for a write that reads the store as it goes.
 func (e *exporter) write(write func(io.Writer) error) error {
@@ -202,6 +205,23 @@ func (e *exporter) bundle() error {
 		e.cmd.PrintErrf("Bundled %s. Publish its SHA-256 with it: %s\n", what, sum)
 	}
 	return err
+}
+
+func (e *exporter) bugReport() error {
+	var packed, leftOut int
+	err := e.write(func(w io.Writer) (err error) {
+		packed, leftOut, err = export.BugReport(e.cmd.Context(), w, e.store, e.run, ownAddresses())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	e.cmd.PrintErrf("Packed %s of run %d with a route that is unseen or broken. The file names them, and the URLs that they led to: read it before you send it.\n",
+		plain.Count(packed, "domain"), e.run.ID)
+	if leftOut > 0 {
+		e.cmd.PrintErrf("To keep it small, it leaves out %s more with common reasons.\n", plain.Number(leftOut))
+	}
+	return nil
 }
 
 func (e *exporter) entries() error {

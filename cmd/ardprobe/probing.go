@@ -22,6 +22,8 @@ import (
 type probing struct {
 	coordinator.Request
 	console *console.Console
+	// direct says that this machine makes every connection itself, with no proxy and no other worker.
+	direct bool
 }
 
 func (p *probing) probe(ctx context.Context) (coordinator.Outcome, error) {
@@ -44,8 +46,13 @@ func (p *probing) probeAndReport(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	e := ending{run: &out.Run.Run, db: p.StorePath, limits: out.Limits, hasContact: p.HasContact, lacksIPv6: p.direct && lacksIPv6(ownAddresses())}
+	if e.Obstacles, err = report.ObstaclesOf(cmd.Context(), out.Store, out.Run); err != nil {
+		return err
+	}
 	return writeOutput(cmd, "", func(w io.Writer) error {
 		err := report.WriteSummary(w, out.Report)
+		e.write(w)
 		fmt.Fprintf(w, "\nReport: %[1]s.html and %[1]s.json\n", plain.Line(out.ReportStem))
 		return err
 	})
@@ -98,7 +105,10 @@ func (f *probeFlags) add(cmd *cobra.Command) {
 
 // open returns a probing that lacks only its list, and what to call when it is over.
 func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err error) {
-	p = &probing{coordinator.Request{StorePath: f.db, HasContact: f.request.contact != ""}, console.New(cmd.ErrOrStderr())}
+	p = &probing{
+		Request: coordinator.Request{StorePath: f.db, HasContact: f.request.contact != ""},
+		console: console.New(cmd.ErrOrStderr()), direct: f.worker.machine.proxy == "" && len(f.nats.URLs) == 0,
+	}
 	p.Limits = wire.Limits{Domains: f.rate, DNS: f.dnsRate, PerAddress: f.request.perAddress}
 	if err := f.check(); err != nil {
 		return nil, nil, err

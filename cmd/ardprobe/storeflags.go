@@ -6,8 +6,10 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
+const defaultStore = "ardprobe.db"
+
 func addDBFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "db", "ardprobe.db", "the store's `FILE`")
+	cmd.Flags().StringVar(path, "db", defaultStore, "the store's `FILE`")
 }
 
 // readerFlags name the run that a command reads.

@@ -60,6 +60,9 @@ type Monitor struct {
 	paused     atomic.Bool
 	// moreDue is the time until which more tries are expected, in nanoseconds since 1970.
 	moreDue atomic.Int64
+	// dnsRate and linkSlowed are for Limits.
+	dnsRate    atomic.Int64
+	linkSlowed atomic.Bool
 }
 
 // Epoch is a stretch of time in which the network is trusted. Its context ends, with the cause, when
@@ -90,6 +93,7 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 	m.Providers = &Providers{monitor: m, byNetwork: map[netip.Prefix][]*provider{}, throttled: map[netip.Prefix]*provider{}}
 	notice := rate.Sometimes{Interval: troubleMemory}
 	m.link = &scope{limiter: newLimiter(), life: ctx, control: m.Controls.connect, slowed: func(rate float64, _ time.Duration) {
+		m.linkSlowed.Store(true)
 		notice.Do(func() {
 			m.Log.Warn().Int("domains_a_second", int(rate)).Msg("connections to sites that answered before fail or are slow at this pace; slowing down")
 		})

@@ -39,6 +39,8 @@ type Slots struct {
 
 	atCeiling bottleneck
 	quickest  time.Duration
+	// blamed counts the adjustments at which each cause kept domains waiting.
+	blamed map[bottleneck]int
 }
 
 // Priority says who gets a slot first.
@@ -51,7 +53,7 @@ const (
 )
 
 func newSlots(ceiling int, why bottleneck) *Slots {
-	return &Slots{Ceiling: ceiling, atCeiling: why, limit: min(firstSlots, ceiling)}
+	return &Slots{Ceiling: ceiling, atCeiling: why, limit: min(firstSlots, ceiling), blamed: map[bottleneck]int{}}
 }
 
 // Acquire waits for a slot, which the caller must release.
@@ -135,10 +137,10 @@ func memoryInUse() float64 {
 
 // adapt adjusts the limit until ctx ends. It reports, once each, what has long kept domains waiting.
 func (s *Slots) adapt(ctx context.Context, measure func() load, report func(bottleneck, int)) {
-	blamed := map[bottleneck]int{}
 	for pace.Sleep(ctx, adjustEvery) == nil {
 		now := measure()
 		var cause bottleneck
+		var times int
 		s.change(func() {
 			if s.limit, cause = s.nextLimit(now); s.limit >= s.Ceiling {
 				s.limit, cause = s.Ceiling, s.atCeiling
@@ -146,11 +148,19 @@ func (s *Slots) adapt(ctx context.Context, measure func() load, report func(bott
 			if s.faults = 0; len(s.waiting[Fresh]) == 0 {
 				cause = ""
 			}
+			s.blamed[cause]++
+			times = s.blamed[cause]
 		})
-		if blamed[cause]++; cause != "" && blamed[cause] == int(reportAfter/adjustEvery) {
+		if cause != "" && times == int(reportAfter/adjustEvery) {
 			report(cause, s.Limit())
 		}
 	}
+}
+
+// heldBackBy reports whether the cause has kept domains waiting for two seconds in all.
+func (s *Slots) heldBackBy(cause bottleneck) (held bool) {
+	s.change(func() { held = s.blamed[cause] >= int(2*time.Second/adjustEvery) })
+	return held
 }
 
 func (s *Slots) nextLimit(now load) (int, bottleneck) {

@@ -104,3 +104,18 @@ func TestABegunDomainGoesFirstAndACancelledWaitCostsNoSlot(t *testing.T) {
 		}
 	})
 }
+
+func TestACeilingCountsOnlyOnceItHasKeptDomainsWaiting(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slots := newSlots(1, byOpenFiles)
+		go slots.adapt(t.Context(), func() load { return load{} }, func(bottleneck, int) {})
+		_ = slots.Acquire(t.Context(), Fresh)
+		if time.Sleep(time.Minute); slots.heldBackBy(byOpenFiles) {
+			t.Error("the limit is blamed, and nothing has waited")
+		}
+		go func() { _ = slots.Acquire(t.Context(), Fresh) }()
+		if time.Sleep(3 * time.Second); !slots.heldBackBy(byOpenFiles) {
+			t.Error("the limit is not blamed")
+		}
+	})
+}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ardprobe/ardprobe/crawler/health"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/gctune"
 	"github.com/ardprobe/ardprobe/internal/outfile"
@@ -63,6 +64,8 @@ type Outcome struct {
 	// Report has been written to ReportStem with the endings .json and .html.
 	Report     *report.Report
 	ReportStem string
+	// Limits are those that held this process's worker back.
+	Limits health.Limits
 }
 
 // Run begins or resumes a run, probes what it lacks, and writes its report. After an error, the same
@@ -92,6 +95,9 @@ func Run(ctx context.Context, r Request) (out Outcome, err error) {
 	}
 	if err != nil || r.SkipReport {
 		return out, err
+	}
+	if r.Worker != nil {
+		out.Limits = r.Worker.Limits()
 	}
 	if out.Report, err = report.Build(ctx, writer.Store, record, report.Options{Evidence: true}); err != nil {
 		return out, err

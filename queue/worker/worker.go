@@ -44,6 +44,9 @@ func New(ctx context.Context, config Config) (*Worker, error) {
 	return &Worker{Config: config, network: network, metrics: newMetrics(config.Metrics, network)}, nil
 }
 
+// Limits returns those of this machine that have held the worker back.
+func (w *Worker) Limits() health.Limits { return w.network.Limits() }
+
 var queueName = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
 
 // Serve works for every run that announces itself or, if only is set, for the run with that queue.
