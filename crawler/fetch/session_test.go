@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/internal/fleettest"
 	"github.com/ardprobe/ardprobe/internal/simweb"
 	"github.com/ardprobe/ardprobe/internal/simweb/simtest"
 	"github.com/ardprobe/ardprobe/resolver"
@@ -333,9 +332,4 @@ func TestChallengesAndTheirLookAlikes(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestMain(m *testing.M) {
-	fleettest.RunTogether()
-	m.Run()
 }
