@@ -95,6 +95,13 @@ func TestWhatIsResumedRefusedOrBegun(t *testing.T) {
 						change(run)
 					}
 					fleettest.Check(t, writer.Save(run))
+					// Beginning a run of publishers reads the rows of the finished ones.
+					if kind == "publishers" && !run.Finished.IsZero() {
+						journal, err := writer.Journal(run)
+						fleettest.Check(t, err)
+						result, err := store.NewResult(0, &storetest.Plain("a.test").Observation, run.Settings.Method, nil)
+						fleettest.Check(t, errors.Join(err, journal.Add(result), journal.Commit()))
+					}
 				}
 
 				list, wantErr, wantID := "a.test", c.err, 1+cmp.Or(c.resumes, len(c.earlier)+1)
