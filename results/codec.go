@@ -28,7 +28,7 @@ func EncodedStatus(row []byte) (Status, bool) {
 }
 
 // DecodeHosting returns the Hosting of an encoded observation. The last home page nearly always tells it,
-// and decoding only that takes a third of the time.
+// and decoding only that is much faster.
 func DecodeHosting(data []byte) (evidence.Hosting, error) {
 	var homes struct {
 		Tries []struct {

@@ -53,7 +53,7 @@ func (e *ending) write(w io.Writer) {
 		return
 	}
 	cures := e.cures()
-	if changes := append(cures, e.otherAdvice()...); len(changes) > 0 {
+	if changes := slices.Concat(cures, e.otherAdvice()); len(changes) > 0 {
 		fmt.Fprintln(w, "\nWhat to change on your side:")
 		for _, change := range changes {
 			fmt.Fprint(w, plain.Wrap("  - ", "    ", change))

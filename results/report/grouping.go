@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -87,9 +89,10 @@ func GroupBy(ctx context.Context, s *store.Store, run *store.Run, columns []stri
 			return nil, fmt.Errorf("%s has no column to split by that was asked for; beside its domains it has %s", join.Source.Name, quotedList(offered))
 		}
 	}
+	hosting := sync.OnceValues(func() (map[string]*Grouping, error) { return groupByHosting(ctx, s, run) })
 	for i, column := range columns {
 		if groupings[i] == nil {
-			groupings[i], err = groupByStored(ctx, s, run, column)
+			groupings[i], err = groupByStored(ctx, s, run, column, hosting)
 		}
 		if errors.Is(err, domains.ErrNoSuchColumn) {
 			err = fmt.Errorf("%w; run %d can be split by %s, or by the columns of a joined file", err, run.ID,
@@ -110,7 +113,7 @@ func quotedList(names []string) string {
 	return cmp.Or(strings.Join(quoted, ", "), "none")
 }
 
-func groupByStored(ctx context.Context, s *store.Store, run *store.Run, column string) (*Grouping, error) {
+func groupByStored(ctx context.Context, s *store.Store, run *store.Run, column string, hosting func() (map[string]*Grouping, error)) (*Grouping, error) {
 	place, err := domains.FindColumn(run.List.Columns, column)
 	if err == nil {
 		g := newGrouping(run, run.List.Columns[place], "the list")
@@ -122,7 +125,8 @@ func groupByStored(ctx context.Context, s *store.Store, run *store.Run, column s
 	switch column = strings.ToLower(strings.TrimSpace(column)); {
 	case !errors.Is(err, domains.ErrNoSuchColumn):
 	case column == byPlatform || column == byCDN:
-		return groupByHosting(ctx, s, run, column)
+		both, err := hosting()
+		return both[column], err
 	case column == byTLD || column == byRank:
 		return groupByEntry(ctx, s, run, column)
 	}
@@ -148,10 +152,11 @@ func groupByEntry(ctx context.Context, s *store.Store, run *store.Run, column st
 	return g, nil
 }
 
-func groupByHosting(ctx context.Context, s *store.Store, run *store.Run, column string) (*Grouping, error) {
+// groupByHosting makes the groupings by platform and by CDN together, since each takes all the evidence.
+func groupByHosting(ctx context.Context, s *store.Store, run *store.Run) (map[string]*Grouping, error) {
 	type hosted struct {
-		ordinal  uint32
-		provider string
+		ordinal uint32
+		evidence.Hosting
 	}
 	read := func(records []store.Record) ([]hosted, error) {
 		found := make([]hosted, 0, len(records))
@@ -160,19 +165,21 @@ func groupByHosting(ctx context.Context, s *store.Store, run *store.Run, column 
 			if err != nil {
 				return nil, err
 			}
-			if h.Recorded && column == byCDN {
-				found = append(found, hosted{records[i].Ordinal, h.FrontEnd})
-			} else if h.Recorded {
-				found = append(found, hosted{records[i].Ordinal, cmp.Or(h.Platform, h.FrontEnd)})
+			if h.Recorded {
+				found = append(found, hosted{records[i].Ordinal, h})
 			}
 		}
 		return found, nil
 	}
-	g, recorded := newGrouping(run, column, "the sites' headers and DNS names"), false
-	g.noValue, g.noRow = "(no known provider)", "(no answer recorded)"
+	by := func(column string) *Grouping {
+		g := newGrouping(run, column, "the sites' headers and DNS names")
+		g.noValue, g.noRow = "(no known provider)", "(no answer recorded)"
+		return g
+	}
+	platform, cdn, recorded := by(byPlatform), by(byCDN), false
 	for site, err := range ordered.Each(ordered.Map(s.ScanBatches(ctx, run), read)) {
 		if err == nil {
-			err = g.put(site.ordinal, site.provider)
+			err = cmp.Or(platform.put(site.ordinal, cmp.Or(site.Platform, site.FrontEnd)), cdn.put(site.ordinal, site.FrontEnd))
 		}
 		if recorded = true; err != nil {
 			return nil, err
@@ -181,5 +188,5 @@ func groupByHosting(ctx context.Context, s *store.Store, run *store.Run, column 
 	if !recorded {
 		return nil, fmt.Errorf("run %d has no evidence of who hosts its sites: none answered, or an earlier ardprobe made it; probe the list again", run.ID)
 	}
-	return g, nil
+	return map[string]*Grouping{byPlatform: platform, byCDN: cdn}, nil
 }
