@@ -22,8 +22,8 @@ const (
 	MaxOwnHosts = 8
 	// maxUnhinted is how many of them, for each kind of lead, may be hosts that nothing marks as likely.
 	maxUnhinted = 3
-	// maxCandidates bounds the hosts of one kind that are weighed, and maxAsked those of all kinds that DNS is asked about.
-	maxCandidates, maxAsked = 512, 24
+	// maxCandidates bounds the hosts of each kind that are weighed, and maxAsked those that DNS is asked about.
+	maxCandidates, maxAsked = 512, 16
 )
 
 // cardPaths are those of the two commonest sibling documents, which name the hosts of a site's agents.
@@ -84,7 +84,7 @@ func (p *probe) explore() {
 // readSiblings takes the hosts from the sibling documents that the run has fetched, or else from the commonest two.
 func (e *explorer) readSiblings(site results.Site) {
 	read := func(url string, body []byte) {
-		for host := range hostsUnder(body, evidence.Site(e.visit.Domain)) {
+		for host := range hostsUnder(string(body), evidence.Site(e.visit.Domain)) {
 			e.consider(evidence.Lead{Target: host, Kind: evidence.LeadSibling, From: url}, "agent")
 		}
 	}
@@ -124,14 +124,14 @@ func (e *explorer) wellKnownBase(site results.Site) string {
 	return ""
 }
 
-// consider takes a host for a candidate if it is the site's own, and the probe has not been there.
+// consider makes a host a candidate if it is the site's own, and the probe has not been there.
 // label is the text of a link to it.
 func (e *explorer) consider(lead evidence.Lead, label string) {
 	o, host := &e.visit.Observation, lead.Target
 	if e.weighed[lead.Kind] == maxCandidates || host == o.Domain {
 		return
 	}
-	if normal, err := domains.Normalize(host); err != nil || normal != host || !o.OwnsURL("https://"+host) || isPlumbing(host) ||
+	if normal, err := domains.Normalize(host); err != nil || normal != host || !o.OwnsURL("https://"+host) || servesMailOrFiles(host) ||
 		slices.Contains(o.Origins(), o.HTTPS(host)) || o.Reached("https://"+host+evidence.ARDPath) || e.Policy.ExcludesName(host) {
 		return
 	}
@@ -149,13 +149,8 @@ func (e *explorer) chooseHosts() {
 	slices.SortStableFunc(e.candidates, func(a, b candidate) int { return cmp.Compare(b.likelihood, a.likelihood) })
 	var asked []candidate
 	var questions []resolver.Question
-	var unhinted [evidence.LeadKindCount]int
 	for _, c := range e.candidates {
-		if c.likelihood == 0 && !e.isGuess(c) {
-			unhinted[c.Kind]++
-		}
-		// The guesses are few, and always asked about.
-		if c.Kind != evidence.LeadGuess && len(asked) >= maxAsked-len(UsualLabels) || c.likelihood == 0 && !e.isGuess(c) && unhinted[c.Kind] > maxUnhinted {
+		if e.Questions[c.Kind] == maxAsked {
 			e.OverLimit++
 			continue
 		}
@@ -166,14 +161,18 @@ func (e *explorer) chooseHosts() {
 		return
 	}
 	isWildcard, hosts := e.wildcardTest(), 0
+	var unhinted [evidence.LeadKindCount]int
 	for i, answer := range e.session.Ask(questions...) {
-		switch c := asked[i]; {
+		c := asked[i]
+		switch isUnhinted := c.likelihood == 0 && !e.isGuess(c); {
 		case answer.Failure == resolver.NoSuchName:
 		case e.isGuess(c) && (len(answer.Addresses()) == 0 || e.isTwinAtSameAddress(c.Target, answer) || isWildcard(answer)):
-		case hosts == MaxOwnHosts:
+		case hosts == MaxOwnHosts, isUnhinted && unhinted[c.Kind] == maxUnhinted:
 			e.OverLimit++
 		default:
-			e.Leads, hosts = append(e.Leads, c.Lead), hosts+1
+			if e.Leads, hosts = append(e.Leads, c.Lead), hosts+1; isUnhinted {
+				unhinted[c.Kind]++
+			}
 		}
 	}
 }
@@ -218,6 +217,7 @@ func (e *explorer) wildcardTest() func(resolver.Answer) bool {
 	}
 }
 
+// alike reports whether two answers have the same first alias, or share an address.
 func alike(a, b resolver.Answer) bool {
 	others := b.Addresses()
 	return len(a.CNAMEs) > 0 && len(b.CNAMEs) > 0 && a.CNAMEs[0] == b.CNAMEs[0] ||

@@ -70,6 +70,18 @@ func TestEachKindOfLead(t *testing.T) {
 	}
 }
 
+func TestAHintInTheSitesNameOrMarkupCrowdsOutNoLink(t *testing.T) {
+	t.Parallel()
+	menu := strings.Repeat(`<a class="app-link" href="https://{d}/shoes">Shoes</a>`, 300)
+	web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{{
+		Domain: "ai-shop.test", Hosts: map[string]*simweb.Host{"forge.{d}": {}},
+		Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/": {Body: menu + `<a href="//forge.{d}">Forge</a>`}}},
+	}}})
+	if e := probeAll(t, newCrawler(t, web, results.Settings{Explore: true}), web.Domains())[0].Observation.Explorations()[0]; len(e.Leads) != 1 {
+		t.Errorf("got the leads %v", e.Leads)
+	}
+}
+
 func TestNoMoreThanAFewOfASitesHostsAreLeads(t *testing.T) {
 	t.Parallel()
 	var links strings.Builder

@@ -27,9 +27,12 @@ const (
 	maxClicks = 2
 )
 
-// notPages are the URLs that are not worth a request: files, searches and the like, and anything without TLS.
-var notPages = []*regexp.Regexp{
-	regexp.MustCompile(`\?|^http:|^https://[^/]*[:@]`),
+// userContent matches the usual paths of pages that a site's users write, and that may not speak for it.
+var userContent = regexp.MustCompile(`(?i)^https://.*/(~|%7E|@|(u|t|users?|members?|profiles?|people|forums?|community|questions|wiki|uploads?)/)`)
+
+// skippedURLs also has files, and URLs with a port, a user name or no TLS.
+var skippedURLs = []*regexp.Regexp{
+	userContent, regexp.MustCompile(`^http:|^https://[^/]*[:@]`),
 	regexp.MustCompile(`(?i)\.(pdf|zip|gz|dmg|exe|apk|json|ya?ml|xml|txt|md|png|jpe?g|gif|svg|webp|mp[34])$`),
 }
 
@@ -39,16 +42,20 @@ type linkedPage struct {
 	anchors []byte
 }
 
-// linksOf keeps the anchors that hold a hint, and the first one to each other host of the site.
+// linksOf keeps the anchors whose path or label holds a hint, and the first one to each other host of the site.
 func (v *Visit) linksOf(response *fetch.Response) linkedPage {
 	site, named := evidence.Site(v.Domain), map[string]bool{evidence.Host(response.URL): true}
-	return linkedPage{response.URL, page.Anchors(response.Body, func(anchor []byte) bool {
-		weight, _ := bestHint(anchor)
-		keep := weight > 0
-		for host := range hostsUnder(anchor, site) {
-			keep, named[host] = keep || !named[host], true
+	return linkedPage{response.URL, page.Anchors(response.Body, func(href, label string) (keep bool) {
+		path, _, _ := strings.Cut(href, "#")
+		path, _, _ = strings.Cut(path, "?")
+		if _, rest, absolute := strings.Cut(path, "//"); absolute {
+			var authority string
+			authority, path = evidence.SplitTarget(rest)
+			for host := range hostsUnder(strings.ToLower(authority), site) {
+				keep, named[host] = !named[host], true
+			}
 		}
-		return keep
+		return keep || likelihood(path, label) > 0
 	})}
 }
 
@@ -61,6 +68,8 @@ type walk struct {
 	linkedFrom string
 	// signals are the digests of the link targets and JSON-LD blocks that have been met, the home page's among them.
 	signals map[evidence.Digest]bool
+	// readPaths lack any final slash. colly would take /docs, /docs/ and the same at www for different pages.
+	readPaths map[string]bool
 }
 
 type link struct {
@@ -74,7 +83,7 @@ func (e *explorer) walkPages() {
 	if home.anchors == nil {
 		return
 	}
-	w := &walk{explorer: e, signals: map[evidence.Digest]bool{}}
+	w := &walk{explorer: e, signals: map[evidence.Digest]bool{}, readPaths: map[string]bool{"": true, barePath(home.url): true}}
 	for digest := range e.visit.Digests() {
 		w.signals[digest] = true
 	}
@@ -83,7 +92,7 @@ func (e *explorer) walkPages() {
 	}
 	c := fetch.NewCollector(w)
 	c.AllowedDomains = []string{evidence.Host(home.url), e.visit.Domain, evidence.Twin(e.visit.Domain)}
-	c.DisallowedURLFilters, c.MaxDepth, c.MaxRequests = notPages, 1+maxClicks, 1+MaxInnerPages
+	c.DisallowedURLFilters, c.MaxDepth, c.MaxRequests = skippedURLs, 1+maxClicks, 1+MaxInnerPages
 	c.OnHTML("a[href]", w.noteLink)
 	// The filters are for the links, and the home page has passed the guard already.
 	_ = c.Visit("https://" + c.AllowedDomains[0] + "/")
@@ -91,25 +100,33 @@ func (e *explorer) walkPages() {
 		slices.SortStableFunc(w.frontier, func(a, b link) int { return cmp.Compare(b.likelihood, a.likelihood) })
 		next := w.frontier[0]
 		// Words such as "platform" are on many a site that has nothing for developers, and earn one page at most.
-		if next.likelihood <= faint && len(w.Pages) > 0 {
+		if next.likelihood <= weakestHint && len(w.Pages) > 0 {
 			return
 		}
-		if w.frontier, w.linkedFrom = w.frontier[1:], next.on.URL.String(); errors.Is(next.on.Visit(next.url), colly.ErrMaxRequests) {
+		w.frontier, w.linkedFrom = w.frontier[1:], next.on.URL.String()
+		if !w.readPaths[barePath(next.url)] && errors.Is(next.on.Visit(next.url), colly.ErrMaxRequests) {
 			return
 		}
 	}
 }
+
+func barePath(url string) string { return strings.TrimSuffix(evidence.Path(url), "/") }
 
 func (w *walk) noteLink(anchor *colly.HTMLElement) {
 	target, _, _ := strings.Cut(anchor.Request.AbsoluteURL(anchor.Attr("href")), "#")
 	if !strings.HasPrefix(target, "http") || len(target) > evidence.MaxURL {
 		return
 	}
-	host, path := evidence.Host(target), evidence.Path(target)
-	if host != anchor.Request.URL.Hostname() {
+	if host := evidence.Host(target); host != anchor.Request.URL.Hostname() {
 		w.consider(evidence.Lead{Target: host, Kind: evidence.LeadLink, From: anchor.Request.URL.String()}, anchor.Text)
 	}
-	if chance := likelihood(path, anchor.Text); chance > 0 && path != "/" && target != w.visit.home.url {
+	// In /developers?ref=nav the query only tracks the click. In /search?q=api it is what the label describes.
+	target, _, hasQuery := strings.Cut(target, "?")
+	chance := likelihood(evidence.Path(target))
+	if !hasQuery {
+		chance = max(chance, likelihood(anchor.Text))
+	}
+	if chance > 0 {
 		w.frontier = append(w.frontier, link{target, anchor.Request, chance})
 	}
 }
@@ -133,7 +150,9 @@ func (w *walk) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (w *walk) readPage(pageURL string) (read linkedPage) {
 	f := w.session.Do(fetch.Request{URL: pageURL, Accept: acceptHTML, Limit: page.MaxBytes, Read: func(response *fetch.Response) {
-		if response.Status != http.StatusOK || !w.visit.OwnsURL(response.URL) {
+		// Sites serve their users' files as plain text, which a browser does not take for a page.
+		isHTML := strings.Contains(strings.ToLower(response.Header.Get("Content-Type")), "html")
+		if response.Status != http.StatusOK || !isHTML || !w.visit.OwnsURL(response.URL) || userContent.MatchString(response.URL) {
 			return
 		}
 		read = w.visit.linksOf(response)
@@ -143,7 +162,10 @@ func (w *walk) readPage(pageURL string) (read linkedPage) {
 		}
 	}})
 	inspect.BackOffIfThrottled(w.session, &f)
-	w.Pages = append(w.Pages, f)
+	w.Pages, w.readPaths[barePath(pageURL)] = append(w.Pages, f), true
+	if evidence.Host(f.Last().URL) == evidence.Host(pageURL) {
+		w.readPaths[barePath(f.Last().URL)] = true
+	}
 	// Many a /docs leads on to a host of its own.
 	w.consider(evidence.Lead{Target: evidence.Host(f.Last().URL), Kind: evidence.LeadLink, From: w.linkedFrom}, evidence.Path(pageURL))
 	return read

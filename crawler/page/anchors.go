@@ -1,40 +1,52 @@
 package page
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
 
-// These bound what is kept of a page: its anchors, and the tag and the text of each.
-const (
-	maxAnchors    = 256
-	maxAnchorTag  = 2 << 10
-	maxAnchorText = 200
+	"golang.org/x/net/html"
 )
 
-// Anchors returns a page cut down to its base element and the anchors that keep accepts, each with its
-// text. A DOM of those costs a small part of the whole page's. It is a byte search, so it also finds
-// the anchors in comments and scripts.
-func Anchors(body []byte, keep func(anchor []byte) bool) (cut []byte) {
+// These bound what is read of a page: the anchors that are kept, and the tag and the label of each.
+const (
+	maxAnchors     = 256
+	maxAnchorTag   = 2 << 10
+	maxAnchorLabel = 200
+)
+
+// Anchors returns a page cut down to its base element and the anchors that keep accepts, each with only its
+// href and its label. A DOM of those costs a small part of the whole page's. Links that the site marks as
+// not its own word, by rel="nofollow" or "ugc", are left out.
+func Anchors(body []byte, keep func(href, label string) bool) (cut []byte) {
 	kept, hasBase, next := 0, false, 0
 	for at := range positions(body, '<') {
-		isBase := !hasBase && opens(body, at, "base")
-		if at < next || !isBase && !opens(body, at, "a") {
-			continue
-		}
-		tag := wholeTag(body[at:min(len(body), at+maxAnchorTag)])
-		if next = at + len(tag); tag == nil {
-			// Skipping what was searched keeps the time linear in a page of tags that never end.
-			next = at + maxAnchorTag
-			continue
-		}
-		start := len(cut)
-		if cut = append(cut, tag...); isBase {
-			hasBase = true
-			continue
-		}
-		cut = append(appendText(cut, body[next:min(len(body), next+maxAnchorTag)]), "</a>"...)
-		if !keep(cut[start:]) {
-			cut = cut[:start]
-		} else if kept++; kept == maxAnchors {
-			break
+		switch isBase := !hasBase && opens(body, at, "base"); {
+		case at < next:
+		case hasAt(body, at, "<!--"):
+			next = endOf(body, at+len("<!"), "-->")
+		case opens(body, at, "script"):
+			next = endOf(body, at, "</script")
+		case isBase || opens(body, at, "a"):
+			tag, length := readAnchorTag(body[at:min(len(body), at+maxAnchorTag)])
+			if next = at + length; tag.href == nil || tag.disowned {
+				continue
+			}
+			href := html.UnescapeString(string(tag.href))
+			if isBase {
+				cut, hasBase = append(cut, `<base href="`+html.EscapeString(href)+`">`...), true
+				continue
+			}
+			label := labelOf(body[next:min(len(body), next+maxAnchorTag)])
+			if label == "" {
+				label = string(tag.label[:min(len(tag.label), maxAnchorLabel)])
+			}
+			if label = html.UnescapeString(label); !keep(href, label) {
+				continue
+			}
+			cut = append(cut, `<a href="`+html.EscapeString(href)+`">`+html.EscapeString(label)+`</a>`...)
+			if kept++; kept == maxAnchors {
+				return cut
+			}
 		}
 	}
 	if kept == 0 {
@@ -43,43 +55,88 @@ func Anchors(body []byte, keep func(anchor []byte) bool) (cut []byte) {
 	return cut
 }
 
-// opens reports whether a start tag with that name and some attribute begins at the offset.
+// opens reports whether a start tag with that name begins at the offset.
 func opens(body []byte, at int, name string) bool {
 	end := at + len("<") + len(name)
-	return hasAt(body, at+1, name) && end < len(body) && body[end] <= ' '
+	return hasAt(body, at+1, name) && end < len(body) && (isSpace(body[end]) || body[end] == '>')
 }
 
-// wholeTag returns the tag that text begins with, or nil if it does not end there.
-func wholeTag(text []byte) []byte {
-	var previous byte
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '>':
-			return text[:i+1]
-		case (c == '"' || c == '\'') && previous == '=':
-			length := bytes.IndexByte(text[i+1:], c)
-			if length < 0 {
-				return nil
-			}
-			i, previous = i+1+length, c
-		case c > ' ':
-			previous = c
+// endOf returns the offset past the next closing mark, or else the end of the page.
+func endOf(body []byte, from int, mark string) int {
+	for at := range positions(body[from:], mark[0]) {
+		if hasAt(body, from+at, mark) {
+			return from + at + len(mark)
 		}
 	}
-	return nil
+	return len(body)
 }
 
-// appendText appends an anchor's text, with a space in the place of each tag inside it.
-func appendText(cut, rest []byte) []byte {
-	for limit := len(cut) + maxAnchorText; len(rest) > 0 && len(cut) < limit; {
-		text, tag, _ := bytes.Cut(rest, []byte("<"))
-		text = bytes.TrimSpace(text)
-		if cut = append(cut, text[:min(len(text), limit-len(cut))]...); hasAt(tag, 0, "/a>") || hasAt(tag, 0, "a ") {
+type anchorTag struct {
+	// label is the aria-label or title, which names a link that shows only an icon.
+	href, label []byte
+	disowned    bool
+}
+
+// readAnchorTag reads the tag that text begins with. One that does not end there gives nothing, and takes
+// up the whole text, so that a page of such tags is read only once.
+func readAnchorTag(text []byte) (tag anchorTag, length int) {
+	for at := 0; at < len(text); at++ {
+		if text[at] == '>' {
+			return tag, at + 1
+		}
+		if text[at] != '=' {
+			continue
+		}
+		before := bytes.TrimSpace(text[:at])
+		named := func(name string) bool {
+			start := len(before) - len(name)
+			return start > 0 && hasAt(before, start, name) && strings.IndexByte(" \t\r\n\f\"'/", before[start-1]) >= 0
+		}
+		for at++; at < len(text) && isSpace(text[at]); {
+			at++
+		}
+		var value []byte
+		if start := at; at < len(text) && (text[at] == '"' || text[at] == '\'') {
+			value, _, _ = bytes.Cut(text[at+1:], text[at:at+1])
+			at += len(value) + 1
+		} else {
+			for at < len(text) && !isSpace(text[at]) && text[at] != '>' {
+				at++
+			}
+			value, at = text[start:at], at-1
+		}
+		switch {
+		case tag.href == nil && named("href"):
+			tag.href = value
+		case named("aria-label"), named("title"):
+			tag.label = value
+		case named("rel"):
+			value = bytes.ToLower(value)
+			tag.disowned = bytes.Contains(value, []byte("nofollow")) || bytes.Contains(value, []byte("ugc"))
+		}
+	}
+	return anchorTag{}, len(text)
+}
+
+// labelOf returns the text up to the end of an anchor, with a space in the place of each tag inside it.
+func labelOf(rest []byte) string {
+	label := make([]byte, 0, maxAnchorLabel+1)
+	for len(label) < maxAnchorLabel {
+		end := bytes.IndexByte(rest, '<')
+		if end < 0 {
+			end = len(rest)
+		}
+		if text := bytes.TrimSpace(rest[:end]); len(text) > 0 {
+			label = append(append(label, text[:min(len(text), maxAnchorLabel-len(label))]...), ' ')
+		}
+		if rest = rest[end:]; len(rest) == 0 || hasAt(rest, 0, "</a>") || opens(rest, 0, "a") {
 			break
 		}
-		if _, rest, _ = bytes.Cut(tag, []byte(">")); len(text) > 0 {
-			cut = append(cut, ' ')
+		// A tag that never ends must not hide the next anchor, or every anchor would be read to the limit.
+		for rest = rest[1:]; len(rest) > 0 && rest[0] != '>' && rest[0] != '<'; {
+			rest = rest[1:]
 		}
+		rest = bytes.TrimPrefix(rest, []byte(">"))
 	}
-	return cut
+	return string(bytes.TrimSpace(label))
 }

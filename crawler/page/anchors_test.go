@@ -21,12 +21,13 @@ func hrefsOf(page []byte) (hrefs []string) {
 	return hrefs
 }
 
-func keepAll([]byte) bool { return true }
+func keepAll(_, _ string) bool { return true }
 
 func TestAnchorsKeepsTheLinksThatATokenizerFinds(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		`<a href="/%d">x</a>`, `<A HREF='/%d'>`, "<a\n class = \"a>b\" href=/%d>it's</a>", `<a title='say "hi"' href="/%d?a&amp;b"><svg><path d="M0"/></svg>`,
 		`<abbr href="/%d">`, `<a name=%d>`, `<p>%d < 5`, `<base href="/%d">`, `</a>%d`, `<area href="/%d">`,
+		`<!-- <a href="/%d"> -->`, `<!-->%d`, `<SCRIPT>x = '<a href="/%d">'</Script>`, `<a data-href="/x" href = '/%d"&lt;' href=/y>`, `<a href="" id=%d>`, `<a x="1"href=/%d>`,
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		var page []byte
@@ -40,8 +41,10 @@ func TestAnchorsKeepsTheLinksThatATokenizerFinds(t *testing.T) {
 }
 
 func TestAnchorsKeepsTextAndBounds(t *testing.T) {
-	got := Anchors([]byte(`<base href=/x><base href=/y><a href=1><b>For</b> developers</a> no <a href=2>drop</a>`), func(a []byte) bool { return !bytes.Contains(a, []byte("drop")) })
-	if want := `<base href=/x><a href=1>For developers</a>`; string(got) != want {
+	page := `<base href=/x><base href=/y><a href=1><b>For</b> d&eacute;v</a> no <a href=2>drop</a><a href=3 aria-label="<API>"><img></a>` +
+		`<a href=4 rel="noopener UGC">x</a><a rel=nofollow href=5>x</a>`
+	got := Anchors([]byte(page), func(_, label string) bool { return label != "drop" })
+	if want := `<base href="/x"><a href="1">For dév</a><a href="3">&lt;API&gt;</a>`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := len(hrefsOf(Anchors([]byte(strings.Repeat("<a href=x>", maxAnchors+1)), keepAll))); got != maxAnchors {
@@ -49,10 +52,33 @@ func TestAnchorsKeepsTextAndBounds(t *testing.T) {
 	}
 }
 
+// A label that ran on past the next anchor would have each part of the page read hundreds of times.
+func TestALabelEndsAtTheNextAnchor(t *testing.T) {
+	for _, anchor := range []string{"<a\nhref=x>y", "<a href=x>y<", "<a href=x>y<b "} {
+		Anchors([]byte(strings.Repeat(anchor, 3)), func(_, label string) bool {
+			if label != "y" {
+				t.Errorf("%q has the label %q", anchor, label)
+			}
+			return false
+		})
+	}
+}
+
+func BenchmarkAnchorsOfHostilePages(b *testing.B) {
+	for _, piece := range []string{"<a href=x>", "<a\nhref=x>", "<a href=x><", `<a href="`, "<a ====", "<!--", "<script>", "<", "<a href=//x.test/&amp;>y<b>"} {
+		page := bytes.Repeat([]byte(piece), MaxBytes/len(piece))
+		b.Run(piece, func(b *testing.B) {
+			for b.Loop() {
+				Anchors(page, func(_, _ string) bool { return false })
+			}
+		})
+	}
+}
+
 func FuzzAnchors(f *testing.F) {
 	f.Add([]byte(`<base href="/"><a href='x' b="<a ">text<i>`))
 	f.Fuzz(func(t *testing.T, page []byte) {
-		if cut := Anchors(page, keepAll); len(cut) > (maxAnchors+1)*(maxAnchorTag+maxAnchorText+len(" </a>")) {
+		if cut := Anchors(page, keepAll); len(cut) > (maxAnchors+1)*len("&#34;")*(maxAnchorTag+maxAnchorLabel) {
 			t.Fatalf("%d bytes", len(cut))
 		}
 	})

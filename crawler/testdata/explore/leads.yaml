@@ -119,3 +119,35 @@
   about: link:v2.{d}
   http: {/: {body: '<a href="https://api.alone.test/">API</a> <a href="https://v2.{d}/">Next</a>'}}
   hosts: {api.alone.test: {}, "v2.{d}": {}, "mcp.{d}": {}}
+- domain: menus.test
+  about: page:{d}/developers page:{d}/kaihatsu page:{d}/build page:{d}/docs link:forge.{d}
+  http:
+    /:
+      body: >-
+        <a href="/developers?ref=nav">More</a> <a href="/developers/">More</a> <a href="/kaihatsu">開発者向け</a>
+        <a href="/build" aria-label="API"><img></a> <a href="/docs">Docs</a> <a href="https:&#x2F;&#x2F;FORGE.MENUS.TEST">Forge</a>
+        <!-- <a href="/mcp">MCP</a> --> <script>menu = "<a href=/agents>"</script>
+    /developers: {body: '<link rel="ard" href="/1.json">'}
+    /kaihatsu: {body: '<link rel="ard" href="/2.json">'}
+    /build: {body: '<link rel="ard" href="/3.json">'}
+    /docs: {body: '<link rel="ard" href="/4.json">'}
+    /developers/: {never: true}
+    /mcp: {never: true}
+    /agents: {never: true}
+  hosts: {"forge.{d}": {}}
+- domain: user-content.test
+  http:
+    /:
+      body: >-
+        <a href="/users/eve/mcp">MCP</a> <a href="/~eve/api">API</a> <a href="/eve/agents" rel="ugc">Agents</a>
+        <a href="/go/mcp">MCP</a> <a href="/raw/mcp">MCP</a>
+    /users/eve/mcp: {never: true}
+    /~eve/api: {never: true}
+    /eve/agents: {never: true}
+    /go/mcp: {redirect: /forum/7}
+    /forum/7: {body: '<link rel="ard" href="/1.json">'}
+    /raw/mcp: {type: text/plain, body: '<html><link rel="ard" href="/2.json">'}
+- domain: stale-certificate.test
+  about: certificate:live.{d}
+  also: ["a.{d}", "b.{d}", "c.{d}", "live.{d}"]
+  hosts: {"live.{d}": {}}
