@@ -18,6 +18,9 @@ type Provenance struct {
 	VouchingHosts []string `cbor:"3,keyasint,omitempty"`
 	// Insecure says that some step on the way had no TLS.
 	Insecure bool `cbor:"4,keyasint,omitempty"`
+	// InnerPage says that the way began at a page other than a home page. Someone else may have written
+	// that, so it cannot vouch for a document on another site.
+	InnerPage bool `cbor:"5,keyasint,omitempty"`
 }
 
 // Authority is how close a document's source is to a publisher.
@@ -44,6 +47,8 @@ func (p *Provenance) Authority(publisher string) Authority {
 	switch {
 	case p.Insecure:
 		return AuthorityInsecure
+	case p.InnerPage && !under(p.Host):
+		return AuthorityForeign
 	case slices.Contains(p.VouchingHosts, publisher):
 		return AuthorityPublisher
 	case slices.Contains(p.VouchingHosts, "www."+publisher) && under("www."+publisher):
@@ -91,7 +96,7 @@ func ownerOf(rawURL string) string {
 
 // ProvenanceOf traces the way to one of the sources of the observation's row.
 func ProvenanceOf(o *evidence.Observation, source Source) Provenance {
-	p := Provenance{VouchingHosts: []string{o.Domain}, Insecure: source.PlainHTTP}
+	p := Provenance{VouchingHosts: []string{o.Domain}, Insecure: source.PlainHTTP, InnerPage: o.Page != ""}
 	for _, f := range fetchesTo(o, source) {
 		p = p.through(f)
 	}

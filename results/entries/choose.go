@@ -108,7 +108,8 @@ func (l *Listing) choose(ctx context.Context) error {
 // compare is positive if a should stand rather than b. Between copies that differ, a mark or the time
 // of the last look does not decide, so that a bad night changes no entry.
 func (a *candidate) compare(b *candidate) int {
-	if speaks := prefer(a.authority.MaySpeak(), b.authority.MaySpeak()); speaks != 0 {
+	// Whoever can write on an inner page must not replace an entry of the site's own manifest.
+	if speaks := cmp.Or(prefer(a.authority.MaySpeak(), b.authority.MaySpeak()), prefer(!a.from.InnerPage, !b.from.InnerPage)); speaks != 0 {
 		return speaks
 	}
 	if a.content == b.content {
