@@ -20,6 +20,23 @@ func findSentences(r *Report) []string {
 	return r.Finds.Sentences()
 }
 
+// namedFinds lets the page's search answer for a find, which is not among the list's publishers.
+func namedFinds(r *Report) (groups []namedSites) {
+	if r.Finds == nil {
+		return nil
+	}
+	var lines [evidence.LeadKindCount][]byte
+	for _, find := range r.Finds.Finds {
+		lines[find.Kind] = appendNameLine(lines[find.Kind], find.Target)
+	}
+	for kind := range evidence.LeadKindCount {
+		if lines[kind] != nil {
+			groups = append(groups, namedSites{"Publishes, but is not on the list: exploring found it (" + explain.LeadKind(kind) + ")", string(lines[kind])})
+		}
+	}
+	return groups
+}
+
 func findSections(r *Report) []section {
 	if r.Finds == nil {
 		return nil

@@ -43,11 +43,15 @@ func (o *otherSites) add(row *results.Row) {
 		}
 	}
 	lines := o.names.at(otherVerdict(row.Status)<<16 | otherVerdict(reason))
-	*lines = append(*lines, row.Domain...)
-	if readable := unicodeName(row.Domain); readable != "" {
-		*lines = append(append(*lines, ' '), readable...)
+	*lines = appendNameLine(*lines, row.Domain)
+}
+
+func appendNameLine(lines []byte, name string) []byte {
+	lines = append(lines, name...)
+	if readable := unicodeName(name); readable != "" {
+		lines = append(append(lines, ' '), readable...)
 	}
-	*lines = append(*lines, '\n')
+	return append(lines, '\n')
 }
 
 // unicodeName returns "" for a name that has no other form.
@@ -85,6 +89,8 @@ type pageOthers struct {
 	Chunks []string `json:"chunks"`
 	// Gap says what a search cannot cover, and is empty if it covers the whole list.
 	Gap string `json:"gap"`
+	// NoMatch is the answer to a search that finds nothing.
+	NoMatch string `json:"noMatch"`
 }
 
 type namedSites struct {
@@ -94,8 +100,14 @@ type namedSites struct {
 
 func (o *otherSites) pack(r *Report) (p pageOthers, err error) {
 	chunks := chunker[namedSites]{level: quickGzipLevel}
+	for _, group := range namedFinds(r) {
+		chunks.add(group)
+	}
 	for verdict, lines := range o.names.sorted() {
 		chunks.add(namedSites{verdictWords(results.Status(verdict>>16), evidence.Reason(verdict)), string(*lines)})
+	}
+	if p.NoMatch = "No site on the list matches, so we did not probe it and cannot say whether it publishes."; r.Finds != nil {
+		p.NoMatch = "No site on the list matches, and nothing that exploring found, so we cannot say whether it publishes."
 	}
 	n := r.AllRoutes.Statuses
 	switch {

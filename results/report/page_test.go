@@ -14,6 +14,7 @@ import (
 	"github.com/ardprobe/ardprobe/internal/browsertest"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -108,6 +109,9 @@ func TestReadingThePage(t *testing.T) {
 	s, run := stored(t, path, record(results.Full), awkward()...)
 	page := fileURL(t, build(t, s, run, Options{Evidence: true}))
 	recount := fileURL(t, build(t, s, run, Options{Evidence: true, Method: new(results.WellKnown)}))
+	withFinds := build(t, s, run, Options{Evidence: true})
+	withFinds.Finds = &finds.Summary{Explored: true, Hosts: 1, Finds: []finds.Find{{Lead: evidence.Lead{Target: "mcp.plain.test", Kind: evidence.LeadGuess}}}}
+	explored := fileURL(t, withFinds)
 	s, run = stored(t, tempStore(t), record(results.Full), storetest.Plain("a.test"), storetest.Plain("b.test"), storetest.Plain("c.test"),
 		homeBlocked(storetest.Plain("walled.test")), storetest.Failing("gone.test", evidence.NXDomain))
 	none := fileURL(t, build(t, s, run, Options{Evidence: true}))
@@ -119,6 +123,14 @@ func TestReadingThePage(t *testing.T) {
 				"https://www.walled.test/": "Could not be seen: it refused us", "münchen": "Could not be seen", "shop.walled.test": "walled.test — Could not",
 				"plain.test": "Does not publish", "gone.test": "No website", "unlisted.test": "did not probe it",
 			} {
+				r.search(query)
+				r.sees("#others", want)
+			}
+		},
+		"a search knows the finds of exploring": func(r reader) {
+			r.Load(explored)
+			r.sees("#finds", "mcp.plain.test (a usual subdomain)")
+			for query, want := range map[string]string{"mcp.plain.test": "Publishes, but is not on the list", "plain.test": "mcp.plain.test — Publishes", "unlisted.test": "nothing that exploring found"} {
 				r.search(query)
 				r.sees("#others", want)
 			}

@@ -84,7 +84,7 @@ function search(start = 0) {
   showOthers(words);
 }
 
-// showOthers says what was found at the matching sites that do not publish.
+// showOthers says what was found at the matching sites that are not among the list's publishers.
 async function showOthers(words) {
   const box = byId("others");
   const query = byId("search").value;
@@ -110,10 +110,10 @@ async function showOthers(words) {
   const lines = found.slice(0, room).map(({ line, verdict }) =>
     element("p", {}, element("b", {}, line.replace(/ (.*)/, " ($1)")), ` — ${verdict}.`));
   const note = (text) => lines.push(element("p", { className: "note" }, text));
-  if (found.length > room) note(`And ${number(found.length - room)} more that were not found to publish. Type more of the name.`);
+  if (found.length > room) note(`And ${number(found.length - room)} more. Type more of the name.`);
   if (!publishes && !exact.length) {
     if (data.others.gap) note(data.others.gap);
-    else if (!found.length && !first) note("No site on the list matches, so we did not probe it and cannot say whether it publishes.");
+    else if (!found.length && !first) note(data.others.noMatch);
     else if (above.length) note(`${words[0]} itself is not on the list.`);
   }
   box.replaceChildren(...lines);
