@@ -152,3 +152,36 @@ func TestFindsReachEveryReaderAndStayFresh(t *testing.T) {
 		t.Error("the waves were not pruned with their runs")
 	}
 }
+
+func TestAnInnerPageSpeaksOnlyForItsOwnSiteAndUntilItStops(t *testing.T) {
+	entry := func(name, more string) string {
+		return `{"identifier":"urn:air:site.test:tool:` + name + `","displayName":"x","type":"text/html","url":"https://site.test/"` + more + `}`
+	}
+	var page atomic.Value
+	page.Store(`<link rel="ard" href="/tools.json"><link rel="ard" href="https://stranger.test/tools.json">`)
+	d := newDesk(t, fleettest.Sites{Size: 1, More: []simweb.Case{{
+		Domain: "site.test",
+		Site: simweb.Host{HTTP: map[string]*simweb.Reply{
+			"/":                     {Body: `<a href="/developers">Developers</a>`},
+			"/.well-known/ard.json": {Body: `{"entries":[` + entry("own", `,"version":"1.0.0"`) + `]}`},
+			"/tools.json":           {Body: `{"entries":[` + entry("own", `,"version":"9.0.0"`) + `,` + entry("page", "") + `]}`},
+		}, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/developers" {
+				http.NotFound(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", "text/html")
+			_, _ = w.Write([]byte("<html><body><p>For developers</p>" + page.Load().(string)))
+		})},
+		Hosts: map[string]*simweb.Host{"stranger.test": {HTTP: map[string]*simweb.Reply{"/tools.json": {Body: `{"entries":[` + entry("forged", "") + `]}`}}}},
+	}}})
+	d.finishes(d.run("--explore"))
+	d.holdsEntries(`urn:air:site.test[^"]*`, "urn:air:site.test:tool:own", "urn:air:site.test:tool:page")
+	if versions := d.exports(`urn:air:site.test.*"version":"([^"]*)"`, "--format", "entries"); !slices.Equal(versions, []string{"1.0.0"}) {
+		t.Errorf("the site's own entry has the versions %q", versions)
+	}
+
+	page.Store("")
+	d.finishes(d.run("--explore"))
+	d.ardprobe("export", "--format", "entries").prints(`"missing":`)
+}

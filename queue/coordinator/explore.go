@@ -6,7 +6,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/entries"
-	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -37,19 +36,25 @@ func explore(ctx context.Context, writer *store.Writer, run *store.Run, options 
 	}
 }
 
-// beginWave returns nil if the last list or wave gave no new lead.
+// beginWave returns nil if there is nothing left to probe.
 func beginWave(ctx context.Context, writer *store.Writer, planner *finds.Planner, run, last *store.Run) (wave *store.Run, err error) {
 	draft := writer.DraftWave(last)
-	if run.Revisits() && last.Wave == 0 {
-		var earlier []evidence.Lead
-		if _, earlier, err = entries.Publishers(ctx, writer.Store, time.Now()); err == nil {
-			err = planner.Revisit(earlier, draft.Add)
-		}
-	}
-	if run.Settings.Explore && err == nil {
+	if run.Settings.Explore {
 		if last.LeadsOverLimit, err = planner.Follow(ctx, last, draft.Add); err == nil {
 			err = writer.Save(last)
 		}
+		if err != nil {
+			return nil, err
+		}
+		if wave, err = draft.Begin(); wave != nil || err != nil {
+			return wave, err
+		}
+	}
+	// A host that has left DNS, or a page that has lost its link tag, is no longer a lead. Unless it is asked
+	// again, its entries stay in the exports for ever.
+	_, earlier, err := entries.Publishers(ctx, writer.Store, time.Now())
+	if err == nil {
+		err = planner.Revisit(earlier, draft.Add)
 	}
 	if err != nil {
 		return nil, err

@@ -69,10 +69,10 @@ func (p *Planner) charge(lead *evidence.Lead) {
 	}
 }
 
-// Revisit adds those finds of earlier runs that belong to a domain of this run's list, and are not on it themselves.
+// Revisit adds those finds of earlier runs that a domain of this run's list led to, and that the run has not visited.
 func (p *Planner) Revisit(earlier []evidence.Lead, add func(evidence.Lead) error) error {
-	for _, lead := range slices.DeleteFunc(slices.Clone(earlier), func(l evidence.Lead) bool { return !p.visited.Has(l.Listed) }) {
-		if !p.visited.Add(lead.Target) {
+	for _, lead := range earlier {
+		if !p.visited.Has(lead.Listed) || !p.visited.Add(lead.Target) {
 			continue
 		}
 		p.charge(&lead)
@@ -99,7 +99,7 @@ func (p *Planner) Follow(ctx context.Context, from *store.Run, add func(evidence
 			// A site and its www are one, unless its own probe showed that they may differ.
 			case p.visited.Has(lead.Target), byManifest && p.visited.Has(evidence.Twin(lead.Target)):
 				continue
-			case from.Wave == MaxWaves, byManifest && (named == MaxPerPublisher || p.spent[all] >= MaxPerListed || p.spent[site] >= MaxPerSite):
+			case from.Wave >= MaxWaves, byManifest && (named == MaxPerPublisher || p.spent[all] >= MaxPerListed || p.spent[site] >= MaxPerSite):
 				overLimit++
 				continue
 			case byManifest:
@@ -160,23 +160,21 @@ func (p *Planner) leadsOf(from *store.Run, records []store.Record) (all []rowLea
 // namedIn returns the hosts that manifests name: the publishers first, and then the hosts of artifacts and catalogs.
 func namedIn(o *evidence.Observation, manifests []*results.Manifest) []evidence.Lead {
 	var publishers, hosts []evidence.Lead
-	seen := map[string]bool{"": true}
-	add := func(leads *[]evidence.Lead, host, from string) {
-		if !seen[host] && !o.Reached("https://"+host+evidence.ARDPath) {
-			*leads = append(*leads, evidence.Lead{Target: host, Kind: evidence.LeadManifest, From: from})
-		}
-		seen[host] = true
-	}
 	for _, m := range manifests {
 		for _, entry := range m.Document.Entries {
 			fields := entry.Fields()
-			add(&publishers, ard.Publisher(fields.Identifier), m.URL)
+			publishers = append(publishers, evidence.Lead{Target: ard.Publisher(fields.Identifier), Kind: evidence.LeadManifest, From: m.URL})
 			if fields.URL != "" {
-				add(&hosts, evidence.Host(evidence.Resolve(m.URL, fields.URL)), m.URL)
+				hosts = append(hosts, evidence.Lead{Target: evidence.Host(evidence.Resolve(m.URL, fields.URL)), Kind: evidence.LeadManifest, From: m.URL})
 			}
 		}
 	}
-	return append(publishers, hosts...)
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(append(publishers, hosts...), func(lead evidence.Lead) bool {
+		repeated := seen[lead.Target]
+		seen[lead.Target] = true
+		return repeated || o.Reached("https://"+lead.Target+evidence.ARDPath)
+	})
 }
 
 // wellFormed leaves out addresses, names such as localhost, and whatever would not fit in a line of a list.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/results"
@@ -88,7 +89,7 @@ func (s *server) domainTool(ctx context.Context, question domainQuestion) (*doma
 			return nil, err
 		}
 		answer = &domainAnswer{
-			Domain: row.Domain, Status: row.Status.String(), Why: row.Why(), Note: row.Caveat(), Host: row.Host, Run: row.Run.ID,
+			Domain: row.Domain, Status: row.Status.String(), Why: row.Why(), Note: strings.TrimSpace(row.Caveat() + " " + row.HowFound()), Host: row.Host, Run: row.Run.ID,
 			Method: &row.Run.Settings.Method, ProbedAt: row.ProbedAt, Simulated: row.Run.Simulated, Routes: routeViews(*row, o.Observation),
 		}
 	}
