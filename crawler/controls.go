@@ -13,7 +13,8 @@ func (p *probe) askControls() {
 		if f == nil || !f.Denied() && f.Interstitial() == "" {
 			continue
 		}
-		if p.home(); !f.Denied() || !results.Welcomes(p.try.Home, f) {
+		p.home()
+		if !f.Denied() || !results.Welcomes(p.try.Home, f) {
 			continue
 		}
 		// The two well-known paths stand side by side, and one control serves both.

@@ -59,7 +59,8 @@ type Crawler struct {
 func New(config Config) (*Crawler, error) {
 	c := &Crawler{Config: config, idle: make(chan func()), faultNotice: rate.Sometimes{Interval: time.Minute}}
 	var life context.Context
-	if life, c.stopNetwork = context.WithCancel(context.Background()); c.Network == nil {
+	life, c.stopNetwork = context.WithCancel(context.Background())
+	if c.Network == nil {
 		var err error
 		if c.Network, err = health.New(life, health.Config{}); err != nil {
 			c.stopNetwork()

@@ -148,7 +148,8 @@ func (r *dnsRoute) resolveAlias(name *evidence.DNSName, recordType uint16, recor
 	}
 	question := resolver.Question{Name: alias.Target, Type: recordType}
 	answer := r.session.Ask(question)[0]
-	if note(name, question, answer); len(answer.Records) == 0 && answer.Failure.Conclusive() {
+	note(name, question, answer)
+	if len(answer.Records) == 0 && answer.Failure.Conclusive() {
 		return found
 	}
 	if found, alias = endpoints(answer.Records); alias != nil {
@@ -175,7 +176,8 @@ func (r *dnsRoute) followEndpoint(name *evidence.DNSName, via string, e endpoint
 // point follows one URL, and returns what it gave.
 func (r *dnsRoute) point(name *evidence.DNSName, via, record, url string) evidence.Kind {
 	pointer := evidence.Pointer{Via: via, Text: fetch.Clip(record)}
-	switch r.followed++; {
+	r.followed++
+	switch {
 	case r.followed > maxPointers+1:
 		return evidence.KindUnread
 	case r.followed > maxPointers:

@@ -48,10 +48,12 @@ func (p *probe) fetchExtras() {
 	if p.Settings.Siblings {
 		in.Siblings(quality.SiblingTargets(o, p.Settings.Method))
 	}
-	if p.try.Deep = p.Settings.Deep && len(manifests) > 0; p.try.Deep {
+	p.try.Deep = p.Settings.Deep && len(manifests) > 0
+	if p.try.Deep {
 		in.Deep(quality.DeepTargets(o, manifests, p.visit.Bodies))
 	}
-	if p.try.Lookups = in.Lookups; p.Settings.Explore && p.awaitMemory() {
+	p.try.Lookups = in.Lookups
+	if p.Settings.Explore && p.awaitMemory() {
 		p.explore()
 	}
 }

@@ -35,7 +35,8 @@ func (p *probe) document(request fetch.Request, classify evidence.Classifier) ev
 	var headers evidence.DocumentHeaders
 	request.Limit, request.SkipMarkup = ard.MaxBytes, true
 	request.Read = func(response *fetch.Response) {
-		switch body.Size = len(response.Body); {
+		body.Size = len(response.Body)
+		switch {
 		case response.Status != http.StatusOK:
 			return
 		case response.Failure == evidence.NoReason:
@@ -79,7 +80,8 @@ func (p *probe) follow(pending iter.Seq[unfollowedPointer]) []evidence.Pointer {
 			continue
 		}
 		seen[target{l.url, l.Via, l.Relation}], urls[l.url] = true, true
-		if l.Text = fetch.Clip(l.Text); len(urls) > maxPointers {
+		l.Text = fetch.Clip(l.Text)
+		if len(urls) > maxPointers {
 			l.Fetch = evidence.Unsent(fetch.Clip(l.url), evidence.TooManyPointers)
 			return append(pointers, l.Pointer)
 		}

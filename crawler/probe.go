@@ -114,12 +114,14 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 		case err == nil:
 			again := planSecondRound(&visit.Observation)
 			visit.turns, visit.slowSites = nil, append(visit.slowSites, again.slow...)
-			if doubt *= visit.doubt.Chance; doubt > leastDoubt && len(again.avoid) == 0 {
+			doubt *= visit.doubt.Chance
+			if doubt > leastDoubt && len(again.avoid) == 0 {
 				pause = again.pause
 				visit.dropFrom(before)
 				break
 			}
-			if doubt, pause = 1, again.pause; before > 0 || visit.oneRound || !again.wanted() {
+			doubt, pause = 1, again.pause
+			if before > 0 || visit.oneRound || !again.wanted() {
 				return nil
 			}
 			if c.Pausing != nil {
@@ -168,7 +170,8 @@ func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
 	defer context.AfterFunc(epoch, cancel)()
 	before := len(visit.Tries)
 	start, err := c.tryInSlot(ctx, visit)
-	if visit.endedAt = time.Now(); err == nil {
+	visit.endedAt = time.Now()
+	if err == nil {
 		err = c.parking(visit, func() error {
 			doubt, err := c.Network.Confirm(ctx, epoch, visit.Tries[before:], start, visit.doubt)
 			if err == nil {

@@ -29,7 +29,8 @@ func nextOrigin(o *evidence.Observation) (evidence.Origin, evidence.RouteSet) {
 	}
 	hosts := []string{o.Domain}
 	if twin := evidence.Twin(o.Domain); twin != "" {
-		if hosts = append(hosts, twin); isNew(o.HTTPS(twin)) {
+		hosts = append(hosts, twin)
+		if isNew(o.HTTPS(twin)) {
 			return o.HTTPS(twin), evidence.WebRoutes
 		}
 	}

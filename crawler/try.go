@@ -76,7 +76,8 @@ func (p *probe) tryRoutes() {
 		}
 	}()
 	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.routes()}
-	if p.session.Slow = p.visit.slowSites; p.first > 0 {
+	p.session.Slow = p.visit.slowSites
+	if p.first > 0 {
 		again := planSecondRound(&p.visit.Observation)
 		wanted, p.session.Second, p.session.Avoid = again.routes, true, again.avoid
 		for i := range p.visit.Tries {
@@ -88,7 +89,8 @@ func (p *probe) tryRoutes() {
 		return
 	}
 	earlier := p.visit.Origins()
-	if p.tryListedName(wanted[evidence.Listed] & (p.routes() | evidence.WebRoutes)); p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
+	p.tryListedName(wanted[evidence.Listed] & (p.routes() | evidence.WebRoutes))
+	if p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
 		return
 	}
 	for _, origin := range earlier[1:] {
@@ -108,7 +110,8 @@ func (p *probe) tryRoutes() {
 func (p *probe) tryListedName(wanted evidence.RouteSet) {
 	p.begin(evidence.Listed)
 	domain := p.visit.Domain
-	if p.try.OptedOut = p.Policy.ExcludesName(domain); p.try.OptedOut {
+	p.try.OptedOut = p.Policy.ExcludesName(domain)
+	if p.try.OptedOut {
 		return
 	}
 	// All first questions go out together, so that they cost one round trip.
@@ -120,7 +123,8 @@ func (p *probe) tryListedName(wanted evidence.RouteSet) {
 		}
 	}
 	answers := p.session.Ask(questions...)
-	if p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress); p.try.OptedOut {
+	p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress)
+	if p.try.OptedOut {
 		return
 	}
 	if p.Policy.ObeyRobots && wanted&evidence.WebRoutes != 0 {

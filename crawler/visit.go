@@ -46,7 +46,8 @@ type Visit struct {
 
 // Release drops the visit's bodies, and gives their memory back.
 func (v *Visit) Release() {
-	if v.repay(); v.heavy {
+	v.repay()
+	if v.heavy {
 		v.budget.Heavy.Release(1)
 	}
 	v.dropSpilled()
@@ -55,7 +56,8 @@ func (v *Visit) Release() {
 
 // dropFrom forgets the tries from that place on.
 func (v *Visit) dropFrom(first int) {
-	if v.Tries = v.Tries[:first]; first == 0 {
+	v.Tries = v.Tries[:first]
+	if first == 0 {
 		v.Release()
 	}
 }
@@ -79,7 +81,8 @@ func (v *Visit) dropSpilled() {
 // others need: without memory, the copy goes to disk.
 func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, error) {
 	record := evidence.Body{Size: len(body)}
-	if record.Kind, _ = classify(body); !record.Kind.Stored() {
+	record.Kind, _ = classify(body)
+	if !record.Kind.Stored() {
 		return record, nil
 	}
 	record.SHA256 = sha256.Sum256(body)
@@ -117,7 +120,8 @@ func (v *Visit) spill(digest evidence.Digest, body []byte) (err error) {
 // memory, so the wait ends, and nothing is fetched twice.
 func (v *Visit) unspill(ctx context.Context) error {
 	err := v.budget.Heavy.Acquire(ctx, 1)
-	if v.heavy = err == nil; !v.heavy {
+	v.heavy = err == nil
+	if !v.heavy {
 		return err
 	}
 	v.repay()

@@ -224,7 +224,8 @@ func (c *Conn) noteIfPermanent(err error) {
 func (c *Conn) retry(ctx context.Context, request func() error) error {
 	return pace.Retry(ctx, func(int) (time.Duration, error) {
 		err := request()
-		if c.noteIfPermanent(err); err != nil && c.Err() != nil {
+		c.noteIfPermanent(err)
+		if err != nil && c.Err() != nil {
 			return 0, c.Err()
 		}
 		return retryPause, err

@@ -137,7 +137,8 @@ func (q *Queue) Delete(ctx context.Context) error {
 		for _, name := range []string{q.Work.name(), q.Results.name(), "OBJ_" + q.bucket()} {
 			ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 			err := q.conn.js.DeleteStream(ctx, name)
-			if cancel(); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			cancel()
+			if !errors.Is(err, jetstream.ErrStreamNotFound) {
 				failure = cmp.Or(failure, err)
 			}
 		}

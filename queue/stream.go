@@ -119,7 +119,8 @@ func (s *Stream) fetch(ctx context.Context, count int, wait time.Duration, take 
 				continue
 			}
 		}
-		if count--; !take(m) {
+		count--
+		if !take(m) {
 			return 0, nil
 		}
 	}

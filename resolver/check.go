@@ -66,7 +66,8 @@ func open(ctx context.Context, addresses []netip.AddrPort, timeout time.Duration
 		})
 	}
 	checking.Wait()
-	if r.servers = slices.DeleteFunc(r.servers, func(s *server) bool { return s.closed }); len(r.servers) == 0 {
+	r.servers = slices.DeleteFunc(r.servers, func(s *server) bool { return s.closed })
+	if len(r.servers) == 0 {
 		return nil, fmt.Errorf("%w: %w", ErrNoServer, errors.Join(faults...))
 	}
 	return r, nil

@@ -236,7 +236,8 @@ func (x *exchange) weighFailures(waited time.Duration) {
 		if !q.sent || !q.failed() {
 			continue
 		}
-		if q.failedSend = (failedSend{lost, x.sentAt}); q.replied {
+		q.failedSend = (failedSend{lost, x.sentAt})
+		if q.replied {
 			q.failedSend.failureKind = errored
 		}
 		if !x.controlled() {

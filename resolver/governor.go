@@ -88,7 +88,8 @@ func newGovernor() *governor {
 func (g *governor) setCap(perSecond float64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.cap = rate.Limit(perSecond); perSecond <= 0 {
+	g.cap = rate.Limit(perSecond)
+	if perSecond <= 0 {
 		g.cap = rate.Inf
 	}
 	g.apply()
@@ -96,7 +97,8 @@ func (g *governor) setCap(perSecond float64) {
 
 func (g *governor) apply() {
 	limit := min(g.cap, g.limit, g.quota.limit(g.current))
-	if g.limited.Store(limit != rate.Inf); limit != rate.Inf {
+	g.limited.Store(limit != rate.Inf)
+	if limit != rate.Inf {
 		g.limiter.SetLimit(limit)
 		g.limiter.SetBurst(1 + int(min(limit/burstsPerSecond, queriesPerSocket)))
 	}

@@ -128,7 +128,8 @@ func elsewhere(ctx context.Context, config crawler.Config, domain string, asked 
 	neighbours := make([]Neighbour, len(hosts))
 	for i, result := range probed {
 		row := &result.Row
-		if neighbours[i] = (Neighbour{Domain: row.Domain, Status: row.Status, Reason: row.Reason(), Entries: row.Entries}); len(row.Sources) > 0 {
+		neighbours[i] = (Neighbour{Domain: row.Domain, Status: row.Status, Reason: row.Reason(), Entries: row.Entries})
+		if len(row.Sources) > 0 {
 			neighbours[i].URL = row.Sources[0].URL
 		}
 		asked.observation(&result.Observation)

@@ -31,7 +31,8 @@ type problemKind struct {
 func kindOf(p Problem) problemKind { return problemKind{p.Severity, p.Code} }
 
 func (p *Problems) add(problem Problem) {
-	if p.count(kindOf(problem), 1); p.listed[kindOf(problem)] < finding.MaxPerCode {
+	p.count(kindOf(problem), 1)
+	if p.listed[kindOf(problem)] < finding.MaxPerCode {
 		p.listed[kindOf(problem)]++
 		p.List = append(p.List, problem)
 	}

@@ -39,7 +39,8 @@ func ParseTarget(text string) (Target, error) {
 		if looksLikeFile(text) {
 			return Target{}, ErrFile
 		}
-		if text = "//" + strings.TrimPrefix(text, "//"); fetch.Loopback(evidence.Host(text)) != nil {
+		text = "//" + strings.TrimPrefix(text, "//")
+		if fetch.Loopback(evidence.Host(text)) != nil {
 			text = "http:" + text
 		} else {
 			text = "https:" + text

@@ -151,7 +151,8 @@ func (t *tester) walk(known int, page func(token string) (items []json.RawMessag
 			}
 			met[key] = true
 		}
-		switch token = next; {
+		token = next
+		switch {
 		case token == "" && len(met) < known:
 			return "", t.fail(codePaging, "the pages end after %d of at least %s; send a pageToken while there are more", len(met), entries(known))
 		case token == "" || n == pagesWalked:

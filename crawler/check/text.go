@@ -184,7 +184,8 @@ func (r *Report) writeTrust(p *page) {
 		for step := range quality.StepCount {
 			steps = append(steps, words(step)+": "+answers[t.Steps[step]])
 		}
-		if p.line(2, "%s", strings.Join(steps, ", ")); t.Why != "" {
+		p.line(2, "%s", strings.Join(steps, ", "))
+		if t.Why != "" {
 			p.line(2, "%s", t.Why)
 		}
 	}

@@ -45,7 +45,8 @@ func readBlankPage(body []byte) (page blankPage, blank bool) {
 			page.addText(inside, bytes.TrimSpace(tokens.Raw()))
 		case html.StartTagToken, html.SelfClosingTagToken:
 			tag := tokens.Token()
-			if inside = tag.Data; page.addTag(tag) {
+			inside = tag.Data
+			if page.addTag(tag) {
 				return page, false
 			}
 		default:

@@ -162,7 +162,8 @@ func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 func fill(buffer []byte, source io.Reader, length int) ([]byte, error) {
 	for len(buffer) < length {
 		n, err := source.Read(buffer[len(buffer):length])
-		if buffer = buffer[:len(buffer)+n]; err != nil {
+		buffer = buffer[:len(buffer)+n]
+		if err != nil {
 			return buffer, err
 		}
 	}

@@ -140,7 +140,8 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 		case <-stagger:
 		case a := <-attempts:
 			ended++
-			switch took = max(took, a.took); {
+			took = max(took, a.took)
+			switch {
 			case a.panicked != nil:
 				panic(a.panicked)
 			case a.conn != nil:

@@ -110,7 +110,8 @@ var http2OverStream = func() *http.Transport {
 
 func newConnection(ctx context.Context, o origin, address netip.Addr, raw, stream net.Conn, shown *handshake) (*connection, error) {
 	c := &connection{origin: o, address: address, raw: raw, handshake: shown, stream: watchedStream{Conn: stream, raw: raw}}
-	if c.stream.http2 = shown.evidence().HTTP2Only; c.stream.http2 {
+	c.stream.http2 = shown.evidence().HTTP2Only
+	if c.stream.http2 {
 		var err error
 		if c.http2, err = http2OverStream.NewClientConn(context.WithValue(context.Background(), streamKey{}, &c.stream), "http", o.String()); err != nil {
 			_ = raw.Close()
@@ -162,7 +163,8 @@ func (c *connection) reusable() bool {
 }
 
 func (c *connection) close() {
-	if c.unwatch(); c.http2 != nil {
+	c.unwatch()
+	if c.http2 != nil {
 		_ = c.http2.Close()
 	}
 	_ = c.raw.Close()

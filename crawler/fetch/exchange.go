@@ -121,7 +121,8 @@ func (x *exchange) send(request *http.Request) (*http.Response, *clock) {
 		reused := conn.used
 		clock := startClock(conn, x.policy.Timeout)
 		response, err := conn.roundTrip(request, reused)
-		if x.hop.TLS = conn.handshake.evidence(); err == nil {
+		x.hop.TLS = conn.handshake.evidence()
+		if err == nil {
 			return response, clock
 		}
 		x.spent += clock.stop()
@@ -167,7 +168,8 @@ func (x *exchange) answer(response *http.Response, clock *clock) (reusable bool)
 		x.hop.Status, x.failure = 0, evidence.BadResponse
 		return false
 	}
-	if x.location = redirectTarget(response); x.location != "" {
+	x.location = redirectTarget(response)
+	if x.location != "" {
 		if x.request.ReadRedirect != nil {
 			x.request.ReadRedirect(&Response{URL: x.hop.URL, Status: response.StatusCode, Header: response.Header})
 		}

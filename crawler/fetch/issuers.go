@@ -38,7 +38,8 @@ func (c *Client) verifyChain(host string, sent []*x509.Certificate, get func(url
 	var asked []string
 	for len(wanted) > 0 && len(asked) < maxIssuerURLs {
 		url := wanted[0]
-		if wanted = wanted[1:]; parseWebURL(url) == nil || slices.Contains(asked, url) {
+		wanted = wanted[1:]
+		if parseWebURL(url) == nil || slices.Contains(asked, url) {
 			continue
 		}
 		asked = append(asked, url)
@@ -46,7 +47,8 @@ func (c *Client) verifyChain(host string, sent []*x509.Certificate, get func(url
 		if len(issuers) == 0 {
 			continue
 		}
-		if chain = append(chain, issuers...); c.verifier.verify(host, chain, now) == nil {
+		chain = append(chain, issuers...)
+		if c.verifier.verify(host, chain, now) == nil {
 			c.issuers.prove(asked)
 			return true, nil
 		}
@@ -84,7 +86,8 @@ func (s *Session) completeChain(host string, a *attempt) bool {
 		}
 		start := time.Now()
 		d, fault := s.client.issuers.get(s.ctx, url, s.downloadIssuer)
-		if a.took, a.fault = a.took+time.Since(start), fault; fault != nil {
+		a.took, a.fault = a.took+time.Since(start), fault
+		if fault != nil {
 			return nil
 		}
 		if d.failure.Transient() {
@@ -238,7 +241,8 @@ func (c *issuerCache) claim(url string) (d *download, ours bool) {
 
 func (d *download) run(url string, fetch downloader) (fault error) {
 	defer close(d.done)
-	switch d.certificates, d.failure, fault = fetch(url); {
+	d.certificates, d.failure, fault = fetch(url)
+	switch {
 	case fault != nil, d.failure == evidence.Excluded:
 		// Neither holds for another run.
 	case d.failure.Transient():

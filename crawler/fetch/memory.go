@@ -87,7 +87,8 @@ func (r *received) release() {
 	for _, chunk := range r.chunks {
 		chunks.Put(chunk)
 	}
-	if r.repay(); r.heavy {
+	r.repay()
+	if r.heavy {
 		r.budget.Heavy.Release(1)
 	}
 	r.chunks, r.heavy = nil, false

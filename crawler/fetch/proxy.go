@@ -112,7 +112,8 @@ func (p connectProxy) tunnel(ctx context.Context, to netip.AddrPort) (net.Conn, 
 		return nil, unusable(err)
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	if err = p.connect(conn, to.String()); !stop() {
+	err = p.connect(conn, to.String())
+	if !stop() {
 		err = ctx.Err()
 	}
 	if err != nil {

@@ -52,7 +52,8 @@ func (s *Session) Robots(u *url.URL) *Robots {
 		r.File, size = robots.File{}, 0
 		return s.Do(request)
 	})
-	if r.Fetch.Body.Size = size; r.Fetch.Failure == evidence.TooLarge {
+	r.Fetch.Body.Size = size
+	if r.Fetch.Failure == evidence.TooLarge {
 		r.Fetch.Failure = evidence.NoReason
 	}
 	keep := s.robotsBytes+size <= maxRobotsKept

@@ -20,7 +20,8 @@ func contains(page []byte, marker string) bool {
 	}
 	for at := rarest; at < len(page); at++ {
 		next := bytes.IndexByte(page[at:], marker[rarest])
-		if at += next; next < 0 {
+		at += next
+		if next < 0 {
 			return false
 		}
 		if rest := page[at-rarest:]; len(rest) >= len(marker) && string(rest[:len(marker)]) == marker {

@@ -189,7 +189,8 @@ func (s *Session) Do(request Request) evidence.Fetch {
 			return record
 		}
 		var location string
-		if location, record.Failure = s.exchangeInTurn(u, &request, hop); location == "" {
+		location, record.Failure = s.exchangeInTurn(u, &request, hop)
+		if location == "" {
 			return record
 		}
 		if request.Method == http.MethodPost && hop.Status < http.StatusTemporaryRedirect {

@@ -67,7 +67,8 @@ func newControls(web *fetch.Client, resolvers []netip.AddrPort, names *resolver.
 func (c *Controls) Obey(run *fetch.Policy, politeness fetch.Politeness) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.runs[run] = politeness; politeness == (fetch.Politeness{}) {
+	c.runs[run] = politeness
+	if politeness == (fetch.Politeness{}) {
 		delete(c.runs, run)
 	}
 	c.names.SetRate(fetch.Strictest(maps.Values(c.runs)).DNSRate)

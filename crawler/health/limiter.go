@@ -138,12 +138,14 @@ func (l *limiter) limit() float64 {
 func (l *limiter) lower(rate float64, pause time.Duration) float64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if rate = max(slowestRate, rate); l.rate == 0 {
+	rate = max(slowestRate, rate)
+	if l.rate == 0 {
 		l.rate, l.troubleRate = rate, math.Inf(1)
 	} else if rate < l.rate {
 		l.rate, l.troubleRate = rate, l.rate
 	}
-	if l.loweredAt = time.Now(); l.loweredAt.Add(pause).After(l.next) {
+	l.loweredAt = time.Now()
+	if l.loweredAt.Add(pause).After(l.next) {
 		l.next = l.loweredAt.Add(pause)
 	}
 	return l.rate

@@ -121,7 +121,8 @@ func (m *Monitor) chooseResolvers(ctx context.Context) (err error) {
 		return err
 	}
 	context.AfterFunc(ctx, m.Resolver.Close)
-	if m.Resolvers = m.Resolver.Servers(); len(m.Resolvers) < len(named) {
+	m.Resolvers = m.Resolver.Servers()
+	if len(m.Resolvers) < len(named) {
 		m.Log.Warn().Strs("using", m.ResolverNames()).Msg("some resolvers do not work, or hide records")
 	}
 	return nil

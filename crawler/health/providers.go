@@ -130,12 +130,14 @@ func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
 			met, p.tries = append(met, p), p.tries+1
 			p.scope.noteTry()
 		}
-		if wasTurnedAway = wasTurnedAway || turnedAway(hop); first == nil {
+		wasTurnedAway = wasTurnedAway || turnedAway(hop)
+		if first == nil {
 			first = hop
 		}
 		// A site that limits its rate after one or two answers would fail a control for reasons of its own.
 		limited := hop.Status == http.StatusTooManyRequests || hop.Status == http.StatusServiceUnavailable
-		if strict = strict || limited && served <= 2; !limited {
+		strict = strict || limited && served <= 2
+		if !limited {
 			served++
 		}
 	}
@@ -168,7 +170,8 @@ func (all *Providers) suspects(round []evidence.Try) (scopes []*scope, throttlin
 			continue
 		}
 		p := all.withCanaries(all.find(providerOf(hop)), hop)
-		if throttling = throttling || all.throttled[p.Network] == p; len(p.canaries) >= quorum {
+		throttling = throttling || all.throttled[p.Network] == p
+		if len(p.canaries) >= quorum {
 			scopes = append(scopes, p.scope)
 		}
 	}
@@ -254,7 +257,8 @@ func (all *Providers) Follow(throttles []Throttle) {
 		all.mu.Lock()
 		p := all.find(t.Provider)
 		news := p.hear(t.ID)
-		if all.throttled[p.Network] = p; len(p.canaries) < quorum {
+		all.throttled[p.Network] = p
+		if len(p.canaries) < quorum {
 			p.canaries = slices.Clone(t.Canaries)
 		}
 		all.mu.Unlock()
@@ -296,7 +300,8 @@ func (t Turn) Wait(ctx context.Context) error {
 	for {
 		patient, cancel := context.WithTimeout(ctx, t.all.monitor.Patience)
 		err := t.provider.scope.wait(patient)
-		if cancel(); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+		cancel()
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 		if err := t.all.giveUp(t.provider); err != nil {

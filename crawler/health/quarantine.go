@@ -150,7 +150,8 @@ func (q *quarantine) review() error {
 	}
 	return q.release(func() {
 		// Without any verified connection, only a list too short to judge by is taken at its word.
-		if q.webProof = start; proven || now.listEnded {
+		q.webProof = start
+		if proven || now.listEnded {
 			q.dnsProof = start
 			clear(q.unproven)
 		}
@@ -186,7 +187,8 @@ func (q *quarantine) portal(listEnded bool) error {
 	defer q.mu.Unlock()
 	dialled, commonest := 0, evidence.NoReason
 	for reason, count := range q.unproven {
-		if dialled += count; count > q.unproven[commonest] {
+		dialled += count
+		if count > q.unproven[commonest] {
 			commonest = reason
 		}
 	}

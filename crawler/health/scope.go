@@ -119,7 +119,8 @@ func (s *scope) suspect(start time.Time) <-chan float64 {
 	}
 	s.suspicions = append(s.suspicions, x)
 	// Failures set controls off, so that those meet the same bursts.
-	if s.sendControl(1); !s.sending {
+	s.sendControl(1)
+	if !s.sending {
 		s.sending = true
 		go s.keepSending()
 	}
@@ -173,7 +174,8 @@ func (s *scope) controlsNeeded() int {
 func (s *scope) note(sentAt time.Time, result controlResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch s.inFlight--; {
+	s.inFlight--
+	switch {
 	case sentAt.Before(s.cutAt):
 		// It says nothing of the new pace.
 	case !s.blockedAt.IsZero() && result.outcome == failed:
@@ -202,7 +204,8 @@ func (s *scope) learnBackground(latest outcome) {
 	case len(s.history) == calmControls && s.history.count(late) == 0:
 		s.cuts, s.afterCuts = 0, nil
 	default:
-		if s.afterCuts = append(s.afterCuts.last(futileCuts*calmControls), latest); s.cuts >= futileCuts && len(s.history) == calmControls {
+		s.afterCuts = append(s.afterCuts.last(futileCuts*calmControls), latest)
+		if s.cuts >= futileCuts && len(s.history) == calmControls {
 			s.background, s.cuts, s.afterCuts = s.afterCuts.share(), 0, nil
 			s.restore(s.paceBeforeCuts)
 		}
@@ -267,7 +270,8 @@ func (s *scope) cut(rate float64, pause time.Duration) { s.slowed(s.slowTo(rate,
 // slowTo puts the failures of all tries begun so far in doubt, and returns the new limit.
 func (s *scope) slowTo(rate float64, pause time.Duration) float64 {
 	s.cutAt, s.history, s.cured = time.Now(), nil, meter{}
-	if s.troubledAt = s.cutAt; s.cutAt.Add(pause).After(s.pausedUntil) {
+	s.troubledAt = s.cutAt
+	if s.cutAt.Add(pause).After(s.pausedUntil) {
 		s.pausedUntil = s.cutAt.Add(pause)
 	}
 	for _, x := range s.suspicions {

@@ -142,10 +142,12 @@ func (s *Slots) adapt(ctx context.Context, measure func() load, report func(bott
 		var cause bottleneck
 		var times int
 		s.change(func() {
-			if s.limit, cause = s.nextLimit(now); s.limit >= s.Ceiling {
+			s.limit, cause = s.nextLimit(now)
+			if s.limit >= s.Ceiling {
 				s.limit, cause = s.Ceiling, s.atCeiling
 			}
-			if s.faults = 0; len(s.waiting[Fresh]) == 0 {
+			s.faults = 0
+			if len(s.waiting[Fresh]) == 0 {
 				cause = ""
 			}
 			s.blamed[cause]++
@@ -166,7 +168,8 @@ func (s *Slots) heldBackBy(cause bottleneck) (held bool) {
 func (s *Slots) nextLimit(now load) (int, bottleneck) {
 	if now.handshake > 0 {
 		// The mark drifts up, or one lucky moment would set it for days.
-		if s.quickest += s.quickest / 256; s.quickest == 0 || now.handshake < s.quickest {
+		s.quickest += s.quickest / 256
+		if s.quickest == 0 || now.handshake < s.quickest {
 			s.quickest = now.handshake
 		}
 	}

@@ -58,7 +58,8 @@ func (in *Inspector) Deep(targets iter.Seq[quality.Target]) {
 	requests, bytes, hosts, seen := 0, 0, map[string]bool{}, map[evidence.Request]bool{}
 	charge := func(l *evidence.Lookup) {
 		for _, hop := range l.Fetch.Hops {
-			if requests++; !hosts[evidence.Host(hop.URL)] {
+			requests++
+			if !hosts[evidence.Host(hop.URL)] {
 				hosts[evidence.Host(hop.URL)] = true
 				requests++
 			}
@@ -77,7 +78,8 @@ func (in *Inspector) Deep(targets iter.Seq[quality.Target]) {
 		}
 		seen[target.Request] = true
 		if earlier := find(in.Earlier, target.Request); earlier != nil {
-			if charge(earlier); Settled(&earlier.Fetch) {
+			charge(earlier)
+			if Settled(&earlier.Fetch) {
 				continue
 			}
 		}
@@ -91,7 +93,8 @@ func (in *Inspector) lookup(target quality.Target, skipMarkup bool) evidence.Loo
 	l := evidence.Lookup{Search: target.Search}
 	var body evidence.Body
 	request := fetch.Request{URL: target.URL, Limit: ard.MaxBytes, SkipMarkup: skipMarkup, Read: func(response *fetch.Response) {
-		if body.Size = len(response.Body); response.Status != http.StatusOK || response.Failure != evidence.NoReason {
+		body.Size = len(response.Body)
+		if response.Status != http.StatusOK || response.Failure != evidence.NoReason {
 			return
 		}
 		body = in.Keep(response.Body, target.Classify)

@@ -108,7 +108,8 @@ func readLinkTag(body []byte, at int) (end int, hinted bool) {
 		at++
 		skip(func(c byte) bool { return !isSpace(c) && c != '/' && c != '>' && c != '=' })
 		isRel := at-name == len("rel") && hasAt(body, name, "rel")
-		if skip(isSpace); at == len(body) || body[at] != '=' {
+		skip(isSpace)
+		if at == len(body) || body[at] != '=' {
 			continue
 		}
 		at++

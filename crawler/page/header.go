@@ -13,7 +13,8 @@ func HeaderLinks(values []string) []Link {
 				break
 			}
 			var rel string
-			if rel, rest = readParameters(parameters); relation(rel) != "" {
+			rel, rest = readParameters(parameters)
+			if relation(rel) != "" {
 				links = addLink(links, relation(rel), href)
 			}
 		}

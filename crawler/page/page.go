@@ -126,7 +126,8 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 	for more := true; more; {
 		var name, value []byte
 		var into *attribute
-		switch name, value, more = tokens.TagAttr(); string(name) {
+		name, value, more = tokens.TagAttr()
+		switch string(name) {
 		case "rel":
 			into = &a.rel
 		case "href":

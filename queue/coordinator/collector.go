@@ -78,7 +78,8 @@ func (c *collector) commit(last bool) error {
 	err := c.ledger.commit(func(record *store.Run) {
 		live := c.roster.describe(record)
 		live.Rate = c.rate(record.Statuses.Total())
-		if record.Live = &live; last {
+		record.Live = &live
+		if last {
 			record.Live = nil
 		}
 		progress = *record

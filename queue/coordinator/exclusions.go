@@ -80,7 +80,8 @@ func (e *Exclusions) keepIn(writer *store.Writer, log zerolog.Logger) error {
 	if more := e.parsed.Len() - own.Len(); more > 0 {
 		log.Info().Msgf("opt-outs that the store has kept from earlier stay in force: %d", more)
 	}
-	if e.writer = writer; e.path == "" && !e.Reset {
+	e.writer = writer
+	if e.path == "" && !e.Reset {
 		return nil
 	}
 	return writer.SaveExclusions(e.kept)
@@ -147,7 +148,8 @@ func (e *Exclusions) add(more store.Exclusions) error {
 func (e *Exclusions) reload(log zerolog.Logger) {
 	state := e.state()
 	settled := state == e.seen
-	if e.seen = state; settled && state != e.read {
+	e.seen = state
+	if settled && state != e.read {
 		e.read = state
 		if err := e.load(); err != nil {
 			log.Error().Err(err).Msg("cannot use the changed exclusions; the earlier ones stay in force")

@@ -48,7 +48,8 @@ func (c *coordinator) runFeeder(ctx context.Context) error {
 			return err
 		case awaySince.IsZero():
 			// The wait starts now and not at the last answer, since this machine may have slept between.
-			if awaySince = time.Now(); !errors.Is(err, queue.ErrGone) && ctx.Err() == nil {
+			awaySince = time.Now()
+			if !errors.Is(err, queue.ErrGone) && ctx.Err() == nil {
 				f.Log.Warn().Err(err).Msg("waiting for NATS")
 			}
 		case time.Since(awaySince) > queuePatience:
@@ -91,7 +92,8 @@ func (f *feeder) feed(ctx context.Context) error {
 		return nil
 	}
 	var batches []int
-	if batches, f.nextBatch = f.ledger.openBatches(f.nextBatch, f.window-backlog.Waiting); len(batches) == 0 {
+	batches, f.nextBatch = f.ledger.openBatches(f.nextBatch, f.window-backlog.Waiting)
+	if len(batches) == 0 {
 		return nil
 	}
 	lists, err := f.store.List(&f.ledger.run, batches)
@@ -157,7 +159,8 @@ func (f *feeder) findGaps() error {
 		return nil
 	}
 	open, givenUp := f.ledger.countGaps()
-	if f.nextBatch, f.emptyPolls = 0, 0; open > 0 || len(givenUp) == 0 {
+	f.nextBatch, f.emptyPolls = 0, 0
+	if open > 0 || len(givenUp) == 0 {
 		return nil
 	}
 	return f.describeFailures(givenUp)

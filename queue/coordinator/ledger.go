@@ -181,7 +181,8 @@ func (l *ledger) takeReturned(count, perAddress int) []uint32 {
 	for address, waiting := range l.deferred {
 		n := min(count-len(taken), perAddress, len(waiting))
 		taken = append(taken, waiting[:n]...)
-		if l.deferred[address] = waiting[n:]; n == len(waiting) {
+		l.deferred[address] = waiting[n:]
+		if n == len(waiting) {
 			delete(l.deferred, address)
 		}
 	}

@@ -43,17 +43,20 @@ func (r *Request) chooseList(ctx context.Context, writer *store.Writer, wanted *
 	for i, read := range summary.Sources {
 		source := results.ListSource{Name: storedName(r.Sources[i]), SHA256: read.SHA256}
 		if remote := read.Remote; remote != nil {
-			if source.ID, source.Notes = remote.ID, remote.Notes; remote.Claims != nil {
+			source.ID, source.Notes = remote.ID, remote.Notes
+			if remote.Claims != nil {
 				source.Claims = draft.Keep(remote.Claims)
 			}
 		}
 		wanted.List.Sources, names = append(wanted.List.Sources, source), append(names, source.Name)
 	}
 	wanted.List.Name, wanted.List.Selection = strings.Join(names, ", "), selection(r.Selection)
-	if wanted.Exploring = wanted.Settings.Explore; wanted.List.OfPublishers() {
+	wanted.Exploring = wanted.Settings.Explore
+	if wanted.List.OfPublishers() {
 		// The inner pages that publish have no place in a list of hosts, so a wave asks for them.
 		_, found, err := entries.Publishers(ctx, writer.Store, time.Now())
-		if wanted.Exploring = wanted.Exploring || len(found) > 0; err != nil {
+		wanted.Exploring = wanted.Exploring || len(found) > 0
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -77,7 +80,8 @@ func (r *Request) resumableWithoutFetching(writer *store.Writer, wanted *results
 	}
 	sources := make([]results.ListSource, len(r.Sources))
 	for i, source := range r.Sources {
-		if sources[i].Name = storedName(source); source.Remote == nil {
+		sources[i].Name = storedName(source)
+		if source.Remote == nil {
 			if sources[i].SHA256, err = digestOf(source); err != nil {
 				return nil, err
 			}

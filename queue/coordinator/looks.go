@@ -54,7 +54,8 @@ func (l *looks) tally(doubt results.Doubt) *results.SecondLook {
 
 // progress returns how many domains the run has probed, and how many it is to probe in all.
 func (l *looks) progress() (done, all int) {
-	if all = l.run.List.Size; l.run.Refresh != nil {
+	all = l.run.List.Size
+	if l.run.Refresh != nil {
 		all = l.run.Refresh.Domains
 	}
 	return all - (l.run.List.Size - l.run.Statuses.Total()), all
@@ -100,13 +101,15 @@ func (l *looks) awaits(ordinal uint32) bool {
 // noteLater counts a second look.
 func (l *looks) noteLater(ordinal uint32, revision *store.Revision) {
 	asked, tries := l.pending[ordinal], revision.Observation.Tries
-	if delete(l.pending, ordinal); tries[len(tries)-1].OptedOut {
+	delete(l.pending, ordinal)
+	if tries[len(tries)-1].OptedOut {
 		return
 	}
 	before, after := revision.Before, revision.After
 	recovered := before.Status != after.Status || before.Outcomes != after.Outcomes || before.Doubt() != after.Doubt()
 	if round := l.round(asked.doubt); round != nil {
-		if round.Asked++; recovered {
+		round.Asked++
+		if recovered {
 			round.Recovered++
 		}
 	}
@@ -196,7 +199,8 @@ type draw struct {
 
 func (d *draw) next() bool {
 	picked := d.all || rand.IntN(max(1, d.left)) < d.wanted
-	if d.left--; picked {
+	d.left--
+	if picked {
 		d.wanted--
 	}
 	return picked
@@ -241,7 +245,8 @@ func (l *looks) nextRound() (again []results.SecondLook) {
 			l.run.SecondLooks[i].Rounds = append(l.run.SecondLooks[i].Rounds, results.Round{})
 		}
 	}
-	if l.run.Looking = (&store.Looking{Round: l.run.Looking.Round + 1}); len(again) == 0 {
+	l.run.Looking = (&store.Looking{Round: l.run.Looking.Round + 1})
+	if len(again) == 0 {
 		l.run.Looking = nil
 	}
 	return again

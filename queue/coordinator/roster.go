@@ -138,7 +138,8 @@ func (r *roster) hear(data []byte) {
 		return
 	}
 	_, known := r.workers[beat.Worker]
-	if r.workers[beat.Worker] = (member{time.Now(), beat.Paused, beat.Throttles}); beat.Leaving {
+	r.workers[beat.Worker] = (member{time.Now(), beat.Paused, beat.Throttles})
+	if beat.Leaving {
 		delete(r.workers, beat.Worker)
 	}
 	for _, resolver := range beat.Resolvers {

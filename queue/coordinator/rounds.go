@@ -92,7 +92,8 @@ func (l *ledger) awaitLooks(ctx context.Context, step func(*looks) bool) error {
 	for {
 		l.mu.Lock()
 		done := step(&l.looks)
-		if l.mu.Unlock(); done {
+		l.mu.Unlock()
+		if done {
 			return nil
 		}
 		if err := pace.Sleep(ctx, roundPoll); err != nil {

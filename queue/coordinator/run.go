@@ -90,7 +90,8 @@ func Run(ctx context.Context, r Request) (out Outcome, err error) {
 	}
 	restore := gctune.ForProbing(concurrency)
 	err = Complete(ctx, writer, record, r.Options)
-	if restore(); err == nil {
+	restore()
+	if err == nil {
 		err = entries.SaveSnapshot(ctx, writer, record)
 	}
 	if err != nil || r.SkipReport {
@@ -156,7 +157,8 @@ func writeReportFiles(folder string, r *report.Report) (stem string, err error) 
 		}
 	}
 	for n := 1; ; n++ {
-		if stem = filepath.Join(folder, "probe-"+r.Date); n > 1 {
+		stem = filepath.Join(folder, "probe-"+r.Date)
+		if n > 1 {
 			stem += fmt.Sprintf("-%d", n)
 		}
 		if exists(stem+".json") || exists(stem+".html") {

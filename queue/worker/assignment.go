@@ -103,7 +103,8 @@ func (a *assignment) beat() {
 	// Silence is counted in beats, so that this machine's own sleep does not add to it.
 	silent := 0
 	for a.announce(false); pace.Sleep(a.ctx, wire.Beat) == nil; a.announce(false) {
-		if silent++; a.coordinatorHeard() {
+		silent++
+		if a.coordinatorHeard() {
 			silent = 0
 		}
 		if silent == 1 {

@@ -42,7 +42,8 @@ func (o outbox) deliver(send func(wire.Delivery) error) error {
 func (o outbox) gather(next outgoing) (delivery wire.Delivery, parts []outgoing) {
 	due := time.After(flushAfter)
 	for size, open := 0, true; open; {
-		if parts = append(parts, next); next.result != nil {
+		parts = append(parts, next)
+		if next.result != nil {
 			delivery.Results = append(delivery.Results, *next.result)
 			size += next.result.Size()
 		} else {
