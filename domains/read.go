@@ -85,7 +85,8 @@ func Read(ctx context.Context, sources []Source, options Options, emit func(Entr
 
 	for _, source := range sources {
 		err := r.readSource(ctx, source)
-		if r.summary.Columns = r.columns.headings; emitErr != nil {
+		r.summary.Columns = r.columns.headings
+		if emitErr != nil {
 			return r.summary, emitErr
 		} else if err != nil {
 			return r.summary, err

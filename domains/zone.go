@@ -53,7 +53,8 @@ func (r *reader) readZone(ctx context.Context, text io.Reader) error {
 		}
 		name, reason := "", errNoDelegation
 		if header.Rrtype == dns.TypeNS {
-			if name, reason = Normalize(header.Name); strings.EqualFold(header.Name, apex) {
+			name, reason = Normalize(header.Name)
+			if strings.EqualFold(header.Name, apex) {
 				reason = errApex
 			}
 		}

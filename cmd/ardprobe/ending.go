@@ -66,7 +66,8 @@ func (e *ending) write(w io.Writer) {
 	if e.db != defaultStore {
 		db = " --db " + quoteForShell(e.db)
 	}
-	if fmt.Fprintln(w); len(cures) > 0 {
+	fmt.Fprintln(w)
+	if len(cures) > 0 {
 		fmt.Fprintf(w, "After a change, probe the unseen again (add your --contact and network flags):\n  %s run --from %d --status unknown%s\n", program, e.run.ID, db)
 	}
 	fmt.Fprintf(w, "To see the evidence for one site:\n  %s show DOMAIN%s\n", program, db)

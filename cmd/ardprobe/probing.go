@@ -136,7 +136,8 @@ func (f *probeFlags) open(cmd *cobra.Command) (p *probing, done func(), err erro
 }
 
 func (f *probeFlags) exclusions() (exclusions *coordinator.Exclusions, err error) {
-	if exclusions = new(coordinator.Exclusions); f.exclude != "" {
+	exclusions = new(coordinator.Exclusions)
+	if f.exclude != "" {
 		if exclusions, err = coordinator.OpenExclusions(f.exclude); err != nil {
 			return nil, fmt.Errorf("--exclude: %w", err)
 		}

@@ -87,7 +87,8 @@ func (l certificateLogs) open(c *client, remote *domains.Remote) (io.ReadCloser,
 	err = scan.run()
 	// A tile that is lost for good must not withhold the names that were found before.
 	stuck := errors.Is(err, errNoLogRead) && len(state.earlier) > 0 && slices.ContainsFunc(scan.logs, func(log *tiledLog) bool { return log.size > 0 })
-	if remote.Notes = scan.notes(); stuck || errors.Is(err, errTooManyNames) {
+	remote.Notes = scan.notes()
+	if stuck || errors.Is(err, errTooManyNames) {
 		remote.Incomplete, remote.Notes = err, append(remote.Notes, "incomplete: "+err.Error())
 	} else if err != nil {
 		return nil, err

@@ -231,7 +231,8 @@ func (r *tileReader) get(u *url.URL) ([]byte, error) {
 		if err = r.gzip.Reset(&r.sent); err == nil {
 			_, err = r.unpacked.ReadFrom(io.LimitReader(&r.gzip, maxTile+1))
 		}
-		if body = r.unpacked.Bytes(); err != nil {
+		body = r.unpacked.Bytes()
+		if err != nil {
 			err = unexpected("its gzip is damaged")
 		}
 	}

@@ -114,7 +114,8 @@ func (f *federation) read(c *client, r ardRegistry) error {
 		return err
 	default:
 		f.note("%s is incomplete: %v", l.claims.Registry, err)
-		if l.claims.Incomplete = true; !l.claims.Referred {
+		l.claims.Incomplete = true
+		if !l.claims.Referred {
 			f.incomplete = err
 		}
 	}

@@ -45,7 +45,8 @@ func Open(ctx context.Context, archive *zip.Reader) (*Book, error) {
 		if !absolute {
 			target = path.Join("xl", target)
 		}
-		if parts[attribute(e, "Id")] = target; strings.HasSuffix(attribute(e, "Type"), "/sharedStrings") {
+		parts[attribute(e, "Id")] = target
+		if strings.HasSuffix(attribute(e, "Type"), "/sharedStrings") {
 			sharedPart = target
 		}
 		return nil

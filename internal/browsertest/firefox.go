@@ -71,7 +71,8 @@ func openFirefox(t testing.TB) *firefox {
 	deadline := time.Now().Add(patience)
 	var port []byte
 	for len(port) == 0 {
-		if time.Sleep(50 * time.Millisecond); time.Now().After(deadline) {
+		time.Sleep(50 * time.Millisecond)
+		if time.Now().After(deadline) {
 			t.Fatal("Firefox did not start")
 		}
 		port, _ = os.ReadFile(filepath.Join(profile, "MarionetteActivePort")) // It is missing until then.

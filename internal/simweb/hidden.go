@@ -78,14 +78,16 @@ func (spec Hidden) Cases() (cases []Case, identifiers []string) {
 		domain := fmt.Sprintf("h%d-%d.test", i, spec.Seed)
 		h := &hideout{Case: Case{Domain: domain, Hosts: map[string]*Host{}, Want: Want{Status: statusNotServing}}, Rand: random, host: domain}
 		h.site = site{"/": pages[random.IntN(len(pages))], "/robots.txt": {Body: usualRobots}}
-		if h.distract(pages[0]); i%8 == 0 {
+		h.distract(pages[0])
+		if i%8 == 0 {
 			waysToHide[i/8%len(waysToHide)](h)
 		} else if h.IntN(100) < nxdomainPct {
 			cases = append(cases, Case{Domain: domain, Site: Host{Addr: AddrNXDomain}, Want: Want{Status: statusNoSite}})
 			continue
 		}
 		h.site.addToHome("</body>", "<footer>"+strings.Join(h.anchors, " ")+"</footer>")
-		if h.Site.HTTP = h.site; h.host != domain {
+		h.Site.HTTP = h.site
+		if h.host != domain {
 			h.Site.HTTP, h.Hosts[h.host] = forwardTo(h.host), &Host{HTTP: h.site}
 		}
 		cases, identifiers = append(cases, h.Case), append(identifiers, h.hidden...)

@@ -77,7 +77,8 @@ func (l *Listing) CatalogsSince(ctx context.Context, earlier *Listing, write fun
 	}
 	writeChanged := func(publisher string, parts []Catalog) error {
 		old := before[publisher]
-		if delete(before, publisher); slices.Equal(old, digests(parts)) {
+		delete(before, publisher)
+		if slices.Equal(old, digests(parts)) {
 			return nil
 		}
 		for len(parts) < len(old) {

@@ -70,7 +70,8 @@ func trustCheckOf(claim *quality.Trust, ofManifest bool) *TrustCheck {
 	if claim == nil {
 		return check
 	}
-	if check.Grade, check.Why, check.OfManifest = claim.Grade, claim.Why, ofManifest; claim.Stop > 0 {
+	check.Grade, check.Why, check.OfManifest = claim.Grade, claim.Why, ofManifest
+	if claim.Stop > 0 {
 		check.Reached = (claim.Stop - 1).String()
 	}
 	if claim.Stop == quality.StepCount {

@@ -85,7 +85,8 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 	for _, entry := range catalog.Entries {
 		fields := entry.Fields()
 		c := entryCopy{copyRef: copyRef{from: d}, Entry: entry, identifier: fields.Identifier, depth: depth}
-		if c.key = hashOf([]byte(ard.NormalIdentifier(c.identifier))); c.identifier == "" {
+		c.key = hashOf([]byte(ard.NormalIdentifier(c.identifier)))
+		if c.identifier == "" {
 			c.key = entry.Key()
 		}
 		shape := shapeOf(entry)
@@ -185,7 +186,8 @@ func shapeOf(entry ard.Entry) (s shape) {
 		name := token.String()
 		var value jsontext.Value
 		value, err = decoder.ReadValue()
-		if s.members++; strings.EqualFold(name, "identifier") {
+		s.members++
+		if strings.EqualFold(name, "identifier") {
 			s.identifiers++
 		} else if name == "version" && value.Kind() == '0' {
 			s.numericVersion = string(value)

@@ -140,7 +140,8 @@ func (h *history) rejudge(now *look) {
 
 // keep makes the look's documents, and some of the old ones, those of the domain.
 func (h *history) keep(now *look, old []*document) {
-	if h.Documents = slices.Concat(now.documents, old); len(now.documents) > 0 {
+	h.Documents = slices.Concat(now.documents, old)
+	if len(now.documents) > 0 {
 		h.Served = now.row.ProbedAt
 		h.Gone = slices.DeleteFunc(h.Gone, func(g gone) bool { return now.find(func(d *document) bool { return d.URL == g.URL }) != nil })
 	}
@@ -148,7 +149,8 @@ func (h *history) keep(now *look, old []*document) {
 
 // succeed makes the document a revision of an old one.
 func (d *document) succeed(old *document) {
-	if d.Appeared = min(d.Appeared, old.Appeared); d.Checks == nil {
+	d.Appeared = min(d.Appeared, old.Appeared)
+	if d.Checks == nil {
 		d.Checks = old.Checks
 	}
 }

@@ -90,7 +90,8 @@ func Publishers(ctx context.Context, s *store.Store, now time.Time) (domains []s
 		if len(h.Documents) == 0 && now.Sub(h.Served.UTC()) > LapsedFor {
 			continue
 		}
-		if domains = append(domains, h.listedAs()); h.Lead != nil {
+		domains = append(domains, h.listedAs())
+		if h.Lead != nil {
 			found = append(found, *h.Lead)
 		}
 	}
@@ -155,7 +156,8 @@ func (all *histories) loadLatest(runs store.History) (*store.Run, error) {
 }
 
 func (all *histories) index(h *history) {
-	if all.byDomain[h.Domain] = h; h.listedAs() != h.Domain {
+	all.byDomain[h.Domain] = h
+	if h.listedAs() != h.Domain {
 		all.pagesOf[h.listedAs()] = append(all.pagesOf[h.listedAs()], h)
 	}
 }
@@ -264,7 +266,8 @@ func (all *histories) documents() (documents []*document) {
 	shareable := func(d *document) bool { return !d.isBlock() && !d.Registry && !d.Insecure }
 	for _, h := range all.inOrder {
 		for _, d := range h.Documents {
-			if documents = append(documents, d); shareable(d) && (latest[d.URL] == nil || d.LastSeen > latest[d.URL].LastSeen) {
+			documents = append(documents, d)
+			if shareable(d) && (latest[d.URL] == nil || d.LastSeen > latest[d.URL].LastSeen) {
 				latest[d.URL] = d
 			}
 		}

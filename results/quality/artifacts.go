@@ -146,7 +146,8 @@ func (g *grader) artifact(m *results.Manifest, entry ard.Fields, catalogs, looku
 		return a
 	}
 	target, ok := artifactTarget(m, entry)
-	if a.URL = target.URL; !ok {
+	a.URL = target.URL
+	if !ok {
 		a.Outcome, a.Reason = results.Broken, evidence.BadURL
 		if u, err := url.Parse(a.URL); err == nil && u.IsAbs() && u.Scheme != "https" && u.Scheme != "http" {
 			a.Outcome, a.Reason = results.Unknown, evidence.OtherScheme
@@ -157,7 +158,8 @@ func (g *grader) artifact(m *results.Manifest, entry ard.Fields, catalogs, looku
 		a.Lookup = lookups[target.Request]
 	}
 	v := pointedAt(a.Lookup)
-	if a.Outcome, a.Reason = v.Outcome, v.Reason; a.Outcome != results.Found {
+	a.Outcome, a.Reason = v.Outcome, v.Reason
+	if a.Outcome != results.Found {
 		return a
 	}
 	a.Body, a.Digest = g.bodies[a.Lookup.Fetch.Body.SHA256], entry.CheckSum(a.Lookup.Sum)

@@ -76,7 +76,8 @@ func (t *Trust) record(err error) bool {
 		t.Stop++
 		return true
 	}
-	if t.Grade, t.Why = results.Failed, err.Error(); errors.As(err, new(trust.Unverifiable)) {
+	t.Grade, t.Why = results.Failed, err.Error()
+	if errors.As(err, new(trust.Unverifiable)) {
 		t.Grade = results.Unverifiable
 	}
 	return false

@@ -38,7 +38,8 @@ func (c *cache[T]) start(s *server, key string, build func(context.Context) (T, 
 		defer close(j.done)
 		c.building.Lock()
 		defer c.building.Unlock()
-		if j.value, j.err = build(ctx); ctx.Err() != nil {
+		j.value, j.err = build(ctx)
+		if ctx.Err() != nil {
 			j.err = errNotReady
 		} else if j.err != nil {
 			c.keep(func(other string) bool { return other != key })

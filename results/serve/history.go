@@ -191,7 +191,8 @@ func whatDiffers(old, now ard.Entry) string {
 		}
 		names = append(names, name)
 	}
-	if slices.Sort(names); names == nil {
+	slices.Sort(names)
+	if names == nil {
 		return ""
 	}
 	return " (" + strings.Join(slices.Compact(names), ", ") + ")"

@@ -65,7 +65,8 @@ func (s *server) readRuns() {
 		next.generation += run.Queue
 	}
 	if last := s.state.Load(); err != nil && last != nil {
-		if *next = *last; !last.unreadable {
+		*next = *last
+		if !last.unreadable {
 			s.Log.Error().Err(err).Msg("cannot read the store; answering from what was read before")
 		}
 	}

@@ -196,7 +196,8 @@ func (j *Journal) hold(result Result) *pendingBatch {
 func (j *Journal) Commit() error {
 	j.Run.Updated = time.Now().UTC().Truncate(time.Second)
 	if j.Missing() == 0 && j.Run.Looking == nil {
-		if j.Run.Live = nil; !j.Run.Exploring {
+		j.Run.Live = nil
+		if !j.Run.Exploring {
 			j.Run.Finished = j.Run.Updated
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Refresh) chooseIn(stored, today []Record, outdated bool) (err error) {
 			r.record.Domains++
 			continue
 		}
-		if r.kept[is]++; outdated && !reflect.DeepEqual(&stored[slot].Row, &today[slot].Row) {
+		r.kept[is]++
+		if outdated && !reflect.DeepEqual(&stored[slot].Row, &today[slot].Row) {
 			if changed[slot], err = results.Encode(&today[slot].Row); err != nil {
 				return err
 			}
@@ -106,7 +107,8 @@ func (r *Refresh) Begin(record results.Run) (*Run, error) {
 	for first := 0; first < len(r.choices); first += draftFlush {
 		err := r.writer.update(func(tx *bolt.Tx) error {
 			runs := tx.Bucket(runsBucket)
-			if run.ID = runs.Sequence() + 1; first == 0 {
+			run.ID = runs.Sequence() + 1
+			if first == 0 {
 				if err := resetRun(runs, run.key()); err != nil {
 					return err
 				}
@@ -154,7 +156,8 @@ func carry(to *bolt.Bucket, packed [][]byte, shuffled uint64, chosen *Mask) erro
 	if err := kept.unpackAll(packed); err != nil {
 		return err
 	}
-	if kept.drop(chosen); kept.empty() {
+	kept.drop(chosen)
+	if kept.empty() {
 		return nil
 	}
 	return putPiece(to, shuffled, kept, false)
@@ -193,7 +196,8 @@ func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error)
 		return l, err
 	}
 	shuffled := c.run.Order.shuffledIndex(batch)
-	if l.own = copyPieces(own.Bucket(name), shuffled); c.run.Base == 0 || c.ownOnly {
+	l.own = copyPieces(own.Bucket(name), shuffled)
+	if c.run.Base == 0 || c.ownOnly {
 		return l, nil
 	}
 	base, err := runBucket(tx, c.run.listKey())

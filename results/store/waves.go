@@ -30,7 +30,8 @@ func (r *Run) WithWaves() History { return append(History{*r}, r.Waves...) }
 
 // addWave takes in the record of the run's next wave, whose writes are the run's too.
 func (r *Run) addWave(wave Run) {
-	if r.Waves = append(r.Waves, wave); r.Partial() && !wave.Updated.Before(r.Updated) {
+	r.Waves = append(r.Waves, wave)
+	if r.Partial() && !wave.Updated.Before(r.Updated) {
 		r.Updated, r.Live = wave.Updated, wave.Live
 	}
 }

@@ -27,7 +27,8 @@ const makeEnv = "ARDPROBE_BENCH_MAKE"
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "commands:", err)
 		os.Exit(1)
 	}
@@ -39,7 +40,8 @@ func run(ctx context.Context) error {
 	}
 	ardprobe := flag.String("ardprobe", "", "`path` of the ardprobe binary (default: build it from this repository)")
 	small := flag.Bool("small", false, "time only the smaller size, which is a tenth of the larger")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; -help lists the flags", flag.Arg(0))
 	}
 	scratch, err := os.MkdirTemp("", "ardprobe-commands")

@@ -112,7 +112,8 @@ func Write(tb testing.TB, path string, record results.Run, size int, site func(o
 		s := site(i)
 		Check(tb, draft.Add(s.Domain, s.Rank))
 	}
-	if record.KnownRoutes = cmp.Or(record.KnownRoutes, evidence.RoutesToday); record.Rules == 0 {
+	record.KnownRoutes = cmp.Or(record.KnownRoutes, evidence.RoutesToday)
+	if record.Rules == 0 {
 		record.Rules, record.Grades = results.Rules, quality.Version
 	}
 	run, err := draft.Begin(record)
