@@ -17,8 +17,8 @@ import (
 
 // What the zero Config stands for.
 const (
-	// Product names the crawler to sites. It leaves out the build, so that a run resumes after an upgrade.
-	Product           = fetch.Token + "/0.1"
+	// Product names the crawler to sites. It leaves out the patch version, so that a run resumes after a small upgrade.
+	Product           = fetch.Token + "/0.2"
 	DefaultUserAgent  = Product + " (Agentic Resource Discovery survey)"
 	DefaultTimeout    = 12 * time.Second
 	DefaultPerAddress = 25

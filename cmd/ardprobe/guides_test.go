@@ -52,6 +52,7 @@ func guideWeb(t *testing.T) *simweb.Web {
 		site("tools.test", map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 1}"}}),
 		site("api.mcp.github.com", map[string]*simweb.Reply{evidence.AICatalogPath: {Body: "{manifest 4}"}}),
 		site("github.com", nil),
+		site("mcp.github.com", map[string]*simweb.Reply{evidence.ARDPath: {Body: "{manifest 1}"}}),
 	}})
 }
 
@@ -91,9 +92,9 @@ func TestTheGuidesWorkAsShown(t *testing.T) {
 	for page, phrases := range map[string][]string{
 		"README.md":                 {"Simulated: at least", "of 3,000 sites", "At least 1 of 50 sites"},
 		"docs/installing.md":        {"ardprobe version", "of 300 sites"},
-		"docs/researcher.md":        {"Tranco list AB12C", "At least 2 of 3 sites", "Verified:", "growing.test"},
-		"docs/registry-operator.md": {"as of run 1: 7", "from run 1 to run 2: 1 added, 0 changed, 0 removed", "Nothing to delete.", "as of run 3: 8", "imported: 3"},
-		"docs/journalist.md":        {"Published: 31 of 50", "api.mcp.github.com is serving", "Verified:", "No difference."},
+		"docs/researcher.md":        {"Tranco list AB12C", "At least 2 of 3 sites", "Verified:", "growing.test", "Exploring found 1 more host"},
+		"docs/registry-operator.md": {"as of run 1: 8", "from run 1 to run 2: 1 added, 0 changed, 0 removed", "Nothing to delete.", "as of run 3: 9", "imported: 3"},
+		"docs/journalist.md":        {"Published: 31 of 50", "api.mcp.github.com is serving", "Verified:", "No difference.", "Exploring found 1 more host"},
 	} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
