@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"net/netip"
@@ -31,7 +32,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	fleettest.RunTogether()
+	// These tests mostly wait, but too many at once starve each other under the race detector.
+	_ = flag.Set("test.parallel", "16")
 	os.Exit(m.Run())
 }
 
@@ -106,9 +108,19 @@ func (s *scene) worker(name string, changes ...func(*machine)) *worker.Worker {
 	var err error
 	m.Web, err = fetch.NewClient(m.Options)
 	s.check(err)
-	w, err := worker.New(s.Context(), m.Config)
+	return setUp(s, func() (*worker.Worker, error) { return worker.New(s.Context(), m.Config) })
+}
+
+// setUp repeats a step that has a short timeout of its own, which a busy processor can outlast.
+func setUp[T any](s *scene, step func() (T, error)) T {
+	s.Helper()
+	made, err := step()
+	for repeats := 0; err != nil && repeats < 5; repeats++ {
+		s.Log(err)
+		made, err = step()
+	}
 	s.check(err)
-	return w
+	return made
 }
 
 // madeUp stands in for the crawler where the web is beside the point.
@@ -170,8 +182,9 @@ func (s *scene) start(options coordinator.Options) *task {
 }
 
 func (s *scene) connect(url string) *queue.Conn {
-	conn, err := queue.Connect(queue.Config{URLs: []string{url}}, zerolog.New(s.log))
-	s.check(err)
+	conn := setUp(s, func() (*queue.Conn, error) {
+		return queue.Connect(queue.Config{URLs: []string{url}}, zerolog.New(s.log))
+	})
 	s.Cleanup(conn.Close)
 	return conn
 }
