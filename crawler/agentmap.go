@@ -8,20 +8,20 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-func init() { register("agentmap", onWeb((*probe).agentmaps)) }
+func init() { register("agentmap", onWeb((*round).agentmaps)) }
 
-func (p *probe) robots() *fetch.Robots {
-	scheme, host, _ := strings.Cut(p.url(""), "://")
-	return p.session.Robots(&url.URL{Scheme: scheme, Host: host})
+func (r *round) robots() *fetch.Robots {
+	scheme, host, _ := strings.Cut(r.url(""), "://")
+	return r.session.Robots(&url.URL{Scheme: scheme, Host: host})
 }
 
 // agentmaps follows the Agentmap lines of the domain's robots.txt.
-func (p *probe) agentmaps() {
-	file := p.robots()
+func (r *round) agentmaps() {
+	file := r.robots()
 	if len(file.Agentmaps) == 0 {
 		return
 	}
-	p.try.Agentmaps = p.follow(func(yield func(unfollowedPointer) bool) {
+	r.try.Agentmaps = r.follow(func(yield func(unfollowedPointer) bool) {
 		for _, line := range file.Agentmaps {
 			target := evidence.Resolve(file.Fetch.Last().URL, line)
 			if !yield(unfollowedPointer{evidence.Pointer{Via: evidence.ViaAgentmap, Text: line}, target, file.Invites(target)}) {

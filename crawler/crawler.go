@@ -38,7 +38,7 @@ type Config struct {
 	GiveWay bool
 	// Pausing, if set, is told of the pause before a second try.
 	Pausing func(time.Duration)
-	// TryWith, if set, stands in for Crawler.Try, so that a test or benchmark can do without the web.
+	// TryWith, if set, stands in for Crawler.TryRound, so that a test or benchmark can do without the web.
 	TryWith func(*Crawler, context.Context, *Visit) error
 }
 
@@ -68,7 +68,7 @@ func New(config Config) (*Crawler, error) {
 		}
 	}
 	if c.TryWith == nil {
-		c.TryWith = (*Crawler).Try
+		c.TryWith = (*Crawler).TryRound
 	}
 	settings := &c.Settings
 	settings.Timeout, settings.UserAgent = cmp.Or(settings.Timeout, DefaultTimeout), cmp.Or(settings.UserAgent, DefaultUserAgent)
@@ -86,11 +86,11 @@ func (c *Crawler) SetPoliteness(politeness fetch.Politeness) {
 	// Domains that wait for a crowded address get a quarter of the slots, and the rest stay free.
 	politeness.MostWaiting = (c.Network.Slots.Ceiling + 3) / 4
 	c.Policy.SetPoliteness(politeness)
-	c.Network.Controls.Obey(c.Policy, politeness)
+	c.Network.Controls.SetRun(c.Policy, politeness)
 }
 
 // Close frees what the crawler holds.
 func (c *Crawler) Close() {
-	c.Network.Controls.Obey(c.Policy, fetch.Politeness{})
+	c.Network.Controls.RemoveRun(c.Policy)
 	c.stopNetwork()
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-func init() { register("dns_sd", prober{resolver.TypePTR, (*probe).browse}) }
+func init() { register("dns_sd", prober{resolver.TypePTR, (*round).browse}) }
 
 // browse follows DNS-SD (RFC 6763) as ARD's IETF draft uses it. Each PTR record names an instance,
 // whose SRV record gives the host and whose TXT record gives the path.
-func (p *probe) browse(route evidence.Route, answers []resolver.Answer) {
-	r, names := p.startInDNS(route)
+func (r *round) browse(route evidence.Route, answers []resolver.Answer) {
+	d, names := r.startInDNS(route)
 	name, instances := &names[0], answers[0].Records
 	note(name, resolver.Question{Type: resolver.TypePTR}, answers[0])
 	// Resolvers rotate records, and which are past the limit should not depend on that.
@@ -23,10 +23,10 @@ func (p *probe) browse(route evidence.Route, answers []resolver.Answer) {
 		case i == maxPointers:
 			name.Pointers = append(name.Pointers, unfollowed(instance, evidence.TooManyPointers))
 			return
-		case r.Policy.ExcludesName(instance.Pointer()):
+		case d.Policy.ExcludesName(instance.Pointer()):
 			name.Pointers = append(name.Pointers, unfollowed(instance, evidence.Excluded))
 		default:
-			r.followInstance(name, instance)
+			d.followInstance(name, instance)
 		}
 	}
 }
@@ -35,9 +35,9 @@ func unfollowed(instance resolver.Record, why evidence.Reason) evidence.Pointer 
 	return evidence.Pointer{Via: "PTR", Text: instance.String(), Fetch: evidence.Unsent("", why)}
 }
 
-func (r *dnsRoute) followInstance(name *evidence.DNSName, instance resolver.Record) {
+func (d *dnsRoute) followInstance(name *evidence.DNSName, instance resolver.Record) {
 	questions := []resolver.Question{{Name: instance.Pointer(), Type: resolver.TypeSRV}, {Name: instance.Pointer(), Type: resolver.TypeTXT}}
-	answers := r.session.Ask(questions...)
+	answers := d.session.Ask(questions...)
 	services, text := answers[0], answers[1]
 	note(name, questions[0], services)
 	note(name, questions[1], text)
@@ -56,7 +56,7 @@ func (r *dnsRoute) followInstance(name *evidence.DNSName, instance resolver.Reco
 	hosts, _ := endpoints(services.Records)
 	for _, host := range hosts {
 		host.path = path
-		r.followEndpoint(name, "SRV", host)
+		d.followEndpoint(name, "SRV", host)
 	}
 }
 

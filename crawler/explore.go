@@ -31,7 +31,7 @@ var cardPaths = []string{"/.well-known/agent-card.json", "/.well-known/mcp/serve
 
 // explorer searches a listed site for its other hosts and inner pages that may publish.
 type explorer struct {
-	*probe
+	*round
 	evidence.Exploration
 	candidates []candidate
 	weighed    [evidence.LeadKindCount]int
@@ -54,22 +54,22 @@ func (v *Visit) noteCertificate(host string, names []string) {
 }
 
 // explore adds an exploration to the try, unless an earlier round made a whole one.
-func (p *probe) explore() {
-	o := &p.visit.Observation
+func (r *round) explore() {
+	o := &r.visit.Observation
 	unsettled := func(f evidence.Fetch) bool { return !inspect.Settled(&f) }
 	if earlier := o.Explorations(); earlier != nil && !slices.ContainsFunc(slices.Concat(earlier[0].Pages, earlier[0].Cards), unsettled) {
 		return
 	}
 	site := results.FindSite(o, results.Full)
 	// No name exists under one that does not, and a broken zone would only fail more questions.
-	inDNS := p.session.AddressFailure(o.Domain)
+	inDNS := r.session.AddressFailure(o.Domain)
 	if inDNS != evidence.NoReason && inDNS != evidence.NoAddress || site.Bars(o) {
 		return
 	}
-	e := &explorer{probe: p}
+	e := &explorer{round: r}
 	e.walkPages()
 	e.readSiblings(site)
-	for _, lead := range p.visit.certified {
+	for _, lead := range r.visit.certified {
 		e.consider(lead, "")
 	}
 	if evidence.Twin(o.Domain) != "" {
@@ -78,7 +78,7 @@ func (p *probe) explore() {
 		}
 	}
 	e.chooseHosts()
-	p.try.Exploration = &e.Exploration
+	r.try.Exploration = &e.Exploration
 }
 
 // readSiblings takes the hosts from the sibling documents that the run has fetched, or else from the commonest two.

@@ -12,66 +12,66 @@ import (
 
 // fetchExtras makes the requests that bear on no route. They wait until the routes have had their last
 // try, so that they can take no time, memory or patience of the site's from them.
-func (p *probe) fetchExtras() {
+func (r *round) fetchExtras() {
 	// They are kept with the round's first try.
-	o := &p.visit.Observation
-	p.try = &o.Tries[p.first]
-	p.try.Siblings = p.Settings.Siblings
-	mayPublish := len(p.visit.Bodies) > 0
-	if !mayPublish && !p.Settings.Siblings && !p.Settings.Explore || p.try.OptedOut || !p.awaitMemory() {
+	o := &r.visit.Observation
+	r.try = &o.Tries[r.first]
+	r.try.Siblings = r.Settings.Siblings
+	mayPublish := len(r.visit.Bodies) > 0
+	if !mayPublish && !r.Settings.Siblings && !r.Settings.Explore || r.try.OptedOut || !r.awaitMemory() {
 		return
 	}
-	in := inspect.Inspector{Session: p.session, Keep: p.keep}
-	if p.first > 0 {
+	in := inspect.Inspector{Session: r.session, Keep: r.keep}
+	if r.first > 0 {
 		in.Earlier = o.Tries[0].Lookups
 	} else if again := planSecondRound(o); again.hasRoutes() {
 		return
 	}
 	defer func() {
-		p.try.Lookups = in.Lookups
+		r.try.Lookups = in.Lookups
 		if cause := recover(); cause != nil {
-			p.try.Panic = fetch.Clip(fmt.Sprint(cause))
+			r.try.Panic = fetch.Clip(fmt.Sprint(cause))
 		}
 	}()
-	for i := p.first; i < len(o.Tries); i++ {
+	for i := r.first; i < len(o.Tries); i++ {
 		for _, f := range o.Tries[i].Fetches() {
 			if f.Last().RetryAfter > 0 {
-				inspect.BackOffIfThrottled(p.session, f)
+				inspect.BackOffIfThrottled(r.session, f)
 			}
 		}
 	}
 
 	var manifests []*results.Manifest
 	if mayPublish {
-		manifests = results.FollowNested(o, p.Settings.Method, p.visit.Bodies, p.nested)
+		manifests = results.FollowNested(o, r.Settings.Method, r.visit.Bodies, r.nested)
 	}
-	if p.Settings.Siblings {
-		in.Siblings(quality.SiblingTargets(o, p.Settings.Method))
+	if r.Settings.Siblings {
+		in.Siblings(quality.SiblingTargets(o, r.Settings.Method))
 	}
-	p.try.Deep = p.Settings.Deep && len(manifests) > 0
-	if p.try.Deep {
-		in.Deep(quality.DeepTargets(o, manifests, p.visit.Bodies))
+	r.try.Deep = r.Settings.Deep && len(manifests) > 0
+	if r.try.Deep {
+		in.Deep(quality.DeepTargets(o, manifests, r.visit.Bodies))
 	}
-	p.try.Lookups = in.Lookups
-	if p.Settings.Explore && p.awaitMemory() {
-		p.explore()
+	r.try.Lookups = in.Lookups
+	if r.Settings.Explore && r.awaitMemory() {
+		r.explore()
 	}
 }
 
 // nested fetches a nested catalog, unless the first try settled it.
-func (p *probe) nested(url string) *evidence.Fetch {
-	for _, try := range p.visit.Tries[:p.first] {
+func (r *round) nested(url string) *evidence.Fetch {
+	for _, try := range r.visit.Tries[:r.first] {
 		for _, f := range try.Nested {
 			if f.URL() == url && inspect.Settled(&f) {
 				return &f
 			}
 		}
 	}
-	f := p.manifest(url, false)
-	inspect.BackOffIfThrottled(p.session, &f)
-	if !p.awaitMemory() {
+	f := r.manifest(url, false)
+	inspect.BackOffIfThrottled(r.session, &f)
+	if !r.awaitMemory() {
 		return nil
 	}
-	p.try.Nested = append(p.try.Nested, f)
+	r.try.Nested = append(r.try.Nested, f)
 	return &f
 }

@@ -17,13 +17,13 @@ const maxBlocks = 1024
 const acceptHTML = "text/html,*/*;q=0.8"
 
 func init() {
-	register("link", onWeb((*probe).home))
-	register("json_ld", onWeb((*probe).home))
+	register("link", onWeb((*round).home))
+	register("json_ld", onWeb((*round).home))
 }
 
 // homeReader gathers the signals of the answers on the way to a home page.
 type homeReader struct {
-	*probe
+	*round
 	visited []string
 	body    evidence.Body
 	// earlier are the links of the answers that led on, and last those of the page itself.
@@ -31,49 +31,49 @@ type homeReader struct {
 }
 
 // home reads the home page, which carries two routes: link and json_ld.
-func (p *probe) home() {
-	if p.try.Home != nil {
+func (r *round) home() {
+	if r.try.Home != nil {
 		return
 	}
-	var r homeReader
-	home := p.session.PastInterstitial(func() evidence.Fetch {
-		r = homeReader{probe: p}
-		return p.session.Do(fetch.Request{URL: p.url(cmp.Or(p.visit.Page, "/")), Accept: acceptHTML, Limit: page.MaxBytes, Read: r.read, ReadRedirect: r.leadsOn})
+	var h homeReader
+	home := r.session.PastInterstitial(func() evidence.Fetch {
+		h = homeReader{round: r}
+		return r.session.Do(fetch.Request{URL: r.url(cmp.Or(r.visit.Page, "/")), Accept: acceptHTML, Limit: page.MaxBytes, Read: h.read, ReadRedirect: h.leadsOn})
 	})
-	home.Body = r.body
-	p.try.Home = &home
-	if len(r.earlier)+len(r.last) == 0 || !p.Settings.Method.Tries(evidence.Link) {
+	home.Body = h.body
+	r.try.Home = &home
+	if len(h.earlier)+len(h.last) == 0 || !r.Settings.Method.Tries(evidence.Link) {
 		return
 	}
 	// A link that repeats another is dropped, so the domain's own must come before another site's.
-	if !p.visit.OwnsURL(home.Last().URL) {
-		r.earlier, r.last = r.last, r.earlier
+	if !r.visit.OwnsURL(home.Last().URL) {
+		h.earlier, h.last = h.last, h.earlier
 	}
-	p.try.Links = p.follow(slices.Values(slices.Concat(r.last, r.earlier)))
+	r.try.Links = r.follow(slices.Values(slices.Concat(h.last, h.earlier)))
 }
 
-func (r *homeReader) read(response *fetch.Response) {
+func (h *homeReader) read(response *fetch.Response) {
 	var signals page.Signals
 	contentType := response.Header.Get("Content-Type")
-	r.body = evidence.Body{Size: len(response.Body)}
-	if r.body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
-		r.body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
-		if r.Settings.Explore && r.visit.OwnsURL(response.URL) {
-			r.visit.home = r.visit.linksOf(response)
+	h.body = evidence.Body{Size: len(response.Body)}
+	if h.body.Size > 0 && (evidence.IsMarkup(response.Body) || contentType == "" || strings.Contains(strings.ToLower(contentType), "html")) {
+		h.body.Kind, signals = evidence.KindMarkup, page.Scan(response.Body, contentType)
+		if h.Settings.Explore && h.visit.OwnsURL(response.URL) {
+			h.visit.home = h.visit.linksOf(response)
 		}
 	}
 	base := baseOf(response, signals)
-	r.last = pointersOf(signals.Links, evidence.ViaTag, base)
-	if r.Settings.Method.Tries(evidence.JSONLD) {
-		r.keepBlocks(signals.Blocks)
+	h.last = pointersOf(signals.Links, evidence.ViaTag, base)
+	if h.Settings.Method.Tries(evidence.JSONLD) {
+		h.keepBlocks(signals.Blocks)
 	}
 	// A page that holds entries is the one to keep, wherever it sends its reader.
-	if target := r.refreshTarget(response, base, signals.Refresh); target != "" && len(r.try.Blocks) == 0 {
-		response.Redirect, r.body = target, evidence.Body{}
-		r.leadsOn(response)
+	if target := h.refreshTarget(response, base, signals.Refresh); target != "" && len(h.try.Blocks) == 0 {
+		response.Redirect, h.body = target, evidence.Body{}
+		h.leadsOn(response)
 		return
 	}
-	r.last = append(r.last, headerPointers(response)...)
+	h.last = append(h.last, headerPointers(response)...)
 }
 
 // baseOf returns the URL against which a page's references are resolved.
@@ -87,7 +87,7 @@ func baseOf(response *fetch.Response, signals page.Signals) string {
 }
 
 // refreshTarget returns the new URL to which a Refresh header or a meta refresh sends a browser at once.
-func (r *homeReader) refreshTarget(response *fetch.Response, base, meta string) string {
+func (h *homeReader) refreshTarget(response *fetch.Response, base, meta string) string {
 	reference, prompt := page.RefreshTarget(response.Header.Get("Refresh"))
 	if !prompt {
 		reference, prompt = page.RefreshTarget(meta)
@@ -96,20 +96,20 @@ func (r *homeReader) refreshTarget(response *fetch.Response, base, meta string) 
 		return ""
 	}
 	target := evidence.Resolve(base, reference)
-	if !strings.HasPrefix(target, "http") || target == response.URL || slices.Contains(r.visited, target) {
+	if !strings.HasPrefix(target, "http") || target == response.URL || slices.Contains(h.visited, target) {
 		return ""
 	}
 	return target
 }
 
 // leadsOn notes the links of an answer that is not the last.
-func (r *homeReader) leadsOn(response *fetch.Response) {
-	r.visited = append(r.visited, response.URL)
-	for _, link := range append(r.last, headerPointers(response)...) {
-		link.Hop = len(r.visited)
-		r.earlier = append(r.earlier, link)
+func (h *homeReader) leadsOn(response *fetch.Response) {
+	h.visited = append(h.visited, response.URL)
+	for _, link := range append(h.last, headerPointers(response)...) {
+		link.Hop = len(h.visited)
+		h.earlier = append(h.earlier, link)
 	}
-	r.last = nil
+	h.last = nil
 }
 
 func headerPointers(response *fetch.Response) []unfollowedPointer {
@@ -123,14 +123,14 @@ func pointersOf(links []page.Link, via, base string) (pending []unfollowedPointe
 	return pending
 }
 
-func (p *probe) keepBlocks(blocks [][]byte) {
+func (r *round) keepBlocks(blocks [][]byte) {
 	for _, block := range blocks {
-		if len(p.try.Blocks) == maxBlocks {
-			p.try.Blocks = append(p.try.Blocks, evidence.Body{Size: len(block)})
+		if len(r.try.Blocks) == maxBlocks {
+			r.try.Blocks = append(r.try.Blocks, evidence.Body{Size: len(block)})
 			return
 		}
-		if body := p.keep(block, evidence.ClassifyBlock); body.Kind != evidence.KindOther && !slices.Contains(p.try.Blocks, body) {
-			p.try.Blocks = append(p.try.Blocks, body)
+		if body := r.keep(block, evidence.ClassifyBlock); body.Kind != evidence.KindOther && !slices.Contains(r.try.Blocks, body) {
+			r.try.Blocks = append(r.try.Blocks, body)
 		}
 	}
 }

@@ -14,23 +14,23 @@ import (
 const maxPointers = 16
 
 // manifest fetches a URL that should give a manifest.
-func (p *probe) manifest(url string, invited bool) evidence.Fetch {
-	if earlier, ok := p.manifests[url]; ok && (!invited || earlier.Answered()) {
+func (r *round) manifest(url string, invited bool) evidence.Fetch {
+	if earlier, ok := r.manifests[url]; ok && (!invited || earlier.Answered()) {
 		return earlier
 	}
-	f := p.document(fetch.Request{URL: url, Invited: invited}, evidence.Classify)
-	if f.Body.Kind == evidence.KindUnmarked && p.Settings.Method != results.Published {
-		fetch.AddControl(&f, func(url string) evidence.Fetch { return p.document(fetch.Request{URL: url}, evidence.Classify) })
+	f := r.document(fetch.Request{URL: url, Invited: invited}, evidence.Classify)
+	if f.Body.Kind == evidence.KindUnmarked && r.Settings.Method != results.Published {
+		fetch.AddControl(&f, func(url string) evidence.Fetch { return r.document(fetch.Request{URL: url}, evidence.Classify) })
 	}
-	if p.manifests == nil {
-		p.manifests = map[string]evidence.Fetch{}
+	if r.manifests == nil {
+		r.manifests = map[string]evidence.Fetch{}
 	}
-	p.manifests[url] = f
+	r.manifests[url] = f
 	return f
 }
 
 // document fetches something that should be JSON, and keeps it if it is evidence.
-func (p *probe) document(request fetch.Request, classify evidence.Classifier) evidence.Fetch {
+func (r *round) document(request fetch.Request, classify evidence.Classifier) evidence.Fetch {
 	var body evidence.Body
 	var headers evidence.DocumentHeaders
 	request.Limit, request.SkipMarkup = ard.MaxBytes, true
@@ -40,9 +40,9 @@ func (p *probe) document(request fetch.Request, classify evidence.Classifier) ev
 		case response.Status != http.StatusOK:
 			return
 		case response.Failure == evidence.NoReason:
-			body = p.keep(response.Body, classify)
+			body = r.keep(response.Body, classify)
 		case response.Failure == evidence.BadEncoding:
-			body = p.keep(response.Body, evidence.ClassifyGarbled)
+			body = r.keep(response.Body, evidence.ClassifyGarbled)
 		}
 		if body.Kind.Stored() {
 			headers = evidence.DocumentHeadersOf(response.Header)
@@ -50,15 +50,15 @@ func (p *probe) document(request fetch.Request, classify evidence.Classifier) ev
 			body.Start = evidence.StartOfJSON(response.Body)
 		}
 	}
-	f := p.session.Do(request)
+	f := r.session.Do(request)
 	f.Body, f.Headers = body, headers
 	return f
 }
 
-func (p *probe) keep(body []byte, classify evidence.Classifier) evidence.Body {
-	record, err := p.visit.Keep(body, classify)
+func (r *round) keep(body []byte, classify evidence.Classifier) evidence.Body {
+	record, err := r.visit.Keep(body, classify)
 	if err != nil {
-		p.session.Abandon(err)
+		r.session.Abandon(err)
 	}
 	return record
 }
@@ -71,7 +71,7 @@ type unfollowedPointer struct {
 }
 
 // follow fetches each distinct URL. One pointer past the limit is recorded, to show that there were more.
-func (p *probe) follow(pending iter.Seq[unfollowedPointer]) []evidence.Pointer {
+func (r *round) follow(pending iter.Seq[unfollowedPointer]) []evidence.Pointer {
 	type target struct{ url, via, relation string }
 	var pointers []evidence.Pointer
 	seen, urls := map[target]bool{}, map[string]bool{}
@@ -85,7 +85,7 @@ func (p *probe) follow(pending iter.Seq[unfollowedPointer]) []evidence.Pointer {
 			l.Fetch = evidence.Unsent(fetch.Clip(l.url), evidence.TooManyPointers)
 			return append(pointers, l.Pointer)
 		}
-		l.Fetch = p.manifest(l.url, l.invited)
+		l.Fetch = r.manifest(l.url, l.invited)
 		pointers = append(pointers, l.Pointer)
 	}
 	return pointers

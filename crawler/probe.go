@@ -21,9 +21,9 @@ const (
 	maxFaults    = 10
 	faultPause   = 2 * time.Second
 	crowdedPause = 5 * faultPause
-	// A round that failed is believed once the chance is below this that it, and the like rounds before
+	// A round that failed is believed once the chance is below this that it, and the failed rounds before
 	// it, all failed through our fault.
-	leastDoubt = 0.003
+	maxOwnFaultChance = 0.003
 )
 
 // Result is the verdict on a domain, with the details and the evidence behind it.
@@ -106,21 +106,21 @@ func (c *Crawler) goReusing(job func()) {
 
 // makeTries is called with a slot for the first round. It holds none between rounds.
 func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
-	for faults, doubt := 0, 1.0; ; {
+	for faults, ownFault := 0, 1.0; ; {
 		before, pause := len(visit.Tries), time.Duration(0)
 		err := c.confirmedRound(ctx, visit)
-		turn, throttled := errors.AsType[health.Turn](err)
+		permit, throttled := errors.AsType[health.Permit](err)
 		switch crowded := errors.As(err, new(fetch.CrowdedError)); {
 		case err == nil:
 			again := planSecondRound(&visit.Observation)
-			visit.turns, visit.slowSites = nil, append(visit.slowSites, again.slow...)
-			doubt *= visit.doubt.Chance
-			if doubt > leastDoubt && len(again.avoid) == 0 {
+			visit.permits, visit.slowSites = nil, append(visit.slowSites, again.slow...)
+			ownFault *= visit.ownFault.Chance
+			if ownFault > maxOwnFaultChance && len(again.avoid) == 0 {
 				pause = again.pause
 				visit.dropFrom(before)
 				break
 			}
-			doubt, pause = 1, again.pause
+			ownFault, pause = 1, again.pause
 			if before > 0 || visit.oneRound || !again.wanted() {
 				return nil
 			}
@@ -133,12 +133,12 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 			return context.Cause(ctx)
 		case errors.Is(err, health.ErrNetwork), crowded && c.GiveWay && before == 0:
 			return err
-		case errors.Is(err, errDistrusted):
+		case errors.Is(err, errNetworkFailed):
 		case throttled:
-			if err := c.parking(visit, func() error { return turn.Wait(ctx) }); err != nil {
+			if err := c.parking(visit, func() error { return permit.Wait(ctx) }); err != nil {
 				return err
 			}
-			visit.turns = append(visit.turns, turn)
+			visit.permits = append(visit.permits, permit)
 		case crowded:
 			pause = crowdedPause
 		default:
@@ -156,7 +156,7 @@ func (c *Crawler) makeTries(ctx context.Context, visit *Visit) error {
 	}
 }
 
-var errDistrusted = errors.New("the network failed during the try")
+var errNetworkFailed = errors.New("the network failed during the try")
 
 // confirmedRound adds a round to the visit unless the network was down. It gives up its slot.
 func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
@@ -173,9 +173,9 @@ func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
 	visit.endedAt = time.Now()
 	if err == nil {
 		err = c.parking(visit, func() error {
-			doubt, err := c.Network.Confirm(ctx, epoch, visit.Tries[before:], start, visit.doubt)
+			ownFault, err := c.Network.Confirm(ctx, epoch, visit.Tries[before:], start, visit.ownFault)
 			if err == nil {
-				visit.doubt = doubt
+				visit.ownFault = ownFault
 			}
 			return err
 		})
@@ -187,7 +187,7 @@ func (c *Crawler) confirmedRound(ctx context.Context, visit *Visit) error {
 	if cause := context.Cause(epoch); errors.Is(cause, health.ErrNetwork) {
 		return cause
 	} else if cause != nil {
-		return errDistrusted
+		return errNetworkFailed
 	}
 	return err
 }
@@ -202,7 +202,7 @@ func (c *Crawler) tryInSlot(ctx context.Context, visit *Visit) (start time.Time,
 	case err == nil:
 		c.Network.Counts.Tries.Add(1)
 	case ctx.Err() != nil:
-	case errors.As(err, new(fetch.CrowdedError)), errors.As(err, new(health.Turn)):
+	case errors.As(err, new(fetch.CrowdedError)), errors.As(err, new(health.Permit)):
 		c.Network.Counts.Deferred.Add(1)
 	default:
 		c.Network.Counts.Faults.Add(1)

@@ -11,7 +11,7 @@ type prober struct {
 	// recordType is what to ask first at the route's DNS names, if it has any.
 	recordType uint16
 	// look is given the answers to those questions, and adds what it sees to the try.
-	look func(p *probe, route evidence.Route, answers []resolver.Answer)
+	look func(p *round, route evidence.Route, answers []resolver.Answer)
 }
 
 var probers [evidence.RouteCount]prober
@@ -25,17 +25,17 @@ func register(key string, p prober) {
 }
 
 // onWeb is the prober of a route that starts at the domain's website.
-func onWeb(look func(*probe)) prober {
-	return prober{look: func(p *probe, _ evidence.Route, _ []resolver.Answer) { look(p) }}
+func onWeb(look func(*round)) prober {
+	return prober{look: func(r *round, _ evidence.Route, _ []resolver.Answer) { look(r) }}
 }
 
 // url returns the URL of a path at the origin that is being tried.
-func (p *probe) url(path string) string { return p.visit.URL(p.try.Origin, path) }
+func (r *round) url(path string) string { return r.visit.URL(r.try.Origin, path) }
 
 // routes returns those that the probe tries.
-func (p *probe) routes() evidence.RouteSet {
-	if p.visit.Page != "" {
+func (r *round) routes() evidence.RouteSet {
+	if r.visit.Page != "" {
 		return evidence.PageRoutes
 	}
-	return p.Settings.Method.Routes()
+	return r.Settings.Method.Routes()
 }

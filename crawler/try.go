@@ -13,8 +13,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// probe is one round of tries under way.
-type probe struct {
+// round is one round of tries under way.
+type round struct {
 	*Crawler
 	ctx     context.Context
 	visit   *Visit
@@ -27,131 +27,131 @@ type probe struct {
 	manifests map[string]evidence.Fetch
 }
 
-// Try adds a round to the visit: a try at the listed name, and one at each other origin where the site may
+// TryRound adds a round to the visit: a try at the listed name, and one at each other origin where the site may
 // be. A second round repeats only the routes that met a transient failure. An error is a fault on our
 // side: the visit gets no try, and should be made again later.
-func (c *Crawler) Try(ctx context.Context, visit *Visit) error {
-	p := &probe{Crawler: c, visit: visit, session: c.Network.Web.Session(ctx, c.Policy), first: len(visit.Tries)}
-	defer p.session.Close()
-	p.ctx, p.session.Admit = ctx, func(address netip.Addr) (err error) {
-		visit.turns, err = c.Network.Providers.Admit(address, visit.turns)
+func (c *Crawler) TryRound(ctx context.Context, visit *Visit) error {
+	r := &round{Crawler: c, visit: visit, session: c.Network.Web.Session(ctx, c.Policy), first: len(visit.Tries)}
+	defer r.session.Close()
+	r.ctx, r.session.Admit = ctx, func(address netip.Addr) (err error) {
+		visit.permits, err = c.Network.Providers.Admit(address, visit.permits)
 		return err
 	}
 	if c.Settings.Explore {
-		p.session.Certified = visit.noteCertificate
+		r.session.Certified = visit.noteCertificate
 	}
-	p.tryRoutes()
-	p.fetchExtras()
-	p.awaitMemory()
-	err := p.session.Err()
+	r.tryRoutes()
+	r.fetchExtras()
+	r.awaitMemory()
+	err := r.session.Err()
 	if err != nil {
-		visit.Tries = visit.Tries[:p.first]
+		visit.Tries = visit.Tries[:r.first]
 	}
 	return err
 }
 
 // awaitMemory reports whether all the visit's bodies are in memory. It gives up the slot and the
 // connections while it waits, since the domain that has the memory may need a slot to finish.
-func (p *probe) awaitMemory() bool {
-	if len(p.visit.spilled) > 0 && p.session.Err() == nil {
-		p.session.Close()
-		p.Network.Slots.Release()
-		if err := p.parking(p.visit, func() error { return p.visit.unspill(p.ctx) }); err != nil {
-			p.session.Abandon(err)
+func (r *round) awaitMemory() bool {
+	if len(r.visit.spilled) > 0 && r.session.Err() == nil {
+		r.session.Close()
+		r.Network.Slots.Release()
+		if err := r.parking(r.visit, func() error { return r.visit.unspill(r.ctx) }); err != nil {
+			r.session.Abandon(err)
 		}
-		_ = p.Network.Slots.Acquire(context.WithoutCancel(p.ctx), health.Begun)
+		_ = r.Network.Slots.Acquire(context.WithoutCancel(r.ctx), health.Begun)
 	}
-	return len(p.visit.spilled) == 0
+	return len(r.visit.spilled) == 0
 }
 
-func (p *probe) begin(origin evidence.Origin) {
-	p.visit.Tries = append(p.visit.Tries, evidence.Try{At: evidence.Now(), Origin: origin})
-	p.try = &p.visit.Tries[len(p.visit.Tries)-1]
+func (r *round) begin(origin evidence.Origin) {
+	r.visit.Tries = append(r.visit.Tries, evidence.Try{At: evidence.Now(), Origin: origin})
+	r.try = &r.visit.Tries[len(r.visit.Tries)-1]
 }
 
-func (p *probe) tryRoutes() {
+func (r *round) tryRoutes() {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.visit.Tries = append(p.visit.Tries[:p.first], panicked(evidence.Now(), fmt.Sprint(cause)))
+			r.visit.Tries = append(r.visit.Tries[:r.first], panicked(evidence.Now(), fmt.Sprint(cause)))
 		}
 	}()
-	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: p.routes()}
-	p.session.Slow = p.visit.slowSites
-	if p.first > 0 {
-		again := planSecondRound(&p.visit.Observation)
-		wanted, p.session.Second, p.session.Avoid = again.routes, true, again.avoid
-		for i := range p.visit.Tries {
-			p.session.Recall(&p.visit.Tries[i])
+	wanted := map[evidence.Origin]evidence.RouteSet{evidence.Listed: r.routes()}
+	r.session.Slow = r.visit.slowSites
+	if r.first > 0 {
+		again := planSecondRound(&r.visit.Observation)
+		wanted, r.session.Second, r.session.Avoid = again.routes, true, again.avoid
+		for i := range r.visit.Tries {
+			r.session.Recall(&r.visit.Tries[i])
 		}
 	}
-	if p.Place.Named() {
-		p.tryOrigin(evidence.Listed, wanted[evidence.Listed]&p.Place.Routes())
+	if r.Place.Named() {
+		r.tryOrigin(evidence.Listed, wanted[evidence.Listed]&r.Place.Routes())
 		return
 	}
-	earlier := p.visit.Origins()
-	p.tryListedName(wanted[evidence.Listed] & (p.routes() | evidence.WebRoutes))
-	if p.try.OptedOut || p.Settings.Method != results.Full || p.visit.Page != "" {
+	earlier := r.visit.Origins()
+	r.tryListedName(wanted[evidence.Listed] & (r.routes() | evidence.WebRoutes))
+	if r.try.OptedOut || r.Settings.Method != results.Full || r.visit.Page != "" {
 		return
 	}
 	for _, origin := range earlier[1:] {
 		if wanted[origin] != 0 {
-			p.tryOrigin(origin, wanted[origin])
+			r.tryOrigin(origin, wanted[origin])
 		}
 	}
-	for origin, routes := nextOrigin(&p.visit.Observation); routes != 0; origin, routes = nextOrigin(&p.visit.Observation) {
-		p.tryOrigin(origin, routes)
+	for origin, routes := nextOrigin(&r.visit.Observation); routes != 0; origin, routes = nextOrigin(&r.visit.Observation) {
+		r.tryOrigin(origin, routes)
 	}
 	// A site without HTTPS is asked for its manifest too, so that one which tries to publish is known.
-	if site := results.FindSite(&p.visit.Observation, results.Full); site.PlainHTTP && p.first > 0 {
-		p.tryOrigin(site.Origins[0], results.WellKnown.Routes())
+	if site := results.FindSite(&r.visit.Observation, results.Full); site.PlainHTTP && r.first > 0 {
+		r.tryOrigin(site.Origins[0], results.WellKnown.Routes())
 	}
 }
 
-func (p *probe) tryListedName(wanted evidence.RouteSet) {
-	p.begin(evidence.Listed)
-	domain := p.visit.Domain
-	p.try.OptedOut = p.Policy.ExcludesName(domain)
-	if p.try.OptedOut {
+func (r *round) tryListedName(wanted evidence.RouteSet) {
+	r.begin(evidence.Listed)
+	domain := r.visit.Domain
+	r.try.OptedOut = r.Policy.ExcludesName(domain)
+	if r.try.OptedOut {
 		return
 	}
 	// All first questions go out together, so that they cost one round trip.
-	questions := p.session.AddressQuestions(domain)
+	questions := r.session.AddressQuestions(domain)
 	addressQuestions := len(questions)
 	for route := range wanted.All() {
 		for _, label := range route.Labels() {
 			questions = append(questions, resolver.Question{Name: route.Owner(label, domain), Type: probers[route].recordType})
 		}
 	}
-	answers := p.session.Ask(questions...)
-	p.try.OptedOut = slices.ContainsFunc(p.session.Learn(domain, answers[:addressQuestions]), p.Policy.ExcludesAddress)
-	if p.try.OptedOut {
+	answers := r.session.Ask(questions...)
+	r.try.OptedOut = slices.ContainsFunc(r.session.Learn(domain, answers[:addressQuestions]), r.Policy.ExcludesAddress)
+	if r.try.OptedOut {
 		return
 	}
-	if p.Policy.ObeyRobots && wanted&evidence.WebRoutes != 0 {
-		p.try.Robots = new(p.robots().Fetch)
+	if r.Policy.ObeyRobots && wanted&evidence.WebRoutes != 0 {
+		r.try.Robots = new(r.robots().Fetch)
 		// The file is in the evidence whenever it was read, and must not seem to lack its lines.
 		wanted = wanted.With(evidence.Agentmap)
 	}
-	p.look(wanted&p.routes(), answers[addressQuestions:])
+	r.look(wanted&r.routes(), answers[addressQuestions:])
 }
 
-func (p *probe) tryOrigin(origin evidence.Origin, wanted evidence.RouteSet) {
-	p.begin(origin)
+func (r *round) tryOrigin(origin evidence.Origin, wanted evidence.RouteSet) {
+	r.begin(origin)
 	if wanted.Has(evidence.Agentmap) {
-		p.try.Robots = new(p.robots().Fetch)
+		r.try.Robots = new(r.robots().Fetch)
 	}
-	p.look(wanted, nil)
+	r.look(wanted, nil)
 }
 
 // look is given the answers to the first questions of the routes that start in DNS.
-func (p *probe) look(routes evidence.RouteSet, answers []resolver.Answer) {
+func (r *round) look(routes evidence.RouteSet, answers []resolver.Answer) {
 	for route := range routes.All() {
 		own := len(route.Labels())
-		probers[route].look(p, route, answers[:own])
+		probers[route].look(r, route, answers[:own])
 		answers = answers[own:]
 	}
-	if p.Settings.Method != results.Published {
-		p.askControls()
+	if r.Settings.Method != results.Published {
+		r.askControls()
 	}
 }
 

@@ -24,17 +24,17 @@ type Visit struct {
 
 	// oneRound rules out a second round.
 	oneRound bool
-	// turns are those that the visit has had, for the round to come, at providers that throttle us.
-	turns []health.Turn
+	// permits are those held for the next round, at providers that throttle us.
+	permits []health.Permit
 	// slowSites seemed to limit their rate of requests in some round, even one that was dropped.
 	slowSites []string
 	// home and certified are what the routes' requests showed, kept for exploring.
 	home      linkedPage
 	certified []evidence.Lead
-	// endedAt and doubt are the last round's.
-	endedAt time.Time
-	doubt   health.Doubt
-	budget  *fetch.BodyBudget
+	// endedAt and ownFault are the last round's.
+	endedAt  time.Time
+	ownFault health.OwnFault
+	budget   *fetch.BodyBudget
 	// kept is the size of the bodies, and borrowed the part of it that is drawn from the shared budget.
 	kept, borrowed int
 	// heavy says that the visit has one of the few permits to keep as much as a domain may.

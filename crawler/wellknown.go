@@ -6,20 +6,20 @@ import (
 )
 
 func init() {
-	register("ard_json", onWeb(func(p *probe) { p.try.ARDJSON = p.wellKnown(evidence.ARDPath) }))
-	register("ai_catalog_json", onWeb(func(p *probe) { p.try.AICatalog = p.wellKnown(evidence.AICatalogPath) }))
+	register("ard_json", onWeb(func(r *round) { r.try.ARDJSON = r.wellKnown(evidence.ARDPath) }))
+	register("ai_catalog_json", onWeb(func(r *round) { r.try.AICatalog = r.wellKnown(evidence.AICatalogPath) }))
 }
 
-func (p *probe) wellKnown(path string) *evidence.Fetch {
-	url := p.url(path)
+func (r *round) wellKnown(path string) *evidence.Fetch {
+	url := r.url(path)
 	get := func() evidence.Fetch {
-		if earlier := p.manifests[url]; earlier.Interstitial() != "" {
-			delete(p.manifests, url)
+		if earlier := r.manifests[url]; earlier.Interstitial() != "" {
+			delete(r.manifests, url)
 		}
-		return p.manifest(url, false)
+		return r.manifest(url, false)
 	}
-	if p.Settings.Method == results.Published {
+	if r.Settings.Method == results.Published {
 		return new(get())
 	}
-	return new(p.session.PastInterstitial(get))
+	return new(r.session.PastInterstitial(get))
 }

@@ -112,7 +112,7 @@ func (s *Stream) fetch(ctx context.Context, count int, wait time.Duration, take 
 			m.Redelivered = metadata.NumDelivered > 1
 		}
 		if blob := msg.Headers().Get(blobHeader); blob != "" {
-			if m.Data, err = s.queue.Blob(ctx, blob); errors.Is(err, ErrNoBlob) {
+			if m.Data, err = s.queue.Blob(ctx, blob); errors.Is(err, errNoBlob) {
 				_ = msg.Ack()
 			}
 			if err != nil {
@@ -154,8 +154,8 @@ const (
 	largestChunk = 128 << 10
 )
 
-// ErrNoBlob says that a blob was never put, or has expired.
-var ErrNoBlob = jetstream.ErrObjectNotFound
+// errNoBlob says that a blob was never put, or has expired.
+var errNoBlob = jetstream.ErrObjectNotFound
 
 func (q *Queue) withBlobs(ctx context.Context, use func(context.Context, jetstream.ObjectStore) error) error {
 	blobs, err := q.conn.js.ObjectStore(ctx, q.bucket())
@@ -172,7 +172,7 @@ func (q *Queue) withBlobs(ctx context.Context, use func(context.Context, jetstre
 func (q *Queue) PutBlob(ctx context.Context, name string, data []byte) error {
 	return q.withBlobs(ctx, func(ctx context.Context, blobs jetstream.ObjectStore) error {
 		_, err := blobs.GetInfo(ctx, name)
-		if errors.Is(err, ErrNoBlob) {
+		if errors.Is(err, errNoBlob) {
 			chunk := min(largestChunk, q.conn.nats.MaxPayload()-headerRoom)
 			meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}
 			_, err = blobs.Put(ctx, meta, bytes.NewReader(data))

@@ -18,17 +18,17 @@ const (
 	fewestSends   = 6
 	fewestErrors  = 3
 	mostSends     = 30
-	// A failure is believed once the chance that all its sends failed by accident is below mostDoubt.
+	// A failure is believed once the chance that all its sends failed by accident is below maxOwnFaultChance.
 	// Each send is taken to have at least leastTransientChance of that.
-	mostDoubt, leastTransientChance = 1e-5, 0.02
+	maxOwnFaultChance, leastTransientChance = 1e-5, 0.02
 	// A server is taken to deny falsely for spellMargin after it last did, since it may answer the
-	// questions of a burst in any order. After mostFalseDenials for one burst, it is given up.
-	spellMargin      = 50 * time.Millisecond
-	mostFalseDenials = 8
+	// questions of a burst in any order. After maxFalseDenials for one burst, it is given up.
+	spellMargin     = 50 * time.Millisecond
+	maxFalseDenials = 8
 )
 
-// ErrOverloaded says that no answer could be trusted, which is no fact about the domain.
-var ErrOverloaded = errors.New("the resolver is overloaded")
+// errOverloaded says that no answer could be trusted, which is no fact about the domain.
+var errOverloaded = errors.New("the resolver is overloaded")
 
 var errDeniesAll = errors.New("denies a name that exists")
 

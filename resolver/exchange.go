@@ -44,11 +44,11 @@ func (x *exchange) release() {
 func (x *exchange) run(ctx context.Context) error {
 	for ; slices.ContainsFunc(x.asked, func(q query) bool { return !q.done }); x.rounds++ {
 		switch {
-		case x.falseDenials == mostFalseDenials:
+		case x.falseDenials == maxFalseDenials:
 			x.server.caught.Store(true)
 			return fmt.Errorf("the resolver %s %w", x.server.address, errDeniesAll)
 		case x.rounds == mostSends:
-			return ErrOverloaded
+			return errOverloaded
 		}
 		if err := x.send(ctx); err != nil {
 			return err
@@ -254,7 +254,7 @@ func (x *exchange) weighFailures(waited time.Duration) {
 			q.silence += waited
 		}
 		q.doubt *= max(leastTransientChance, x.governor.transientChance(q.failedSend.failureKind, time.Now()))
-		q.done = q.doubt < mostDoubt && (q.errors >= fewestErrors || q.silence >= x.timeout)
+		q.done = q.doubt < maxOwnFaultChance && (q.errors >= fewestErrors || q.silence >= x.timeout)
 		if q.done && !q.answer.Failure.transient() {
 			q.answer.Failure = Timeout
 		}

@@ -22,8 +22,8 @@ const (
 	// and intervals are weighed together until they hold enoughSends or enoughFailures.
 	stepAnswers                 = 32
 	enoughSends, enoughFailures = 100, 24
-	// A greater share of failures than mostSteadyLoss is overload, however long it has lasted.
-	mostSteadyLoss = 0.45
+	// A greater share of failures than maxSteadyLoss is overload, however long it has lasted.
+	maxSteadyLoss = 0.45
 	// A server that counts by the second is never silent for silentIntervals.
 	silentIntervals = 5
 	// For strainTime after a control got an error, any error has strainedChance of being the server's.
@@ -227,7 +227,7 @@ func (g *governor) adjust() {
 			t, sum := g.tally(at), &g.unweighed[m]
 			sum.sends, sum.failures = sum.sends+t.answers+t.recovered[m], sum.failures+t.recovered[m]
 			if sum.sends >= enoughSends || sum.failures >= enoughFailures {
-				overloaded = g.trends[m].Rose(sum.sends, sum.failures) || float64(sum.failures) > mostSteadyLoss*float64(sum.sends) || overloaded
+				overloaded = g.trends[m].Rose(sum.sends, sum.failures) || float64(sum.failures) > maxSteadyLoss*float64(sum.sends) || overloaded
 				sum.sends, sum.failures = 0, 0
 			}
 		}

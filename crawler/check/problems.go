@@ -110,7 +110,7 @@ func (p *Problems) summary() string {
 	return plain.Count(p.Errors, "error") + ", " + plain.Count(p.Warnings, "warning")
 }
 
-func (p *Problems) writeFirst(out *page) {
+func (p *Problems) writeFirst(out *terminal) {
 	if p.Errors+p.Warnings > 0 {
 		out.section("Fix first")
 		writeGroup(out, p.List[:1])
@@ -118,7 +118,7 @@ func (p *Problems) writeFirst(out *page) {
 }
 
 // writeProblems lists a few problems of each code.
-func (p *Problems) writeProblems(out *page) {
+func (p *Problems) writeProblems(out *terminal) {
 	if len(p.List) == 1 && p.Errors+p.Warnings == 1 {
 		return
 	}
@@ -142,7 +142,7 @@ func (p *Problems) writeProblems(out *page) {
 }
 
 // writeGroup says each message once, and under it each document once.
-func writeGroup(out *page, group []Problem) {
+func writeGroup(out *terminal, group []Problem) {
 	said := map[string]bool{}
 	for _, first := range group {
 		if said[first.Message] {

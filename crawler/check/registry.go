@@ -81,16 +81,16 @@ func Registry(ctx context.Context, web *fetch.Client, policy *fetch.Policy, base
 
 // WriteText writes the report for a terminal.
 func (r *RegistryReport) WriteText(w io.Writer) error {
-	var p page
-	p.line(0, "The registry at %s: %s.", r.Registry, r.summary())
-	r.writeFirst(&p)
-	p.section("Tests")
+	var out terminal
+	out.line(0, "The registry at %s: %s.", r.Registry, r.summary())
+	r.writeFirst(&out)
+	out.section("Tests")
 	grades := [results.GradeCount]string{"skipped", "passed", "failed", "cannot tell"}
 	for _, test := range r.Tests {
-		p.labelled(1, fmt.Sprintf("%-16s  %-11s  ", test.Name, grades[test.Grade]), test.Detail)
+		out.labelled(1, fmt.Sprintf("%-16s  %-11s  ", test.Name, grades[test.Grade]), test.Detail)
 	}
-	r.writeProblems(&p)
-	r.Asked.write(&p)
-	_, err := p.WriteTo(w)
+	r.writeProblems(&out)
+	r.Asked.write(&out)
+	_, err := out.WriteTo(w)
 	return err
 }

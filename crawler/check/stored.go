@@ -46,12 +46,12 @@ func FromEvidence(run *results.Run, row *results.Row, o *evidence.Observation, b
 
 // WriteText writes the check for a terminal.
 func (s *Stored) WriteText(w io.Writer) error {
-	var p page
-	p.line(0, "As run %d saw it at %s UTC, by the method %s.", s.Run, s.ProbedAt.UTC().Format(time.DateTime), s.Method)
+	var out terminal
+	out.line(0, "As run %d saw it at %s UTC, by the method %s.", s.Run, s.ProbedAt.UTC().Format(time.DateTime), s.Method)
 	for _, note := range s.Notes {
-		p.line(0, "%s", note)
+		out.line(0, "%s", note)
 	}
-	if _, err := p.WriteTo(w); err != nil {
+	if _, err := out.WriteTo(w); err != nil {
 		return err
 	}
 	return s.Report.WriteText(w)

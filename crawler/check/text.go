@@ -19,26 +19,26 @@ import (
 
 // WriteText writes the report for a terminal. It shows a few of each kind of thing, and JSON has all.
 func (r *Report) WriteText(w io.Writer) error {
-	var p page
-	p.line(0, "%s %s: %s.", r.target, r.headline(), r.summary())
+	var out terminal
+	out.line(0, "%s %s: %s.", r.target, r.headline(), r.summary())
 	if r.target.Named() && len(r.Manifests) > 0 && !strings.HasPrefix(r.Manifests[0].URL, r.target.Base+"/") {
-		p.line(0, "But it leads elsewhere, so what was checked is %s.", r.Manifests[0].URL)
+		out.line(0, "But it leads elsewhere, so what was checked is %s.", r.Manifests[0].URL)
 	}
 	for _, n := range r.Elsewhere {
 		if n.Status == results.StatusServing {
-			p.line(0, "But %s is serving %s; see 'ardprobe check %[1]s'.", n.Domain, entries(n.Entries))
+			out.line(0, "But %s is serving %s; see 'ardprobe check %[1]s'.", n.Domain, entries(n.Entries))
 		}
 	}
-	r.writeFirst(&p)
-	r.writeRoutes(&p)
-	r.writeManifests(&p)
-	r.writeArtifacts(&p)
-	r.writeTrust(&p)
-	r.writeSiblings(&p)
-	r.writeElsewhere(&p)
-	r.writeProblems(&p)
-	r.Asked.write(&p)
-	_, err := p.WriteTo(w)
+	r.writeFirst(&out)
+	r.writeRoutes(&out)
+	r.writeManifests(&out)
+	r.writeArtifacts(&out)
+	r.writeTrust(&out)
+	r.writeSiblings(&out)
+	r.writeElsewhere(&out)
+	r.writeProblems(&out)
+	r.Asked.write(&out)
+	_, err := out.WriteTo(w)
 	return err
 }
 
@@ -65,16 +65,16 @@ func (r *Report) headline() string {
 	}
 }
 
-func (r *Report) writeRoutes(p *page) {
+func (r *Report) writeRoutes(out *terminal) {
 	if r.target.Manifest != "" {
-		p.section("Request")
+		out.section("Request")
 		for _, step := range r.Routes[evidence.ARDJSON].Steps {
-			p.line(1, "%s", step)
+			out.line(1, "%s", step)
 		}
 		return
 	}
 	origin := r.target.origin()
-	p.section("Routes, at " + origin)
+	out.section("Routes, at " + origin)
 	for route := range r.target.Routes().All() {
 		view := r.Routes[route]
 		lines := slices.Clone(view.Steps)
@@ -83,17 +83,17 @@ func (r *Report) writeRoutes(p *page) {
 		}
 		name, outcome := route.Label(), view.Outcome.String()
 		for _, line := range lines {
-			p.labelled(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
+			out.labelled(1, fmt.Sprintf("%-15s  %-7s  ", name, outcome), strings.ReplaceAll(" "+line, " "+origin+"/", " /")[1:])
 			name, outcome = "", ""
 		}
 	}
 }
 
-func (r *Report) writeManifests(p *page) {
+func (r *Report) writeManifests(out *terminal) {
 	if len(r.Manifests) == 0 {
 		return
 	}
-	p.section("Manifests")
+	out.section("Manifests")
 	outermost := 0
 	for _, m := range r.Manifests {
 		var names []string
@@ -106,21 +106,21 @@ func (r *Report) writeManifests(p *page) {
 		} else if m.Depth == 0 {
 			how, outermost = ", by "+strings.Join(names, ", "), outermost+1
 		}
-		p.line(1, "%s", m.URL)
-		p.line(2, "%s%s", entries(m.Entries), how)
-		p.line(2, "ARD spec: %s, conformance tool: %s, AI Catalog: %s", m.Verdicts.Spec, m.Verdicts.Tool, m.Verdicts.AICatalog)
+		out.line(1, "%s", m.URL)
+		out.line(2, "%s%s", entries(m.Entries), how)
+		out.line(2, "ARD spec: %s, conformance tool: %s, AI Catalog: %s", m.Verdicts.Spec, m.Verdicts.Tool, m.Verdicts.AICatalog)
 	}
 	switch {
 	case r.SameEntries == nil:
 	case outermost == 1:
-		p.line(1, "The routes serve the same document.")
+		out.line(1, "The routes serve the same document.")
 	case *r.SameEntries:
-		p.line(1, "The routes list the same entries, in documents that differ.")
+		out.line(1, "The routes list the same entries, in documents that differ.")
 	default:
-		p.line(1, "The routes list different entries.")
+		out.line(1, "The routes list different entries.")
 	}
 
-	p.section("Adoption ladder")
+	out.section("Adoption ladder")
 	for rung := range results.RungCount {
 		if rung == results.RungOwnDomain && r.target.Named() {
 			continue
@@ -129,13 +129,13 @@ func (r *Report) writeManifests(p *page) {
 		if rung == results.RungSignature && answer == answers[results.Failed] {
 			answer += " (signing is optional)"
 		}
-		p.labelled(1, fmt.Sprintf("%-25s  ", strings.ToLower(explain.Rung(rung))), answer)
+		out.labelled(1, fmt.Sprintf("%-25s  ", strings.ToLower(explain.Rung(rung))), answer)
 	}
 }
 
 var answers = [results.GradeCount]string{"-", "yes", "no", "cannot tell"}
 
-func (r *Report) writeArtifacts(p *page) {
+func (r *Report) writeArtifacts(out *terminal) {
 	if len(r.Artifacts) == 0 {
 		return
 	}
@@ -158,47 +158,47 @@ func (r *Report) writeArtifacts(p *page) {
 			open = append(open, a.URL+" -> "+explain.Reason(a.Reason))
 		}
 	}
-	p.section("Artifacts")
-	p.line(1, "Of %d: %d as promised, %d missing or wrong, %d that could not be verified.",
+	out.section("Artifacts")
+	out.line(1, "Of %d: %d as promised, %d missing or wrong, %d that could not be verified.",
 		len(r.Artifacts), grades[results.Passed], grades[results.Failed], grades[results.Unverifiable])
 	if digests > 0 {
-		p.line(1, "Digests that match: %d of %d.", matching, digests)
+		out.line(1, "Digests that match: %d of %d.", matching, digests)
 	}
 	if unasked > 0 {
-		p.line(1, "Not asked for: %d, past the limit of %d requests a domain.", unasked, inspect.MaxRequests)
+		out.line(1, "Not asked for: %d, past the limit of %d requests a domain.", unasked, inspect.MaxRequests)
 	}
 	for _, line := range open[:min(len(open), shownPerCode)] {
-		p.line(1, "Not verified: %s", line)
+		out.line(1, "Not verified: %s", line)
 	}
-	p.more(1, len(open)-shownPerCode)
+	out.more(1, len(open)-shownPerCode)
 }
 
-func (r *Report) writeTrust(p *page) {
+func (r *Report) writeTrust(out *terminal) {
 	if len(r.Trust) == 0 {
 		return
 	}
-	p.section("Trust")
+	out.section("Trust")
 	for _, t := range r.Trust[:min(len(r.Trust), shownPerList)] {
-		p.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), plain.Count(t.Claims, "claim"))
+		out.line(1, "%s, in %s", cmp.Or(t.Identity, "(no identity)"), plain.Count(t.Claims, "claim"))
 		var steps []string
 		for step := range quality.StepCount {
 			steps = append(steps, words(step)+": "+answers[t.Steps[step]])
 		}
-		p.line(2, "%s", strings.Join(steps, ", "))
+		out.line(2, "%s", strings.Join(steps, ", "))
 		if t.Why != "" {
-			p.line(2, "%s", t.Why)
+			out.line(2, "%s", t.Why)
 		}
 	}
-	p.more(1, len(r.Trust)-shownPerList)
+	out.more(1, len(r.Trust)-shownPerList)
 }
 
 var siblingNames = map[string]string{"a2a": "A2A card", "mcp": "MCP card", "x402": "x402 list", "openapi": "OpenAPI", "erc8004": "ERC-8004"}
 
-func (r *Report) writeSiblings(p *page) {
+func (r *Report) writeSiblings(out *terminal) {
 	if r.Status == results.StatusNoSite || len(r.Siblings) == 0 || r.Siblings[0].Outcome == results.Skipped {
 		return
 	}
-	p.section("Sibling documents")
+	out.section("Sibling documents")
 	const shown = 2 * shownPerList
 	var reasons []evidence.Reason
 	missing := map[evidence.Reason][]string{}
@@ -214,11 +214,11 @@ func (r *Report) writeSiblings(p *page) {
 			missing[s.Reason] = append(missing[s.Reason], place)
 			continue
 		}
-		p.labelled(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
+		out.labelled(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
 		c := s.Checks
-		p.labelled(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
+		out.labelled(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
 	}
-	p.more(1, len(r.Siblings)-shown)
+	out.more(1, len(r.Siblings)-shown)
 	for _, reason := range reasons {
 		verdict := "Nothing"
 		if slices.ContainsFunc(r.Siblings, func(s Sibling) bool { return s.Reason == reason && s.Outcome == results.Unknown }) {
@@ -231,42 +231,42 @@ func (r *Report) writeSiblings(p *page) {
 				where = "the usual paths"
 			}
 		}
-		p.line(1, "%s at %s (%s).", verdict, where, explain.Reason(reason))
+		out.line(1, "%s at %s (%s).", verdict, where, explain.Reason(reason))
 	}
 }
 
-func (r *Report) writeElsewhere(p *page) {
+func (r *Report) writeElsewhere(out *terminal) {
 	if len(r.Elsewhere) == 0 {
 		return
 	}
-	p.section("Other hosts tried")
+	out.section("Other hosts tried")
 	var none []string
 	for _, n := range r.Elsewhere {
 		switch n.Status {
 		case results.StatusNoSite:
 			none = append(none, n.Domain)
 		case results.StatusServing:
-			p.line(1, "%s is serving %s at %s", n.Domain, entries(n.Entries), n.URL)
+			out.line(1, "%s is serving %s at %s", n.Domain, entries(n.Entries), n.URL)
 		case results.StatusUnknown:
-			p.line(1, "%s could not be seen: %s", n.Domain, explain.Reason(n.Reason))
+			out.line(1, "%s could not be seen: %s", n.Domain, explain.Reason(n.Reason))
 		default:
-			p.line(1, "%s is not serving", n.Domain)
+			out.line(1, "%s is not serving", n.Domain)
 		}
 	}
 	if len(none) > 0 {
-		p.line(1, "No site at %s", strings.Join(none, ", "))
+		out.line(1, "No site at %s", strings.Join(none, ", "))
 	}
 }
 
-func (a Asked) write(p *page) {
+func (a Asked) write(out *terminal) {
 	if len(a) == 0 {
 		return
 	}
-	p.section("Hosts and pages asked")
+	out.section("Hosts and pages asked")
 	for _, host := range slices.Sorted(maps.Keys(a)) {
 		const shown = 2 * shownPerList
 		paths := a[host]
-		p.line(1, "%s: %s", host, strings.Join(paths[:min(len(paths), shown)], " "))
-		p.more(2, len(paths)-shown)
+		out.line(1, "%s: %s", host, strings.Join(paths[:min(len(paths), shown)], " "))
+		out.more(2, len(paths)-shown)
 	}
 }

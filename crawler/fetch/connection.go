@@ -66,7 +66,7 @@ func (w *watchedStream) Read(p []byte) (int, error) {
 
 func (w *watchedStream) Write(p []byte) (int, error) { return w.note(w.Conn.Write(p)) }
 
-// Close spares the TLS farewell, which costs a packet and could block.
+// Close sends no TLS close_notify, which costs a packet and could block.
 func (w *watchedStream) Close() error { return w.raw.Close() }
 
 func (w *watchedStream) note(n int, err error) (int, error) {

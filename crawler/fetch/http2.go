@@ -24,7 +24,7 @@ func (o offer) protocols() []string {
 	return [...][]string{{"http/1.1"}, {"h2", "http/1.1"}, {"h2"}}[o]
 }
 
-// widen changes the offer of the session's next connections to the origin, and reports whether that is news.
+// widen changes the offer of the session's next connections to the origin, and reports whether it was narrower.
 func (s *Session) widen(o origin, to offer) bool {
 	if !o.secure || s.offers[o] >= to {
 		return false

@@ -189,7 +189,7 @@ func (s *Session) Do(request Request) evidence.Fetch {
 			return record
 		}
 		var location string
-		location, record.Failure = s.exchangeInTurn(u, &request, hop)
+		location, record.Failure = s.pacedExchange(u, &request, hop)
 		if location == "" {
 			return record
 		}
@@ -200,7 +200,7 @@ func (s *Session) Do(request Request) evidence.Fetch {
 	}
 }
 
-func (s *Session) exchangeInTurn(u *url.URL, request *Request, hop *evidence.Hop) (location string, failure evidence.Reason) {
+func (s *Session) pacedExchange(u *url.URL, request *Request, hop *evidence.Hop) (location string, failure evidence.Reason) {
 	if len(s.Slow) > 0 && slices.Contains(s.Slow, evidence.Site(originOf(u).host)) {
 		_ = pace.Sleep(s.ctx, slowInterval-time.Since(s.slowAt))
 		defer func() { s.slowAt = time.Now() }()
@@ -282,7 +282,7 @@ func (s *Session) Learn(host string, answers []resolver.Answer) []netip.Addr {
 	}
 	if len(answers) > 1 {
 		slices.Reverse(known.addresses)
-		// IPv6 comes second, so that it gets its turn however many IPv4 addresses hang.
+		// IPv6 comes second, so that it is tried however many IPv4 addresses hang.
 		ipv6 := answers[1].Addresses()
 		known.addresses = slices.Insert(known.addresses, min(1, len(known.addresses)), ipv6[:min(len(ipv6), 2)]...)
 		if empty && !answers[1].Failure.Conclusive() {

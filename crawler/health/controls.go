@@ -28,7 +28,7 @@ const (
 	maxTimings   = 512
 	// A handshake that takes this much more than twice the fastest has lost a packet, or stood in a long queue.
 	slowHandshake = 900 * time.Millisecond
-	// Canaries are replaced as fast as controls use them, so that each is troubled about once.
+	// Canaries are replaced as fast as controls use them, so that each is asked about once.
 	canaryEvery = calmSpacing
 )
 
@@ -38,7 +38,7 @@ type Controls struct {
 	web       *fetch.Client
 	resolvers []netip.AddrPort
 	names     *resolver.Resolver
-	// auditing keeps the audits of two epochs apart.
+	// auditing keeps an ended epoch's audit from overlapping the next one's.
 	auditing sync.Mutex
 
 	mu sync.Mutex
@@ -62,15 +62,19 @@ func newControls(web *fetch.Client, resolvers []netip.AddrPort, names *resolver.
 	return &Controls{web: web, resolvers: resolvers, names: names, runs: map[*fetch.Policy]fetch.Politeness{}, optedOut: map[string]bool{}}
 }
 
-// Obey holds the controls, and the resolver that all runs share, to a run's politeness. The zero
-// politeness ends that.
-func (c *Controls) Obey(run *fetch.Policy, politeness fetch.Politeness) {
+// SetRun holds the controls, and the resolver that all runs share, to a run's politeness until RemoveRun.
+func (c *Controls) SetRun(run *fetch.Policy, politeness fetch.Politeness) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.runs[run] = politeness
-	if politeness == (fetch.Politeness{}) {
-		delete(c.runs, run)
-	}
+	c.names.SetRate(fetch.Strictest(maps.Values(c.runs)).DNSRate)
+}
+
+// RemoveRun forgets a run that has ended.
+func (c *Controls) RemoveRun(run *fetch.Policy) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.runs, run)
 	c.names.SetRate(fetch.Strictest(maps.Values(c.runs)).DNSRate)
 }
 
@@ -223,7 +227,7 @@ func (c *Controls) Check(ctx context.Context) error {
 	failure := evidence.NoReason
 	for _, host := range canaries {
 		reaching.Go(func() { failures <- c.reach(ctx, policy, host) })
-		// One answer is enough, so the next is troubled only if this one is slow or fails.
+		// One answer is enough, so the next is asked only if this one is slow or fails.
 		select {
 		case failure = <-failures:
 			if failure == evidence.NoReason {

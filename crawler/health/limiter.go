@@ -42,7 +42,7 @@ type limiter struct {
 	tries meter
 }
 
-// meter is a count of events that fades with time.
+// meter is an exponentially decaying count of events.
 type meter struct {
 	faded float64
 	at    time.Time
@@ -80,7 +80,7 @@ func (l *limiter) wait(ctx context.Context) error {
 // take reports whether a try may start at once, and if so counts it.
 func (l *limiter) take() bool { return l.waiting.Load() == 0 && l.reserve(false) == 0 }
 
-// reserve takes a turn, or returns how long it is until the next.
+// reserve books a start now, or returns how long it is until the next.
 func (l *limiter) reserve(heldBack bool) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -93,7 +93,7 @@ func (l *limiter) reserve(heldBack bool) time.Duration {
 	case l.rate == 0:
 		return 0
 	}
-	// Turns that were missed just now are made up for, since timers fire late.
+	// Starts that were missed just now are made up for, since timers fire late.
 	if earliest := now.Add(-recheckEvery / 2); l.next.Before(earliest) {
 		l.next = earliest
 	}

@@ -53,7 +53,7 @@ type Monitor struct {
 
 	life context.Context
 	// link is the scope of all connections.
-	link  *scope
+	link  *faultScope
 	epoch atomic.Pointer[Epoch]
 	// recovering is held by the one caller of Epoch that checks whether the network is back.
 	recovering chan struct{}
@@ -92,7 +92,7 @@ func New(ctx context.Context, config Config) (*Monitor, error) {
 	m.Slots = newSlots(ceiling, why)
 	m.Providers = &Providers{monitor: m, byNetwork: map[netip.Prefix][]*provider{}, throttled: map[netip.Prefix]*provider{}}
 	notice := rate.Sometimes{Interval: troubleMemory}
-	m.link = &scope{limiter: newLimiter(), life: ctx, control: m.Controls.connect, slowed: func(rate float64, _ time.Duration) {
+	m.link = &faultScope{limiter: newLimiter(), life: ctx, control: m.Controls.connect, slowed: func(rate float64, _ time.Duration) {
 		m.linkSlowed.Store(true)
 		notice.Do(func() {
 			m.Log.Warn().Int("domains_a_second", int(rate)).Msg("connections to sites that answered before fail or are slow at this pace; slowing down")
@@ -146,7 +146,7 @@ func (m *Monitor) beginEpoch() {
 }
 
 func (m *Monitor) activity() activity {
-	busy := m.Slots.Busy() > 0
+	busy := m.Slots.inUse() > 0
 	return activity{busy: busy, listEnded: !busy && time.Now().UnixNano() > m.moreDue.Load()}
 }
 
@@ -162,60 +162,60 @@ func (m *Monitor) AwaitLink(ctx context.Context) error {
 	return m.link.wait(ctx)
 }
 
-// Doubt is what the controls say of a round's failures.
-type Doubt struct {
+// OwnFault says how likely it is that a round's failures were ours, and not the site's.
+type OwnFault struct {
 	// Chance is the chance that they came from our link or our pace.
 	Chance float64
 	// scopes are those in which the round failed.
-	scopes []*scope
+	scopes []*faultScope
 	start  time.Time
 }
 
 // Confirm waits until the network is seen to have worked after a round that began at start, and for the
-// controls of that time. It is given the doubt about the domain's round before, if there was one.
-func (m *Monitor) Confirm(ctx context.Context, epoch *Epoch, round []evidence.Try, start time.Time, before Doubt) (Doubt, error) {
+// controls of that time. before is its result for the domain's previous round, if there was one.
+func (m *Monitor) Confirm(ctx context.Context, epoch *Epoch, round []evidence.Try, start time.Time, before OwnFault) (OwnFault, error) {
 	if m.Unwatched {
-		return Doubt{}, nil
+		return OwnFault{}, nil
 	}
-	signs, doubt, turnedAway := signsOf(round), Doubt{start: start}, m.Providers.learn(round)
+	failures, ownFault, refused := summarize(round), OwnFault{start: start}, m.Providers.learn(round)
 	var answers []<-chan float64
-	suspect := func(scopes ...*scope) {
+	suspect := func(scopes ...*faultScope) {
 		for _, s := range scopes {
-			if !slices.Contains(doubt.scopes, s) {
-				doubt.scopes, answers = append(doubt.scopes, s), append(answers, s.suspect(start))
+			if !slices.Contains(ownFault.scopes, s) {
+				ownFault.scopes, answers = append(ownFault.scopes, s), append(answers, s.suspect(start))
 			}
 		}
 	}
-	askAround := func() {
-		if signs.connectionFailed && len(m.Controls.canaries()) >= quorum {
+	sendControls := func() {
+		if failures.connectionFailed && len(m.Controls.canaries()) >= quorum {
 			suspect(m.link)
 		}
-		if turnedAway {
-			var scopes []*scope
+		if refused {
+			var scopes []*faultScope
 			scopes, round[0].Throttled = m.Providers.suspects(round)
 			suspect(scopes...)
 		}
 	}
-	askAround()
-	if err := epoch.quarantine.hold(ctx, signs, before.start.IsZero(), start); err != nil {
-		return doubt, err
+	sendControls()
+	if err := epoch.quarantine.hold(ctx, failures, before.start.IsZero(), start); err != nil {
+		return ownFault, err
 	}
 	// At the start of a run, failures end before the tries that give the first canaries.
-	askAround()
+	sendControls()
 	for _, s := range before.scopes {
-		if !slices.Contains(doubt.scopes, s) {
+		if !slices.Contains(ownFault.scopes, s) {
 			s.noteCured(before.start)
 		}
 	}
 	for _, answer := range answers {
 		select {
 		case chance := <-answer:
-			doubt.Chance = max(doubt.Chance, chance)
+			ownFault.Chance = max(ownFault.Chance, chance)
 		case <-ctx.Done():
-			return doubt, context.Cause(ctx)
+			return ownFault, context.Cause(ctx)
 		}
 	}
-	return doubt, nil
+	return ownFault, nil
 }
 
 // Paused reports whether work is waiting for the network.

@@ -53,8 +53,8 @@ func providerOf(hop *evidence.Hop) Provider {
 	return Provider{networkOf(hop.Address), frontEnd}
 }
 
-// turnedAway reports whether an answer is one with which a provider throttles its clients.
-func turnedAway(hop *evidence.Hop) bool {
+// looksThrottled reports whether an answer is one with which a provider throttles its clients.
+func looksThrottled(hop *evidence.Hop) bool {
 	return hop.Status == http.StatusTooManyRequests || hop.Status == http.StatusForbidden || hop.Challenge != "" ||
 		hop.Status == http.StatusServiceUnavailable && hop.RetryAfter > 0
 }
@@ -83,7 +83,7 @@ type Providers struct {
 
 type provider struct {
 	Provider
-	scope *scope
+	scope *faultScope
 	// The rest is guarded by the lock of Providers.
 	canaries []string
 	tries    int
@@ -108,7 +108,7 @@ func (all *Providers) find(key Provider) *provider {
 		})
 	}
 	p := &provider{Provider: key}
-	p.scope = &scope{
+	p.scope = &faultScope{
 		limiter: newLimiter(), life: all.monitor.life, shortestPause: time.Second,
 		control: func(ctx context.Context) controlResult { return all.control(ctx, p) },
 		slowed:  func(rate float64, pause time.Duration) { go all.slowed(p, rate, pause) },
@@ -118,7 +118,7 @@ func (all *Providers) find(key Provider) *provider {
 }
 
 // learn counts a round for the providers that answered it, and takes a canary from it.
-func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
+func (all *Providers) learn(round []evidence.Try) (refused bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.tries++
@@ -130,7 +130,7 @@ func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
 			met, p.tries = append(met, p), p.tries+1
 			p.scope.noteTry()
 		}
-		wasTurnedAway = wasTurnedAway || turnedAway(hop)
+		refused = refused || looksThrottled(hop)
 		if first == nil {
 			first = hop
 		}
@@ -142,9 +142,9 @@ func (all *Providers) learn(round []evidence.Try) (wasTurnedAway bool) {
 		}
 	}
 	if first != nil && !strict {
-		all.addCanary(first, !wasTurnedAway)
+		all.addCanary(first, !refused)
 	}
-	return wasTurnedAway
+	return refused
 }
 
 // answers yields the last hop of each fetch that ended in an answer.
@@ -162,11 +162,11 @@ func answers(round []evidence.Try) iter.Seq[*evidence.Hop] {
 
 // suspects returns the scopes of the providers that turned a round away and have canaries to ask, and
 // whether any provider that turned it away has throttled us.
-func (all *Providers) suspects(round []evidence.Try) (scopes []*scope, throttling bool) {
+func (all *Providers) suspects(round []evidence.Try) (scopes []*faultScope, throttling bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for hop := range answers(round) {
-		if !turnedAway(hop) {
+		if !looksThrottled(hop) {
 			continue
 		}
 		p := all.withCanaries(all.find(providerOf(hop)), hop)
@@ -178,7 +178,8 @@ func (all *Providers) suspects(round []evidence.Try) (scopes []*scope, throttlin
 	return scopes, throttling
 }
 
-// withCanaries allows for a CDN that names itself only on its own error pages.
+// withCanaries returns p or, if p has too few canaries, its network's busiest provider. Some CDNs name
+// themselves only on their own error pages.
 func (all *Providers) withCanaries(p *provider, refusal *evidence.Hop) *provider {
 	if len(p.canaries) >= quorum || refusal.FrontEnd() == "" {
 		return p
@@ -187,11 +188,11 @@ func (all *Providers) withCanaries(p *provider, refusal *evidence.Hop) *provider
 }
 
 // addCanary prefers sites that turned no request away, since the others may have limits of their own.
-func (all *Providers) addCanary(hop *evidence.Hop, welcoming bool) {
-	if turnedAway(hop) || hop.Status >= http.StatusInternalServerError || !strings.HasPrefix(hop.URL, "https:") {
+func (all *Providers) addCanary(hop *evidence.Hop, servedAll bool) {
+	if looksThrottled(hop) || hop.Status >= http.StatusInternalServerError || !strings.HasPrefix(hop.URL, "https:") {
 		return
 	}
-	if p, host := all.find(providerOf(hop)), evidence.Host(hop.URL); (welcoming || len(p.canaries) < maxCanaries) && !slices.Contains(p.canaries, host) {
+	if p, host := all.find(providerOf(hop)), evidence.Host(hop.URL); (servedAll || len(p.canaries) < maxCanaries) && !slices.Contains(p.canaries, host) {
 		p.canaries = append(p.canaries[max(0, len(p.canaries)-2*maxCanaries+1):], host)
 	}
 }
@@ -207,7 +208,7 @@ func (all *Providers) control(ctx context.Context, p *provider) controlResult {
 	p.canaries = append(p.canaries[1:], host)
 	all.mu.Unlock()
 	switch hop := all.monitor.Controls.askRobots(ctx, host); {
-	case turnedAway(&hop):
+	case looksThrottled(&hop):
 		return controlResult{failed, time.Duration(hop.RetryAfter) * time.Second}
 	case hop.Status != 0:
 		return controlResult{outcome: passed}
@@ -225,11 +226,11 @@ func (all *Providers) slowed(p *provider, rate float64, pause time.Duration) {
 	}
 	all.throttled[p.Network], p.ownUntil = p, time.Now().Add(pause)
 	p.own = Throttle{Provider: p.Provider, ID: rand.Uint64(), Rate: rate, Canaries: slices.Clone(p.canaries[:min(len(p.canaries), quorum)])}
-	p.hear(p.own.ID)
+	p.remember(p.own.ID)
 }
 
-// hear reports whether a throttle is news.
-func (p *provider) hear(id uint64) bool {
+// remember reports whether a throttle is new to this process.
+func (p *provider) remember(id uint64) bool {
 	const remembered = 256
 	if slices.Contains(p.heard, id) {
 		return false
@@ -256,7 +257,7 @@ func (all *Providers) Follow(throttles []Throttle) {
 	for _, t := range throttles {
 		all.mu.Lock()
 		p := all.find(t.Provider)
-		news := p.hear(t.ID)
+		news := p.remember(t.ID)
 		all.throttled[p.Network] = p
 		if len(p.canaries) < quorum {
 			p.canaries = slices.Clone(t.Canaries)
@@ -270,33 +271,33 @@ func (all *Providers) Follow(throttles []Throttle) {
 	}
 }
 
-// Turn is a domain's turn at a provider that throttles us. As an error, it says that the turn has not come.
-type Turn struct {
+// Permit lets one try connect to a provider that throttles us. As an error, it is one to wait for.
+type Permit struct {
 	all      *Providers
 	provider *provider
 }
 
-func (t Turn) Error() string { return "waiting for a turn at " + t.provider.String() }
+func (t Permit) Error() string { return "waiting for a turn at " + t.provider.String() }
 
-// Admit is asked before each connection of a try that has had the turns given. It returns them with any
-// that it could take at once, or the Turn to wait for. A site's front end is not known before it has
+// Admit is asked before each connection of a try that holds the given permits. It returns them with any
+// that it could take at once, or the Permit to wait for. A site's front end is not known before it has
 // answered, so a throttle holds for the provider's whole network.
-func (all *Providers) Admit(address netip.Addr, turns []Turn) ([]Turn, error) {
+func (all *Providers) Admit(address netip.Addr, permits []Permit) ([]Permit, error) {
 	all.mu.Lock()
-	turn := Turn{all, all.throttled[networkOf(address)]}
+	permit := Permit{all, all.throttled[networkOf(address)]}
 	all.mu.Unlock()
 	switch {
-	case turn.provider == nil || slices.Contains(turns, turn):
-		return turns, nil
-	case turn.provider.scope.take():
-		return append(turns, turn), nil
+	case permit.provider == nil || slices.Contains(permits, permit):
+		return permits, nil
+	case permit.provider.scope.take():
+		return append(permits, permit), nil
 	default:
-		return turns, turn
+		return permits, permit
 	}
 }
 
-// Wait returns when the turn has come.
-func (t Turn) Wait(ctx context.Context) error {
+// Wait returns when the permit is granted.
+func (t Permit) Wait(ctx context.Context) error {
 	for {
 		patient, cancel := context.WithTimeout(ctx, t.all.monitor.Patience)
 		err := t.provider.scope.wait(patient)

@@ -28,8 +28,8 @@ const (
 
 var errSlept = errors.New("this machine was asleep")
 
-// prover is what the quarantine needs of Controls.
-type prover interface {
+// networkChecker is what the quarantine needs of Controls.
+type networkChecker interface {
 	Check(context.Context) error
 	audit(context.Context) error
 	Proven() bool
@@ -46,7 +46,7 @@ type activity struct {
 type quarantine struct {
 	ctx      context.Context
 	end      context.CancelCauseFunc
-	controls prover
+	controls networkChecker
 	activity func() activity
 
 	mu   sync.Mutex
@@ -61,12 +61,12 @@ type quarantine struct {
 }
 
 type heldTry struct {
-	signs
+	failureSummary
 	endedAt  time.Time
 	released chan struct{}
 }
 
-func newQuarantine(ctx context.Context, end context.CancelCauseFunc, controls prover, now func() activity) *quarantine {
+func newQuarantine(ctx context.Context, end context.CancelCauseFunc, controls networkChecker, now func() activity) *quarantine {
 	q := &quarantine{
 		ctx: ctx, end: end, controls: controls, activity: now,
 		webProof: time.Now(), awakeAt: time.Now().Round(0), unproven: map[evidence.Reason]int{},
@@ -87,8 +87,8 @@ func (q *quarantine) repeat(every time.Duration, step func() error) {
 
 // hold waits until a round of tries, which began at start, can be believed. An error
 // means that it cannot, or that ctx has ended.
-func (q *quarantine) hold(ctx context.Context, signs signs, first bool, start time.Time) error {
-	try := heldTry{signs, time.Now(), make(chan struct{})}
+func (q *quarantine) hold(ctx context.Context, failures failureSummary, first bool, start time.Time) error {
+	try := heldTry{failures, time.Now(), make(chan struct{})}
 	q.mu.Lock()
 	if try.answered && start.After(q.webProof) {
 		q.webProof = start
@@ -118,7 +118,7 @@ func (q *quarantine) noticeSleep() error {
 	return nil
 }
 
-// audit also runs with nothing held, or a short spell could pass unseen while slow tries go on.
+// audit also runs with nothing held, or a short spell of false denials could pass unseen while slow tries go on.
 func (q *quarantine) audit() error {
 	start := time.Now()
 	if err := q.controls.audit(q.ctx); err != nil {
@@ -131,8 +131,8 @@ func (q *quarantine) audit() error {
 func (q *quarantine) review() error {
 	now, proven := q.activity(), q.controls.Proven()
 	if !proven {
-		// If another worker's site can be reached, this one was merely dealt a stretch of dead ones.
-		if err := q.portal(now.listEnded); err != nil && (q.controls.Check(q.ctx) != nil || !q.controls.Proven()) {
+		// If another worker's site can be reached, this worker merely got a stretch of dead sites.
+		if err := q.checkForPortal(now.listEnded); err != nil && (q.controls.Check(q.ctx) != nil || !q.controls.Proven()) {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (q *quarantine) review() error {
 		return err
 	}
 	return q.release(func() {
-		// Without any verified connection, only a list too short to judge by is taken at its word.
+		// Without any verified connection, failures are believed only if the list is too short to judge the network by.
 		q.webProof = start
 		if proven || now.listEnded {
 			q.dnsProof = start
@@ -181,8 +181,8 @@ func (q *quarantine) release(note func()) error {
 	return nil
 }
 
-// portal returns an error if every site looks dead.
-func (q *quarantine) portal(listEnded bool) error {
+// checkForPortal returns an error if every site looks dead, as they do behind a login portal.
+func (q *quarantine) checkForPortal(listEnded bool) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	dialled, commonest := 0, evidence.NoReason

@@ -45,7 +45,7 @@ func inQuarantine(t *testing.T, test func(*testing.T, *fakeControls, func(eviden
 			}
 			verdict, start := make(chan error, 1), time.Now()
 			go func() {
-				verdict <- q.hold(t.Context(), signsOf([]evidence.Try{{Robots: f}}), true, start)
+				verdict <- q.hold(t.Context(), summarize([]evidence.Try{{Robots: f}}), true, start)
 			}()
 			return verdict
 		})

@@ -19,7 +19,7 @@ const (
 	// failures among them can be the canaries' own.
 	historySize, fewestFailed = 64, 3
 	// Tries are slowed when more controls of a window fail than chance explains, given a loss of at least
-	// bearableLoss. The new rate is slowDown of what got through.
+	// bearableLoss. The new rate is slowDown times the rate that got through.
 	bearableLoss, slowDown = 0.08, 0.7
 	// A loss that is still there after futileCuts cuts does not come from our pace.
 	futileCuts   = 3
@@ -27,11 +27,11 @@ const (
 	// Failures that a repeat cures are trouble at the first of these shares of the successes, and overload
 	// at the second. They show what controls miss, as when only bursts fail.
 	fewestCured, commonlyCured, mostlyCured = 8, 0.05, 0.3
-	// After trouble, every failure is doubted a little for troubledFor.
-	troubledFor, troubledDoubt = time.Minute, 0.05
-	// cutDoubt is for a failure in a try that began before a cut. It and mostDoubt are below 1, so that a
+	// After trouble, every failure has at least troubledChance of being ours, for troubledFor.
+	troubledFor, troubledChance = time.Minute, 0.05
+	// chanceBeforeCut is for a failure in a try that began before a cut. It and maxChance are below 1, so that a
 	// site that always fails is believed in the end, however bad the network.
-	cutDoubt, mostDoubt = 0.4, 0.7
+	chanceBeforeCut, maxChance = 0.4, 0.7
 )
 
 // outcome is what came of a control.
@@ -41,7 +41,7 @@ const (
 	// notMade says nothing of the scope, as when the canary's name did not resolve.
 	notMade outcome = iota
 	passed
-	// late shows a queue or a lost packet. It calls for a lower pace, but a few put no timeout in doubt.
+	// late shows a queue or a lost packet. It calls for a lower pace, but a few do not make a timeout ours.
 	late
 	failed
 )
@@ -68,10 +68,10 @@ func (o outcomes) share() float64 { return float64(o.count(late)) / float64(max(
 
 func (o outcomes) last(n int) outcomes { return o[max(0, len(o)-n):] }
 
-// scope is something that many tries share, and that can fail them all: our link, or one provider. While
-// tries fail there, it sends controls, which are like requests to sites known to work. From those it
-// tells how far a failure is in doubt, and slows the tries down if their pace is the cause.
-type scope struct {
+// faultScope is something that many tries share, and that can fail them all: our link, or one provider. While
+// tries fail there, it sends controls, which are similar requests to sites known to work. From those it
+// tells the chance that a failure was ours, and slows the tries down if their pace is the cause.
+type faultScope struct {
 	*limiter
 	life    context.Context
 	control func(context.Context) controlResult
@@ -79,11 +79,11 @@ type scope struct {
 	slowed        func(rate float64, pause time.Duration)
 	shortestPause time.Duration
 
-	mu         sync.Mutex
-	suspicions []*suspicion
-	sending    bool
-	inFlight   int
-	sentAt     time.Time
+	mu       sync.Mutex
+	pending  []*pendingFailure
+	sending  bool
+	inFlight int
+	sentAt   time.Time
 	// history holds the controls since the last cut.
 	history           outcomes
 	failures, cured   meter
@@ -99,38 +99,38 @@ type scope struct {
 	background float64
 }
 
-// suspicion is a failure that waits for controls.
-type suspicion struct {
+// pendingFailure is a failure that waits for controls.
+type pendingFailure struct {
 	at       time.Time
 	controls int
-	// doubt is given the chance that the failure was our own.
-	doubt chan float64
+	// chance is given the chance that the failure was our own.
+	chance chan float64
 }
 
 // suspect takes note of a failure in a try that began at start.
-func (s *scope) suspect(start time.Time) <-chan float64 {
+func (s *faultScope) suspect(start time.Time) <-chan float64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failures.add()
-	x := &suspicion{at: time.Now(), doubt: make(chan float64, 1)}
+	x := &pendingFailure{at: time.Now(), chance: make(chan float64, 1)}
 	if start.Before(s.cutAt) || !s.blockedAt.IsZero() {
-		x.doubt <- cutDoubt
-		return x.doubt
+		x.chance <- chanceBeforeCut
+		return x.chance
 	}
-	s.suspicions = append(s.suspicions, x)
+	s.pending = append(s.pending, x)
 	// Failures set controls off, so that those meet the same bursts.
 	s.sendControl(1)
 	if !s.sending {
 		s.sending = true
 		go s.keepSending()
 	}
-	return x.doubt
+	return x.chance
 }
 
 // suspectUnlessBusy has a control sent for a sign of trouble that is no failure.
-func (s *scope) suspectUnlessBusy() {
+func (s *faultScope) suspectUnlessBusy() {
 	s.mu.Lock()
-	busy := len(s.suspicions) >= calmControls
+	busy := len(s.pending) >= calmControls
 	s.mu.Unlock()
 	if !busy {
 		s.suspect(time.Now())
@@ -138,18 +138,18 @@ func (s *scope) suspectUnlessBusy() {
 }
 
 // keepSending sends the controls that no new failure sets off.
-func (s *scope) keepSending() {
+func (s *faultScope) keepSending() {
 	for more := true; more && pace.Sleep(s.life, calmSpacing/8) == nil; {
 		s.mu.Lock()
 		s.sendControl(1.5)
-		s.sending = len(s.suspicions) > 0 || !s.blockedAt.IsZero()
+		s.sending = len(s.pending) > 0 || !s.blockedAt.IsZero()
 		more = s.sending
 		s.mu.Unlock()
 	}
 }
 
 // sendControl sends one if it is needed, and that many spacings have passed since the last.
-func (s *scope) sendControl(spacings float64) {
+func (s *faultScope) sendControl(spacings float64) {
 	needed, spacing := s.controlsNeeded(), calmSpacing
 	if needed == window || time.Since(s.troubledAt) < troubledFor {
 		// Controls must not be what overloads a slow scope.
@@ -164,14 +164,14 @@ func (s *scope) sendControl(spacings float64) {
 	}
 }
 
-func (s *scope) controlsNeeded() int {
-	if len(s.suspicions) > 0 && s.background == 0 && s.history.last(window).count(late) > 0 {
+func (s *faultScope) controlsNeeded() int {
+	if len(s.pending) > 0 && s.background == 0 && s.history.last(window).count(late) > 0 {
 		return window
 	}
-	return min(calmControls, len(s.suspicions))
+	return min(calmControls, len(s.pending))
 }
 
-func (s *scope) note(sentAt time.Time, result controlResult) {
+func (s *faultScope) note(sentAt time.Time, result controlResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.inFlight--
@@ -180,26 +180,26 @@ func (s *scope) note(sentAt time.Time, result controlResult) {
 		// It says nothing of the new pace.
 	case !s.blockedAt.IsZero() && result.outcome == failed:
 		s.pause = min(2*s.pause, longestBlock)
-		s.cut(math.Inf(1), max(s.pause, result.retryAfter))
+		s.cutRate(math.Inf(1), max(s.pause, result.retryAfter))
 	case !s.blockedAt.IsZero():
 		s.unblock()
 	default:
 		if result.outcome != notMade {
 			s.history = append(s.history.last(historySize-1), result.outcome)
 			s.learnBackground(result.outcome)
-			s.weigh(result.retryAfter)
+			s.cutIfOverloaded(result.retryAfter)
 		}
 		s.resolve(sentAt)
 	}
 }
 
-// learnBackground gives up cutting where that does not help.
-func (s *scope) learnBackground(latest outcome) {
+// learnBackground measures the loss that cuts of the rate do not cure, and undoes those cuts.
+func (s *faultScope) learnBackground(latest outcome) {
 	switch {
 	case len(s.history) == historySize && s.history.share() < s.background/3:
 		s.background = 0
 	case len(s.history) == historySize && s.background > 0:
-		s.background += (min(s.history.share(), cutDoubt) - s.background) / window
+		s.background += (min(s.history.share(), chanceBeforeCut) - s.background) / window
 	case s.cuts == 0 || len(s.history) > calmControls:
 	case len(s.history) == calmControls && s.history.count(late) == 0:
 		s.cuts, s.afterCuts = 0, nil
@@ -212,8 +212,8 @@ func (s *scope) learnBackground(latest outcome) {
 	}
 }
 
-// weigh slows the tries down if the latest controls call for it.
-func (s *scope) weigh(retryAfter time.Duration) {
+// cutIfOverloaded slows the tries down if the latest controls call for it.
+func (s *faultScope) cutIfOverloaded(retryAfter time.Duration) {
 	if s.history.count(failed) >= fewestFailed {
 		s.troubledAt = time.Now()
 	}
@@ -228,18 +228,18 @@ func (s *scope) weigh(retryAfter time.Duration) {
 	}
 	// A queue has built up, which says that the pace is too high but not by how much.
 	if latest.count(failed) == 0 {
-		s.cut(s.pace()*slowDown*slowDown, 0)
+		s.cutRate(s.pace()*slowDown*slowDown, 0)
 		return
 	}
 	if latest.share() == 1 {
 		s.blockedAt, s.pause, s.cuts, s.afterCuts, s.background = time.Now(), time.Second, 0, nil, 0
 		s.setClosed(true)
 	}
-	s.cut(s.pace()*max(1-latest.share(), 0.3)*slowDown, max(s.shortestPause, retryAfter))
+	s.cutRate(s.pace()*max(1-latest.share(), 0.3)*slowDown, max(s.shortestPause, retryAfter))
 }
 
 // noteCured counts a failure, in a try that began at start, which the next try did not meet.
-func (s *scope) noteCured(start time.Time) {
+func (s *faultScope) noteCured(start time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if start.Before(s.cutAt) {
@@ -248,58 +248,60 @@ func (s *scope) noteCured(start time.Time) {
 	s.cured.add()
 	switch share := s.curedShare(); {
 	case share > mostlyCured && s.background == 0 && s.history.share() < bearableLoss:
-		s.cut(s.successRate()*slowDown, s.shortestPause)
+		s.cutRate(s.successRate()*slowDown, s.shortestPause)
 	case share > commonlyCured:
 		s.troubledAt = time.Now()
 	}
 }
 
-func (s *scope) successRate() float64 {
+func (s *faultScope) successRate() float64 {
 	return max(s.pace()-s.failures.count()/rateMemory.Seconds(), s.cured.count()/rateMemory.Seconds())
 }
 
-func (s *scope) curedShare() float64 {
+func (s *faultScope) curedShare() float64 {
 	if s.cured.count() < fewestCured {
 		return 0
 	}
 	return s.cured.count() / rateMemory.Seconds() / s.successRate()
 }
 
-func (s *scope) cut(rate float64, pause time.Duration) { s.slowed(s.slowTo(rate, pause), pause) }
+func (s *faultScope) cutRate(rate float64, pause time.Duration) {
+	s.slowed(s.slowTo(rate, pause), pause)
+}
 
-// slowTo puts the failures of all tries begun so far in doubt, and returns the new limit.
-func (s *scope) slowTo(rate float64, pause time.Duration) float64 {
+// slowTo lowers the limit and returns it. Any failure of a try begun before now may then be ours.
+func (s *faultScope) slowTo(rate float64, pause time.Duration) float64 {
 	s.cutAt, s.history, s.cured = time.Now(), nil, meter{}
 	s.troubledAt = s.cutAt
 	if s.cutAt.Add(pause).After(s.pausedUntil) {
 		s.pausedUntil = s.cutAt.Add(pause)
 	}
-	for _, x := range s.suspicions {
-		x.doubt <- cutDoubt
+	for _, x := range s.pending {
+		x.chance <- chanceBeforeCut
 	}
-	s.suspicions = nil
+	s.pending = nil
 	return s.lower(rate, pause)
 }
 
-func (s *scope) unblock() {
+func (s *faultScope) unblock() {
 	s.blockedAt = time.Time{}
 	s.setClosed(false)
 }
 
 // resolve counts a control for the failures that came before it, and answers those that have had enough.
-func (s *scope) resolve(sentAt time.Time) {
-	doubt, needed := 0.0, s.controlsNeeded()
+func (s *faultScope) resolve(sentAt time.Time) {
+	chance, needed := 0.0, s.controlsNeeded()
 	if time.Since(s.troubledAt) < troubledFor {
-		doubt = min(mostDoubt, max(troubledDoubt, s.curedShare(), s.history.share()))
+		chance = min(maxChance, max(troubledChance, s.curedShare(), s.history.share()))
 	}
-	s.suspicions = slices.DeleteFunc(s.suspicions, func(x *suspicion) bool {
+	s.pending = slices.DeleteFunc(s.pending, func(x *pendingFailure) bool {
 		if !sentAt.Before(x.at) {
 			x.controls++
 		}
 		if x.controls < needed {
 			return false
 		}
-		x.doubt <- doubt
+		x.chance <- chance
 		return true
 	})
 }

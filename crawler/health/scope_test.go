@@ -32,7 +32,7 @@ func crawlThrough(t *testing.T, sites int, gateway func() bool) *crawl {
 		time.Sleep(took)
 		return passed
 	}
-	s := &scope{limiter: newLimiter(), life: t.Context(), slowed: func(float64, time.Duration) {}, control: func(context.Context) controlResult {
+	s := &faultScope{limiter: newLimiter(), life: t.Context(), slowed: func(float64, time.Duration) {}, control: func(context.Context) controlResult {
 		c.controls.Add(1)
 		if passes() {
 			return controlResult{outcome: passed}

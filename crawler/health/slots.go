@@ -91,8 +91,8 @@ func (s *Slots) change(apply func()) {
 	}
 }
 
-// Busy returns the number of slots in use.
-func (s *Slots) Busy() (n int) {
+// inUse returns the number of slots in use.
+func (s *Slots) inUse() (n int) {
 	s.change(func() { n = s.busy })
 	return n
 }
@@ -167,7 +167,7 @@ func (s *Slots) heldBackBy(cause bottleneck) (held bool) {
 
 func (s *Slots) nextLimit(now load) (int, bottleneck) {
 	if now.handshake > 0 {
-		// The mark drifts up, or one lucky moment would set it for days.
+		// The baseline drifts up, or one lucky moment would set it for days.
 		s.quickest += s.quickest / 256
 		if s.quickest == 0 || now.handshake < s.quickest {
 			s.quickest = now.handshake

@@ -35,11 +35,11 @@ func startLink(t *testing.T, ceiling int) *link {
 func TestSlotsGrowToTheCeilingWhileAllIsWell(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := startLink(t, 3000)
-		if time.Sleep(quick); l.slots.Busy() != firstSlots {
-			t.Errorf("%d tries at the start", l.slots.Busy())
+		if time.Sleep(quick); l.slots.inUse() != firstSlots {
+			t.Errorf("%d tries at the start", l.slots.inUse())
 		}
-		if time.Sleep(time.Minute); l.slots.Busy() != 3000 || len(l.reported) != 1 || <-l.reported != byOpenFiles {
-			t.Errorf("%d tries after a minute, or the cause was not reported once", l.slots.Busy())
+		if time.Sleep(time.Minute); l.slots.inUse() != 3000 || len(l.reported) != 1 || <-l.reported != byOpenFiles {
+			t.Errorf("%d tries after a minute, or the cause was not reported once", l.slots.inUse())
 		}
 	})
 }
@@ -99,8 +99,8 @@ func TestABegunDomainGoesFirstAndACancelledWaitCostsNoSlot(t *testing.T) {
 		cancel()
 		synctest.Wait()
 		slots.Release()
-		if synctest.Wait(); !slices.Equal(order, []Priority{Begun, Fresh}) || slots.Busy() != 0 {
-			t.Errorf("served %v, with %d slots still busy", order, slots.Busy())
+		if synctest.Wait(); !slices.Equal(order, []Priority{Begun, Fresh}) || slots.inUse() != 0 {
+			t.Errorf("served %v, with %d slots still busy", order, slots.inUse())
 		}
 	})
 }

@@ -40,7 +40,7 @@ func (s *scene) cutOffBefore(prefix string, others int, cache *fleettest.Cache) 
 				case <-ctx.Done():
 				}
 			}
-			return c.Try(ctx, visit)
+			return c.TryRound(ctx, visit)
 		}
 	}
 	return gate, func() {

@@ -151,7 +151,7 @@ func TestAWorkerOutOfFilesWaitsAndTakesNoMore(t *testing.T) {
 				t.Errorf("a worker of 8 slots began %d domains while it could open no file", len(tries))
 			}
 			mu.Unlock()
-			return c.Try(ctx, visit)
+			return c.TryRound(ctx, visit)
 		}
 	}
 	s.finishes(s.start(coordinator.Options{Worker: s.worker("local", refusing(&exhausted, syscall.EMFILE), counting)}))
@@ -195,7 +195,7 @@ func TestDomainsThatKeepFailingAreNamedAndCostNoOthers(t *testing.T) {
 			if first && visit.Domain == "site1.test" {
 				return fetch.CrowdedError{Address: simweb.Network.Addr()}
 			}
-			err := c.Try(ctx, visit)
+			err := c.TryRound(ctx, visit)
 			visit.Release()
 			return err
 		}

@@ -21,7 +21,7 @@ const (
 	// The window is the number of messages kept waiting. It doubles whenever workers have emptied it.
 	firstWindow, largestWindow = 8, 512
 	queuePatience              = 5 * time.Minute
-	mostBatchesNamed           = 10
+	maxBatchesNamed            = 10
 )
 
 // feeder keeps a bounded window of work in the queue, in passes over the batches that lack rows.
@@ -168,7 +168,7 @@ func (f *feeder) findGaps() error {
 
 func (f *feeder) describeFailures(givenUp map[int]string) error {
 	batches := slices.Sorted(maps.Keys(givenUp))
-	batches = batches[:min(len(batches), mostBatchesNamed)]
+	batches = batches[:min(len(batches), maxBatchesNamed)]
 	lists, err := f.store.List(&f.ledger.run, batches)
 	if err != nil {
 		return err

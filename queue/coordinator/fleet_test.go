@@ -148,20 +148,20 @@ func TestANewRunRemovesTheQueueOfAKilledOne(t *testing.T) {
 
 func TestAWorkerThatReachesNothingTakesNoWork(t *testing.T) {
 	t.Parallel()
-	for name, reached := range map[string]int{"many witnesses": 20, "one witness": 1} {
+	for name, reached := range map[string]int{"many canaries": 20, "one canary": 1} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, fleettest.Sites{Size: store.BatchSize + 10, Held: func(i int) bool { return i%store.BatchSize == reached-1 }})
 			url := fleettest.StartNATS(t).ClientURL()
 			running := s.start(coordinator.Options{Queue: s.connect(url)})
 			s.join(url, s.worker("good", func(m *machine) { m.Concurrency = 1 }))
 			s.web.AwaitHeld(t, 1)
-			fleettest.Await(t, "a witness", func() bool { return len(s.record().CanaryHosts) > 0 })
+			fleettest.Await(t, "a canary", func() bool { return len(s.record().CanaryHosts) > 0 })
 			var tries atomic.Int32
 			s.join(url, s.worker("blind", trustingNobody, func(m *machine) {
 				m.Patience = time.Second
 				m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
 					tries.Add(1)
-					return c.Try(ctx, visit)
+					return c.TryRound(ctx, visit)
 				}
 			})).fails("cannot reach the web", "cert_untrusted")
 			if tries.Load() > 0 {

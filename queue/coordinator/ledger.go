@@ -25,7 +25,7 @@ type ledger struct {
 	// deferred holds only ordinals, so that millions of domains can wait for one address.
 	deferred map[netip.Addr][]uint32
 	failures map[int]*failures
-	looks    looks
+	looks    secondLooks
 	// allCommitted says that every domain has a row, and that the file has the latest of each.
 	allCommitted bool
 	// probed says that the file also has the second look as over.
@@ -42,7 +42,7 @@ type failures struct {
 func newLedger(journal *store.Journal) *ledger {
 	return &ledger{
 		run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{},
-		looks: looks{run: journal.Run, pending: map[uint32]*look{}}, probed: journal.Run.Probed(),
+		looks: secondLooks{run: journal.Run, pending: map[uint32]*pendingLook{}}, probed: journal.Run.Probed(),
 	}
 }
 

@@ -24,19 +24,19 @@ const (
 	lastPatience = 3 * time.Second
 )
 
-// looks is the ledger's account of the second look: the domains that are to be asked again, and what has
+// secondLooks is the ledger's account of the second look: the domains that are to be asked again, and what has
 // come of the others. The counts are in the run's record, and so outlast the process.
-type looks struct {
+type secondLooks struct {
 	run     *store.Run
-	pending map[uint32]*look
+	pending map[uint32]*pendingLook
 	// unsent are the pending looks that have not gone to the feeder, oldest first.
 	unsent []uint32
-	// tokens and refilledAt are a token bucket. busyAt is when a look was last seen short of a worker.
+	// tokens and refilledAt are a token bucket. busyAt is the last time that a look may have been waiting for a worker.
 	tokens             float64
 	refilledAt, busyAt time.Time
 }
 
-type look struct {
+type pendingLook struct {
 	// doubt is the one that the look is counted under, if any.
 	doubt    results.Doubt
 	due      time.Time
@@ -45,7 +45,7 @@ type look struct {
 }
 
 // tally returns the counts of a doubt, or nil if no first look met it.
-func (l *looks) tally(doubt results.Doubt) *results.SecondLook {
+func (l *secondLooks) tally(doubt results.Doubt) *results.SecondLook {
 	if i := slices.IndexFunc(l.run.SecondLooks, func(t results.SecondLook) bool { return t.Doubt == doubt }); i >= 0 {
 		return &l.run.SecondLooks[i]
 	}
@@ -53,7 +53,7 @@ func (l *looks) tally(doubt results.Doubt) *results.SecondLook {
 }
 
 // progress returns how many domains the run has probed, and how many it is to probe in all.
-func (l *looks) progress() (done, all int) {
+func (l *secondLooks) progress() (done, all int) {
 	all = l.run.List.Size
 	if l.run.Refresh != nil {
 		all = l.run.Refresh.Domains
@@ -61,14 +61,14 @@ func (l *looks) progress() (done, all int) {
 	return all - (l.run.List.Size - l.run.Statuses.Total()), all
 }
 
-func (l *looks) sampleSize() int {
+func (l *secondLooks) sampleSize() int {
 	_, all := l.progress()
 	return min(max(all/sampleShare, smallestSample), largestSample)
 }
 
 // noteFirst counts a first look's doubt, and may draw the domain for the sample. The chance is the
 // sample's size over the number of such doubts that the whole run is expected to meet.
-func (l *looks) noteFirst(result *store.Result) {
+func (l *secondLooks) noteFirst(result *store.Result) {
 	if result.Doubt == (results.Doubt{}) {
 		return
 	}
@@ -86,20 +86,20 @@ func (l *looks) noteFirst(result *store.Result) {
 	}
 }
 
-func (l *looks) add(ordinal uint32, doubt results.Doubt, retryAfter time.Duration) {
+func (l *secondLooks) add(ordinal uint32, doubt results.Doubt, retryAfter time.Duration) {
 	if l.pending[ordinal] == nil {
-		l.pending[ordinal] = &look{doubt: doubt, due: time.Now().Add(max(lookDelay, retryAfter))}
+		l.pending[ordinal] = &pendingLook{doubt: doubt, due: time.Now().Add(max(lookDelay, retryAfter))}
 		l.unsent = append(l.unsent, ordinal)
 	}
 }
 
 // awaits reports whether the domain has been sent for a second look.
-func (l *looks) awaits(ordinal uint32) bool {
+func (l *secondLooks) awaits(ordinal uint32) bool {
 	return l.pending[ordinal] != nil && l.pending[ordinal].sent
 }
 
 // noteLater counts a second look.
-func (l *looks) noteLater(ordinal uint32, revision *store.Revision) {
+func (l *secondLooks) noteLater(ordinal uint32, revision *store.Revision) {
 	asked, tries := l.pending[ordinal], revision.Observation.Tries
 	delete(l.pending, ordinal)
 	if tries[len(tries)-1].OptedOut {
@@ -120,7 +120,7 @@ func (l *looks) noteLater(ordinal uint32, revision *store.Revision) {
 }
 
 // round returns the doubt's counts in the round under way, or nil if it has no part in that.
-func (l *looks) round(doubt results.Doubt) *results.Round {
+func (l *secondLooks) round(doubt results.Doubt) *results.Round {
 	if tally := l.tally(doubt); tally != nil && l.run.Looking != nil && l.run.Looking.Round < len(tally.Rounds) {
 		return &tally.Rounds[l.run.Looking.Round]
 	}
@@ -128,14 +128,14 @@ func (l *looks) round(doubt results.Doubt) *results.Round {
 }
 
 // fail gives up a look that keeps failing on our side. The domain keeps its row.
-func (l *looks) fail(ordinal uint32) {
+func (l *secondLooks) fail(ordinal uint32) {
 	if l.pending[ordinal].failures++; l.pending[ordinal].failures == maxFailures {
 		delete(l.pending, ordinal)
 	}
 }
 
 // resendLost is called when the queue is empty, so that any look still awaited has been lost.
-func (l *looks) resendLost() {
+func (l *secondLooks) resendLost() {
 	for ordinal, lost := range l.pending {
 		if lost.sent {
 			lost.sent, l.unsent = false, append(l.unsent, ordinal)
@@ -145,7 +145,7 @@ func (l *looks) resendLost() {
 }
 
 // release returns the looks that are due, at a quarter of the run's own rate.
-func (l *looks) release() (due []uint32) {
+func (l *secondLooks) release() (due []uint32) {
 	now, rate := time.Now(), float64(sampleRate)
 	if l.run.Looking != nil && l.run.Looking.Round > 0 {
 		rate = roundRate
@@ -167,15 +167,15 @@ func (l *looks) release() (due []uint32) {
 }
 
 // shortfall returns, for each doubt in the round under way, how many more domains to ask and out of how many.
-func (l *looks) shortfall() map[results.Doubt]*draw {
-	draws := map[results.Doubt]*draw{}
+func (l *secondLooks) shortfall() map[results.Doubt]*sampler {
+	samplers := map[results.Doubt]*sampler{}
 	for _, tally := range l.run.SecondLooks {
 		round := l.round(tally.Doubt)
 		if round == nil {
 			continue
 		}
 		if l.run.Looking.Round > 0 {
-			draws[tally.Doubt] = &draw{all: true}
+			samplers[tally.Doubt] = &sampler{all: true}
 			continue
 		}
 		drawn := round.Asked
@@ -185,19 +185,19 @@ func (l *looks) shortfall() map[results.Doubt]*draw {
 			}
 		}
 		if wanted := min(l.sampleSize(), tally.Domains) - drawn; wanted > 0 {
-			draws[tally.Doubt] = &draw{wanted: wanted, left: tally.Domains - drawn}
+			samplers[tally.Doubt] = &sampler{wanted: wanted, left: tally.Domains - drawn}
 		}
 	}
-	return draws
+	return samplers
 }
 
-// draw picks all of a stream, or a uniform sample of one whose length is known (Knuth's algorithm S).
-type draw struct {
+// sampler picks all of a stream, or a uniform sample of one whose length is known (Knuth's algorithm S).
+type sampler struct {
 	all          bool
 	wanted, left int
 }
 
-func (d *draw) next() bool {
+func (d *sampler) next() bool {
 	picked := d.all || rand.IntN(max(1, d.left)) < d.wanted
 	d.left--
 	if picked {
@@ -206,13 +206,13 @@ func (d *draw) next() bool {
 	return picked
 }
 
-func (l *looks) needsAnotherRound(tally results.SecondLook) bool {
+func (l *secondLooks) needsAnotherRound(tally results.SecondLook) bool {
 	round := l.round(tally.Doubt)
 	return round != nil && l.run.Looking.Round < maxRounds && round.ManyRecovered()
 }
 
 // roundEnded reports whether the round has nothing more that is worth waiting for.
-func (l *looks) roundEnded() bool {
+func (l *secondLooks) roundEnded() bool {
 	if len(l.pending) == 0 {
 		return true
 	}
@@ -232,7 +232,7 @@ func slowToFail(reason evidence.Reason) bool {
 }
 
 // nextRound returns the doubts that get one. If there are none, the second look is over.
-func (l *looks) nextRound() (again []results.SecondLook) {
+func (l *secondLooks) nextRound() (again []results.SecondLook) {
 	for _, abandoned := range l.pending {
 		round := l.round(abandoned.doubt)
 		round.Asked++

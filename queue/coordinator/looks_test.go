@@ -112,7 +112,7 @@ func holdSecondLooks(m *machine) {
 		if first, _ := seen.LoadOrStore(visit.Domain, visit); first != visit {
 			<-ctx.Done()
 		}
-		return c.Try(ctx, visit)
+		return c.TryRound(ctx, visit)
 	}
 }
 
@@ -142,7 +142,7 @@ func TestARunDoesNotWaitAgainForHostsThatHang(t *testing.T) {
 	s.check(s.start(coordinator.Options{Worker: s.worker("local", func(m *machine) {
 		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
 			if visit.Domain == s.web.Name(0) {
-				return c.Try(ctx, visit)
+				return c.TryRound(ctx, visit)
 			}
 			if tries.Add(1) > 2 {
 				<-ctx.Done()

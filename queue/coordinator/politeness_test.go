@@ -127,7 +127,7 @@ func TestDomainsThatWaitForAnAddressLeaveSlotsFree(t *testing.T) {
 	// Eight slots could all wait here for under a second each, and none would ever give way.
 	s.finishes(s.start(coordinator.Options{Limits: wire.Limits{PerAddress: 8}, Worker: s.worker("local", func(m *machine) {
 		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
-			err := c.Try(ctx, visit)
+			err := c.TryRound(ctx, visit)
 			if errors.As(err, new(fetch.CrowdedError)) {
 				deferred.Add(1)
 			}
@@ -149,7 +149,7 @@ func (s *scene) exclude(text string) (*coordinator.Exclusions, func(string)) {
 	return exclusions, write
 }
 
-func TestARunResumesAfterItsWitnessesOptOut(t *testing.T) {
+func TestARunResumesAfterItsCanariesOptOut(t *testing.T) {
 	s := newScene(t, fleettest.Sites{Size: 6, Crowded: func(i int) bool { return i < 5 }})
 	running := s.start(coordinator.Options{Worker: s.worker("local", func(m *machine) {
 		m.Concurrency = 1
@@ -157,10 +157,10 @@ func TestARunResumesAfterItsWitnessesOptOut(t *testing.T) {
 			if visit.Domain == s.web.Name(5) {
 				<-ctx.Done()
 			}
-			return c.Try(ctx, visit)
+			return c.TryRound(ctx, visit)
 		}
 	})})
-	fleettest.Await(t, "five witnesses", func() bool { return len(s.record().CanaryHosts) == 5 && s.done() == 5 })
+	fleettest.Await(t, "five canaries", func() bool { return len(s.record().CanaryHosts) == 5 && s.done() == 5 })
 	running.stop()
 	running.fails("stopped")
 	exclusions, _ := s.exclude("127.19.0.0/16\n")
@@ -186,7 +186,7 @@ func TestAnOptOutTakesEffectInMidRun(t *testing.T) {
 		var once sync.Once
 		m.Try = func(c *crawler.Crawler, ctx context.Context, visit *crawler.Visit) error {
 			once.Do(func() { crawlers <- c })
-			return c.Try(ctx, visit)
+			return c.TryRound(ctx, visit)
 		}
 	}))
 	s.web.AwaitHeld(t, 8)

@@ -10,33 +10,33 @@ import (
 )
 
 const (
-	// mostPendingLooks bounds the memory of a round, however many domains it asks.
-	mostPendingLooks = 1 << 15
-	roundPoll        = 50 * time.Millisecond
+	// maxPendingLooks bounds the memory of a round, however many domains it asks.
+	maxPendingLooks = 1 << 15
+	roundPoll       = 50 * time.Millisecond
 )
 
 // runRounds takes over once every domain has a row. It fills up the sample, goes through any further
 // rounds of the second look, and then lets the run finish.
 func (c *coordinator) runRounds(ctx context.Context) error {
 	for over := false; !over; {
-		var draws map[results.Doubt]*draw
+		var samplers map[results.Doubt]*sampler
 		var round int
-		err := c.ledger.awaitLooks(ctx, func(l *looks) bool {
+		err := c.ledger.awaitLooks(ctx, func(l *secondLooks) bool {
 			// The rows are read from the file, so all of them must be there.
 			if !c.ledger.allCommitted || l.run.Looking == nil {
 				return false
 			}
-			draws, round = l.shortfall(), l.run.Looking.Round
+			samplers, round = l.shortfall(), l.run.Looking.Round
 			return true
 		})
-		if err == nil && len(draws) > 0 {
-			err = c.drawLooks(ctx, draws, round)
+		if err == nil && len(samplers) > 0 {
+			err = c.drawLooks(ctx, samplers, round)
 		}
 		if err != nil {
 			return err
 		}
 		var again []results.SecondLook
-		err = c.ledger.awaitLooks(ctx, func(l *looks) bool {
+		err = c.ledger.awaitLooks(ctx, func(l *secondLooks) bool {
 			ended := l.roundEnded()
 			if ended {
 				again = l.nextRound()
@@ -56,12 +56,12 @@ func (c *coordinator) runRounds(ctx context.Context) error {
 }
 
 // drawLooks reads the run's rows, and passes over those that have had their look in this round.
-func (c *coordinator) drawLooks(ctx context.Context, draws map[results.Doubt]*draw, round int) error {
+func (c *coordinator) drawLooks(ctx context.Context, samplers map[results.Doubt]*sampler, round int) error {
 	for record, err := range ordered.Each(c.store.ScanOwn(ctx, &c.ledger.run)) {
 		if err != nil {
 			return err
 		}
-		from := draws[record.Doubt()]
+		from := samplers[record.Doubt()]
 		if from == nil || record.Carried() {
 			continue
 		}
@@ -73,8 +73,8 @@ func (c *coordinator) drawLooks(ctx context.Context, draws map[results.Doubt]*dr
 		if doubt == (results.Doubt{}) || o.Tries[len(o.Tries)-1].SecondLook > round {
 			continue
 		}
-		err = c.ledger.awaitLooks(ctx, func(l *looks) bool {
-			room := len(l.pending) < mostPendingLooks
+		err = c.ledger.awaitLooks(ctx, func(l *secondLooks) bool {
+			room := len(l.pending) < maxPendingLooks
 			if room && l.pending[record.Ordinal] == nil && from.next() {
 				l.add(record.Ordinal, doubt, wait)
 			}
@@ -88,7 +88,7 @@ func (c *coordinator) drawLooks(ctx context.Context, draws map[results.Doubt]*dr
 }
 
 // awaitLooks calls step under the ledger's lock until it returns true.
-func (l *ledger) awaitLooks(ctx context.Context, step func(*looks) bool) error {
+func (l *ledger) awaitLooks(ctx context.Context, step func(*secondLooks) bool) error {
 	for {
 		l.mu.Lock()
 		done := step(&l.looks)

@@ -51,7 +51,7 @@ type Plan struct {
 	// Exclusions names the blob that holds the opt-outs, if there are any.
 	Exclusions string `json:"exclusions,omitempty"`
 	// CanaryHosts are hosts that some worker has reached.
-	CanaryHosts []string `json:"witnesses,omitempty"`
+	CanaryHosts []string `json:"canary_hosts,omitempty"`
 	// Throttles are the latest that any worker has found.
 	Throttles []health.Throttle `json:"throttles,omitempty"`
 	Ended     bool              `json:"ended,omitempty"`
@@ -74,7 +74,7 @@ func (p *Plan) Share() Limits {
 type Heartbeat struct {
 	Hello
 	Resolvers   []string          `json:"resolvers"`
-	CanaryHosts []string          `json:"witnesses,omitempty"`
+	CanaryHosts []string          `json:"canary_hosts,omitempty"`
 	Throttles   []health.Throttle `json:"throttles,omitempty"`
 	Paused      bool              `json:"paused,omitempty"`
 	Leaving     bool              `json:"leaving,omitempty"`

@@ -21,11 +21,11 @@ const (
 	// and maxUnsent the finished ones that wait for the queue.
 	maxBegun, maxUnsent = 32768, 2048
 	takeWait            = 250 * time.Millisecond
-	// farewell is how long a worker that is stopping tries to deliver. Its leases then run out by themselves.
-	farewell = 5 * time.Second
+	// shutdownGrace is how long a worker that is stopping tries to deliver. Its leases then run out by themselves.
+	shutdownGrace = 5 * time.Second
 )
 
-// jobs takes a run's domains from the queue, has them probed, and sends word of each.
+// jobs takes a run's domains from the queue, has them probed, and sends a result or a return for each.
 type jobs struct {
 	*assignment
 	leases        leases
@@ -46,7 +46,7 @@ func (a *assignment) work() {
 			j.leases.extend()
 		}
 	}()
-	for j.awaitLeave(a.ctx) {
+	for j.awaitCapacity(a.ctx) {
 		if epoch, err := a.network.Epoch(a.ctx); err != nil {
 			a.fail(err)
 		} else {
@@ -64,7 +64,7 @@ func (j *jobs) deliver() {
 		if errors.Is(context.Cause(j.ctx), errRunEnded) {
 			cancel()
 		}
-		time.AfterFunc(farewell, cancel)
+		time.AfterFunc(shutdownGrace, cancel)
 	})
 	err := j.outbox.deliver(func(delivery wire.Delivery) error {
 		err := j.queue.Results.Send(ctx, wire.Encode(delivery))
@@ -93,7 +93,7 @@ func (j *jobs) takeDuring(epoch *health.Epoch) {
 	defer cancel()
 	defer context.AfterFunc(j.ctx, cancel)()
 	// A message is taken only when the last one's domains have all begun.
-	for j.awaitLeave(ctx) {
+	for j.awaitCapacity(ctx) {
 		var taken *queue.Message
 		j.queue.Work.Take(ctx, 1, takeWait, func(m *queue.Message) bool { taken = m; return false })
 		if taken != nil {
@@ -106,8 +106,8 @@ func (j *jobs) takeDuring(epoch *health.Epoch) {
 	}
 }
 
-// awaitLeave waits until a new domain may be begun, and returns false if ctx ends first.
-func (j *jobs) awaitLeave(ctx context.Context) bool {
+// awaitCapacity waits until a new domain may be begun, and returns false if ctx ends first.
+func (j *jobs) awaitCapacity(ctx context.Context) bool {
 	for (!j.mayProbe() || j.begun.Load() >= maxBegun || j.unsent.Load() >= maxUnsent) && ctx.Err() == nil {
 		_ = pace.Sleep(ctx, 5*time.Millisecond)
 	}
@@ -128,23 +128,23 @@ func (j *jobs) start(ctx context.Context, message *queue.Message) {
 		return
 	}
 	for i, task := range work {
-		j.network.ExpectMore(j.longestLull())
-		if !j.awaitLeave(ctx) || j.rate.Wait(ctx) != nil || j.probe(ctx, message, task) != nil {
+		j.network.ExpectMore(j.longestIdle())
+		if !j.awaitCapacity(ctx) || j.rate.Wait(ctx) != nil || j.probe(ctx, message, task) != nil {
 			j.handBack(message, wire.Return{}, work[i:]...)
 			return
 		}
 	}
 }
 
-// longestLull is how long the next domain may take to come, or another worker to name a canary.
-func (j *jobs) longestLull() time.Duration {
-	plan, lull := j.latest.Load(), takeWait
+// longestIdle is how long the next domain may take to come, or another worker to name a canary.
+func (j *jobs) longestIdle() time.Duration {
+	plan, idle := j.latest.Load(), takeWait
 	if j.deferred.Load() {
-		lull += 3*wire.Beat + time.Duration(2*float64(time.Second)/plan.Share().PerAddress)
+		idle += 3*wire.Beat + time.Duration(2*float64(time.Second)/plan.Share().PerAddress)
 	} else if len(plan.Workers) > 1 {
-		lull += 3 * wire.Beat
+		idle += 3 * wire.Beat
 	}
-	return lull + time.Duration(float64(time.Second)/float64(j.rate.Limit()))
+	return idle + time.Duration(float64(time.Second)/float64(j.rate.Limit()))
 }
 
 func (j *jobs) probe(ctx context.Context, message *queue.Message, task wire.Task) error {
@@ -181,7 +181,7 @@ func (j *jobs) finish(ctx context.Context, message *queue.Message, task wire.Tas
 		j.fail(err)
 	case isCrowded:
 		j.deferred.Store(true)
-		j.network.ExpectMore(j.longestLull())
+		j.network.ExpectMore(j.longestIdle())
 		why.Crowded = crowded.Address
 	default:
 		why.Failure = err.Error()
@@ -196,9 +196,9 @@ func (j *jobs) handBack(message *queue.Message, why wire.Return, tasks ...wire.T
 	j.send(message, len(tasks), outgoing{handedBack: &why})
 }
 
-func (j *jobs) send(message *queue.Message, domains int, word outgoing) {
+func (j *jobs) send(message *queue.Message, domains int, out outgoing) {
 	j.unsent.Add(1)
 	defer j.unsent.Add(-1)
-	word.sent = func() { j.leases.settle(context.WithoutCancel(j.ctx), message, domains) }
-	j.outbox <- word
+	out.sent = func() { j.leases.settle(context.WithoutCancel(j.ctx), message, domains) }
+	j.outbox <- out
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/ardprobe/ardprobe/queue"
 )
 
-// leases holds each work message in the queue until the queue has word of all its domains.
+// leases holds each work message in the queue until a result or a return has been sent for all its domains.
 type leases struct {
 	mu sync.Mutex
-	// open counts the domains of each message of which there is no word yet.
+	// open counts the domains of each message that have neither yet.
 	open map[*queue.Message]int
 }
 

@@ -13,7 +13,7 @@ const (
 	flushBytes = 512 << 10
 )
 
-// outgoing is word of some domains: one's result, or why they are handed back.
+// outgoing is one domain's result, or some domains that are handed back.
 type outgoing struct {
 	result     *store.Result
 	handedBack *wire.Return

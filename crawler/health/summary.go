@@ -2,15 +2,15 @@ package health
 
 import "github.com/ardprobe/ardprobe/results/evidence"
 
-// signs are what a try says about our own side.
-type signs struct {
+// failureSummary holds those failures of a round that a fault on our side could have caused.
+type failureSummary struct {
 	// failed says that the try met a failure which a fault on our side could explain.
 	answered, failed, dnsFailed, connectionFailed bool
 	// dialFailure is why the domain's own host, which has an address, gave no answer.
 	dialFailure evidence.Reason
 }
 
-func signsOf(round []evidence.Try) (s signs) {
+func summarize(round []evidence.Try) (s failureSummary) {
 	for i := range round {
 		for _, f := range round[i].Fetches() {
 			s.note(f.Failure)
@@ -34,7 +34,7 @@ func signsOf(round []evidence.Try) (s signs) {
 	return s
 }
 
-func (s *signs) note(failure evidence.Reason) {
+func (s *failureSummary) note(failure evidence.Reason) {
 	switch failure {
 	case evidence.NoReason, evidence.BadURL, evidence.Excluded, evidence.RobotsDisallow, evidence.RetryAfter,
 		evidence.TooLarge, evidence.TooManyRedirects, evidence.TooManyPointers, evidence.BadEncoding:
