@@ -63,16 +63,14 @@ func (d *Document) IsManifest() bool { return d.Shape != NotManifest }
 // LooseEntries counts entries by the laxest rule in use: any object with an entries array
 // counts, whatever the array holds, and so does a manifest of another shape.
 func (d *Document) LooseEntries() (n int, ok bool) {
-	if d.hasEnvelope() {
+	if d.HasEntriesArray() {
 		return d.listLen, true
 	}
 	return len(d.Entries), d.IsManifest()
 }
 
 // HasEntriesArray reports whether the body is an object with an entries array, whatever that holds.
-func (d *Document) HasEntriesArray() bool { return d.hasEnvelope() }
-
-func (d *Document) hasEnvelope() bool {
+func (d *Document) HasEntriesArray() bool {
 	return d.source.Root.Kind() == jsonview.Object && d.list.Exists()
 }
 
@@ -103,7 +101,7 @@ func Parse(body []byte) *Document {
 	}
 
 	switch {
-	case d.hasEnvelope() && (d.listLen == 0 || holdsEntry(d.list)):
+	case d.HasEntriesArray() && (d.listLen == 0 || holdsEntry(d.list)):
 		d.takeList(Envelope)
 	case holdsEntry(root.Value):
 		d.takeList(BareArray)

@@ -72,7 +72,8 @@ func (s separator) rows(text io.Reader) rowSource {
 		lines := newLineScanner(text)
 		var cells []string
 		for lines.Scan() {
-			if line := withoutComment(lines.Text()); s == spaces {
+			line := withoutComment(lines.Text())
+			if s == spaces {
 				cells = slices.AppendSeq(cells[:0], strings.FieldsSeq(line))
 			} else {
 				cells = append(cells[:0], line)

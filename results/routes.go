@@ -153,9 +153,9 @@ func (j *judge) carried(route evidence.Route, try *evidence.Try, look evidence.L
 		return len(carrier.Hops) < 2 || j.OwnsURL(carrier.Last().URL) || j.isAlias(try.Origin, carrier.Last().URL)
 	}
 	best, own := Verdict{Outcome: Absent, Reason: look.Nothing}, counts(look.Carrier)
-	if trouble := look.Carrier.Trouble(); !own {
+	if !own {
 		best.Reason, look.Blocks = evidence.OtherSite, nil
-	} else if trouble != evidence.NoReason {
+	} else if trouble := look.Carrier.Trouble(); trouble != evidence.NoReason {
 		best = Missed(trouble)
 	}
 	for i := range look.Pointers {
@@ -232,7 +232,8 @@ func (j *judge) dnsName(route evidence.Route, name *evidence.DNSName) Verdict {
 		}
 	}
 	for i := range name.Pointers {
-		if p := &name.Pointers[i]; name.Label == evidence.LabelSearch {
+		p := &name.Pointers[i]
+		if name.Label == evidence.LabelSearch {
 			best.add(OfPointer(p, j.search(&p.Fetch)))
 		} else {
 			best.add(j.pointer(route, p))

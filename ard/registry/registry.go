@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	json "github.com/go-json-experiment/json/v1"
 )
@@ -15,6 +16,11 @@ const (
 	ExplorePath = "/explore"
 	AgentsPath  = "/agents"
 )
+
+// Base returns a registry's base URL, given that or its search endpoint.
+func Base(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(url, "/"), SearchPath)
+}
 
 // The API's defaults and limits.
 const (

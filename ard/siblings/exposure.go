@@ -63,7 +63,8 @@ func (c checker) secrets(root jsonview.Index) {
 	}
 	root.Walk(func(depth int, nameValue, value jsonview.Value) {
 		name, text := nameValue.Text(), value.Text()
-		if closed := inputs[depth+1]; value.Kind() == jsonview.Object {
+		if value.Kind() == jsonview.Object {
+			closed := inputs[depth+1]
 			secret := closed.secret || isSecretName(name)
 			for _, held := range closed.values {
 				if secret && looksIssued(held.Text()) {
@@ -72,7 +73,8 @@ func (c checker) secrets(root jsonview.Index) {
 			}
 			inputs[depth+1] = input{}
 		}
-		switch open := &inputs[depth]; {
+		open := &inputs[depth]
+		switch {
 		case holdsSecret(name, text):
 			report(value)
 		case text != "" && (name == "value" || name == "default"):

@@ -25,6 +25,9 @@ type listFlags struct {
 	options domains.Options
 }
 
+// listFlagNames are the flags that add defines.
+var listFlagNames = []string{"column", "top", "sample", "sample-per-band", "seed", "subdomains"}
+
 func (f *listFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.options.Column, "column", "", "the `COLUMN` that holds the domains: its header, or its number from 1")

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/ardprobe/ardprobe/internal/outfile"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -41,6 +42,11 @@ func buffered(write func(io.Writer) error) func(io.Writer) error {
 }
 
 func isStdout(path string) bool { return path == "" || path == "-" }
+
+func goesToTerminal(cmd *cobra.Command, path string) bool {
+	file, ok := cmd.OutOrStdout().(*os.File)
+	return ok && isStdout(path) && term.IsTerminal(int(file.Fd()))
+}
 
 // refuseOverwrite refuses an output that would replace one of the inputs, or any store.
 func refuseOverwrite(out string, inputs ...string) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,11 +30,9 @@ the same entries as before, and report files are left alone. If it is stopped, r
 			if byAge := cmd.Flags().Changed("keep-days"); byAge == (len(args) > 0) {
 				return errors.New("name the runs to delete, or give --keep-days, but not both; see 'ardprobe prune --help'")
 			}
-			ids := make([]uint64, len(args))
-			for i, arg := range args {
-				if ids[i], err = strconv.ParseUint(arg, 10, 64); err != nil {
-					return fmt.Errorf("%q is no run's ID: 'ardprobe status' lists them", arg)
-				}
+			ids, err := parseRunIDs(args)
+			if err != nil {
+				return err
 			}
 			if _, err := store.Open(db); err != nil {
 				return err

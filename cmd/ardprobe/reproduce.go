@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
@@ -12,11 +10,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/crawler"
 	"github.com/ardprobe/ardprobe/domains"
-	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/queue/coordinator"
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/diff"
-	"github.com/ardprobe/ardprobe/results/report"
 )
 
 func newReproduceCommand() *cobra.Command {
@@ -92,7 +86,7 @@ COUNT may also have only totals: a counting rule, by name or as a file (see 'ard
 
 func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
 	if len(args) < 2 {
-		if slices.ContainsFunc([]string{"column", "top", "sample", "sample-per-band", "seed", "subdomains"}, cmd.Flags().Changed) {
+		if slices.ContainsFunc(listFlagNames, cmd.Flags().Changed) {
 			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")
 		}
 		source, err := published.List()
@@ -109,40 +103,4 @@ func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags,
 		err = published.CheckList(cmd.Context(), sources, selection)
 	}
 	return sources, selection, err
-}
-
-// reproduce returns the comparison even if what comes after it fails.
-func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.Repeat, error) {
-	// Its two runs have one list and different methods, so an unfinished one must not block the other.
-	p.Settings.Method, p.Start = published.Method(), coordinator.ResumeOrNew
-	first, reportErr := p.probe(ctx)
-	if first.Run == nil || first.Run.Partial() {
-		return nil, reportErr
-	}
-	repeated := diff.OfRun(first.Store, first.Run)
-	d, err := diff.Compare(ctx, published, repeated, diff.Options{Repeat: true})
-	if err != nil {
-		return nil, unfinished(err)
-	}
-	repeat := &diff.Repeat{Diff: d}
-	if rule := published.Rule(); rule != nil {
-		counted, err := report.Build(ctx, first.Store, first.Run, report.Options{As: rule})
-		if err != nil {
-			return nil, unfinished(err)
-		}
-		repeat.AddRule(counted.AsRule)
-	}
-	if reportErr != nil {
-		return repeat, reportErr
-	}
-	fmt.Fprintf(p.console, "The repeated count, with its evidence: %[1]s.html and %[1]s.json\n", plain.Line(first.ReportStem))
-	if p.Settings.Method == results.Full {
-		return repeat, nil
-	}
-	p.Settings.Method, p.SkipReport = results.Full, true
-	second, err := p.probe(ctx)
-	if err != nil {
-		return repeat, err
-	}
-	return repeat, unfinished(repeat.AddAllRoutes(ctx, repeated, diff.OfRun(second.Store, second.Run)))
 }

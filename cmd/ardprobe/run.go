@@ -95,8 +95,8 @@ func (f *refreshFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.statuses, "status", nil, "with --from, probe the domains that had this `STATUS`, or these, such as serving,unknown")
 	completeWith(cmd, "status", results.StatusNames())
 	cmd.MarkFlagsRequiredTogether("from", "status")
-	for _, parents := range []string{"method", "deep", "siblings", "explore", "column", "top", "sample", "sample-per-band", "seed", "subdomains"} {
-		cmd.MarkFlagsMutuallyExclusive("from", parents)
+	for _, inherited := range append([]string{"method", "deep", "siblings", "explore"}, listFlagNames...) {
+		cmd.MarkFlagsMutuallyExclusive("from", inherited)
 	}
 }
 

@@ -42,11 +42,9 @@ func (f *seriesFlag) open(cmd *cobra.Command, reader readerFlags) (s *store.Stor
 }
 
 func (f *seriesFlag) named(s *store.Store) (series store.History, err error) {
-	ids := make([]uint64, len(f.runs))
-	for i, text := range f.runs {
-		if ids[i], err = strconv.ParseUint(strings.TrimSpace(text), 10, 64); err != nil || ids[i] == 0 {
-			return nil, fmt.Errorf("%q is no run's ID", text)
-		}
+	ids, err := parseRunIDs(f.runs)
+	if err != nil {
+		return nil, err
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
@@ -57,4 +55,14 @@ func (f *seriesFlag) named(s *store.Store) (series store.History, err error) {
 		series = append(series, *run)
 	}
 	return series, nil
+}
+
+func parseRunIDs(texts []string) (ids []uint64, err error) {
+	ids = make([]uint64, len(texts))
+	for i, text := range texts {
+		if ids[i], err = strconv.ParseUint(strings.TrimSpace(text), 10, 64); err != nil || ids[i] == 0 {
+			return nil, fmt.Errorf("%q is no run's ID: 'ardprobe status' lists them", text)
+		}
+	}
+	return ids, nil
 }

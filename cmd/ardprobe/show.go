@@ -3,12 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ardprobe/ardprobe/crawler/check"
 	"github.com/ardprobe/ardprobe/domains"
@@ -110,7 +108,7 @@ func (o *showOptions) printManifest(cmd *cobra.Command, run *store.Run, record *
 	}
 	body := bodies[digests[0]]
 	// A site's bytes must not drive the terminal.
-	if screen, ok := cmd.OutOrStdout().(*os.File); ok && isStdout(o.out) && term.IsTerminal(int(screen.Fd())) {
+	if goesToTerminal(cmd, o.out) {
 		body = fmt.Appendln(nil, plain.Lines(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(string(body))))
 	}
 	return writeOutput(cmd, o.out, func(w io.Writer) error {

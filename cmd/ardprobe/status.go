@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -45,26 +44,15 @@ func newStatusCommand() *cobra.Command {
 	return cmd
 }
 
-func stateOf(run *store.Run) string {
-	switch {
-	case !run.Partial():
-		return "finished"
-	case run.UnderWay():
-		return "running"
-	default:
-		return "stopped"
-	}
-}
-
 func writeStatusJSON(w io.Writer, runs []store.Run) error {
 	type line struct {
 		results.Run
-		State string      `json:"state"`
+		State store.State `json:"state"`
 		Done  int         `json:"done"`
 		Live  *store.Live `json:"live,omitempty"`
 	}
 	for _, run := range runs {
-		l := line{Run: run.Run, State: stateOf(&run), Done: run.Statuses.Total()}
+		l := line{Run: run.Run, State: run.State(), Done: run.Statuses.Total()}
 		if run.UnderWay() {
 			l.Live = run.Live
 		}
@@ -83,13 +71,13 @@ func writeStatus(w io.Writer, runs []store.Run) error {
 		if run.Simulated {
 			list += " (simulated)"
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%d/%d\t%d\t%d\t%s\t%s\n", run.ID, run.Started.Format(time.DateTime), stateOf(&run),
+		fmt.Fprintf(table, "%d\t%s\t%s\t%d/%d\t%d\t%d\t%s\t%s\n", run.ID, run.Started.Format(time.DateTime), run.State(),
 			run.Statuses.Total(), run.List.Size, run.Statuses[results.StatusServing], run.Statuses[results.StatusUnknown],
 			run.Settings.Method, plain.Line(list))
 	}
 	for _, run := range runs {
 		if run.UnderWay() {
-			fmt.Fprintf(table, "\nRun %d: %s\nWorkers (%d): %s\n", run.ID, console.Describe(&run),
+			fmt.Fprintf(table, "\nRun %d: %s\nWorkers (%d): %s\n", run.ID, run.Progress(),
 				len(run.Live.Workers), plain.Line(strings.Join(run.Live.Workers, ", ")))
 		}
 	}

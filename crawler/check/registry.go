@@ -9,11 +9,11 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // RegistryReport is the result of checking a registry.
@@ -52,7 +52,7 @@ func RegistryBase(text string) (string, error) {
 	case u.User != nil || u.RawQuery != "":
 		return "", errors.New("give the base URL, with no password or query")
 	}
-	return quality.RegistryBase(evidence.Resolve(u.String(), "")), nil
+	return registry.Base(evidence.Resolve(u.String(), "")), nil
 }
 
 // Registry tests the API at a base URL. An error is a PrivateError, or a fault on our side.

@@ -55,19 +55,20 @@ func (r *Report) addRoutes(o *evidence.Observation, row *results.Row, bodies evi
 
 // addMalformed says what keeps a body with an ARD identifier from being a manifest.
 func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
-	seen, origin := map[evidence.Digest]bool{}, ard.Origin{Domain: o.Domain}
+	origin := ard.Origin{Domain: o.Domain}
 	if r.target.Named() {
 		origin.Domain = ""
 	}
-	add := func(where string, body evidence.Body, garbled bool, parse func([]byte) *ard.Document) {
-		if body.Kind != evidence.KindMalformed || seen[body.SHA256] {
-			return
+	// A nested catalog that is malformed has a warning of its own.
+	for _, m := range o.MalformedBodies(false) {
+		where := m.URL
+		if m.IsBlock {
+			where = scriptIn(m.URL)
 		}
-		seen[body.SHA256] = true
-		switch doc := parse(bodies[body.SHA256]); {
-		case garbled:
+		switch doc := m.Parse(bodies); {
+		case m.Garbled:
 			r.errorf("content-encoding", where, "the body is not compressed as Content-Encoding says, so clients cannot read it; remove that header, or compress the file to match")
-		case evidence.IsGzip(bodies[body.SHA256]):
+		case evidence.IsGzip(bodies[m.SHA256]):
 			r.errorf("content-encoding", where, "the body is gzipped and no header says so, so clients cannot read it; send Content-Encoding: gzip, or store the file uncompressed")
 		case doc.HasEscapedQuotes():
 			r.errorf("escaped-quotes", where, `the quotes are escaped, as &quot; or \", so clients find no entry; have the template write the JSON as it is, and encode it only once`)
@@ -76,16 +77,6 @@ func (r *Report) addMalformed(o *evidence.Observation, bodies evidence.Bodies) {
 				r.errorf("own-shape", where, `the file names ARD's schema and does not follow it; list "entries", each with an "identifier" that starts with urn:air:, a "displayName" and a "type"`)
 			}
 			r.addFindings(where, ard.Validate(doc, origin))
-		}
-	}
-	for i := range o.Tries {
-		for route, f := range o.Tries[i].Fetches() {
-			if route != evidence.NoRoute {
-				add(f.Last().URL, f.Body, f.Garbled(), ard.Parse)
-			}
-		}
-		for _, block := range o.Tries[i].Blocks {
-			add(scriptIn(o.Tries[i].Home.Last().URL), block, false, ard.ParseJSONLD)
 		}
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/quality"
 )
 
 // A registry reached by referral is less trusted than the one that the user named, and has tighter limits.
@@ -40,7 +39,7 @@ func parseRegistry(text string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("registry: %w", err)
 	}
-	u.Path = quality.RegistryBase(u.Path)
+	u.Path = registry.Base(u.Path)
 	return u, nil
 }
 

@@ -134,7 +134,7 @@ func (t trial) measure(web *simweb.Web, dir string) (m measurement, err error) {
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "SSL_CERT_FILE=" + dir + "/" + rootsFile}
 	cmd.Stderr = log
 	started := time.Now()
-	if err := cmd.Run(); ctx.Err() != nil {
+	if err := cmd.Run(); err != nil && ctx.Err() != nil {
 		return m, fmt.Errorf("not finished after %s; -limit allows more", t.Limit)
 	} else if err != nil {
 		said, _ := os.ReadFile(logFile) // Without the log, the exit status is still worth giving.

@@ -2,7 +2,6 @@
 package console
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -14,7 +13,6 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
@@ -61,7 +59,7 @@ func (c *Console) Show(run store.Run) {
 	if run.Live == nil {
 		return
 	}
-	text := Describe(&run)
+	text := run.Progress()
 	c.text.Store(&text)
 	c.mu.Lock()
 	due := !c.terminal && time.Since(c.loggedAt) >= logEvery
@@ -92,30 +90,4 @@ func (c *Console) Clear() {
 		c.bars.Wait()
 		c.bars, c.bar = nil, nil
 	}
-}
-
-// Describe says in one line how far a run under way has come.
-func Describe(run *store.Run) string {
-	live, wave := run.Live, ""
-	if run = run.WithWaves().Latest(); run.Wave > 0 {
-		wave = fmt.Sprintf("exploring, wave %d: ", run.Wave)
-	}
-	done := run.Statuses.Total()
-	pace := fmt.Sprintf("%.0f/s", live.Rate)
-	switch {
-	case len(live.Workers) == 0:
-		pace = "waiting for workers"
-	case live.Paused:
-		pace = "paused for the network"
-	case done == run.List.Size:
-		pace = "asking failed domains again"
-	case live.Rate > 0:
-		left := min(float64(run.List.Size-done)/live.Rate, 1e9)
-		pace += fmt.Sprintf(", %s left", time.Duration(left+1)*time.Second)
-	}
-	label := ""
-	if run.Simulated {
-		label = " (simulated)"
-	}
-	return wave + fmt.Sprintf("%d/%d, %s, %d publishers%s", done, run.List.Size, pace, run.Statuses[results.StatusServing], label)
 }

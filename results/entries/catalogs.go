@@ -61,9 +61,9 @@ func (l *Listing) Catalogs(ctx context.Context, write func([]Catalog) error, lef
 	return nil
 }
 
-// CatalogsSince is Catalogs for the publishers whose catalog differs from that of an earlier listing.
+// catalogsSince is Catalogs for the publishers whose catalog differs from that of an earlier listing.
 // A part that is gone comes with no entries.
-func (l *Listing) CatalogsSince(ctx context.Context, earlier *Listing, write func([]Catalog) error, leftOut func(Omission) error) error {
+func (l *Listing) catalogsSince(ctx context.Context, earlier *Listing, write func([]Catalog) error, leftOut func(Omission) error) error {
 	digests := func(parts []Catalog) (sums []ard.Key) {
 		for _, part := range parts {
 			sums = append(sums, hashOf(part.JSON))
@@ -141,7 +141,7 @@ func (d *draft) add(e offer) Omission {
 }
 
 func (s *strictEntry) newerThan(other *strictEntry) bool {
-	return compareVersions(&rank{version: s.Version, updated: unixTime(s.UpdatedAt)}, &rank{version: other.Version, updated: unixTime(other.UpdatedAt)}) > 0
+	return compareVersions(&precedence{version: s.Version, updated: unixTime(s.UpdatedAt)}, &precedence{version: other.Version, updated: unixTime(other.UpdatedAt)}) > 0
 }
 
 const catalogEnd = "\n]}\n"

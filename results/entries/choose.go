@@ -16,8 +16,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// rank is what decides between the copies of one identifier.
-type rank struct {
+// precedence is what decides between the copies of one identifier.
+type precedence struct {
 	version string
 	updated int64
 	// content is a hash that the copy's layout does not change.
@@ -27,20 +27,20 @@ type rank struct {
 	hasArtifact, signed bool
 }
 
-// rankOf leaves out content and signed, which cost more and are needed only once.
-func rankOf(fields *ard.Fields, shape shape, depth int) rank {
-	return rank{
+// precedenceOf leaves out content and signed, which cost more and are needed only once.
+func precedenceOf(fields *ard.Fields, shape shape, depth int) precedence {
+	return precedence{
 		version: cmp.Or(fields.Version, shape.numericVersion), updated: unixTime(fields.UpdatedAt),
 		members: int32(shape.members), depth: int8(depth), hasArtifact: fields.URL != "" || fields.Data != nil,
 	}
 }
 
-func completeRanks(part *[]entryCopy) ([]entryCopy, error) {
+func completePrecedence(part *[]entryCopy) ([]entryCopy, error) {
 	for i := range *part {
 		c := &(*part)[i]
-		c.rank.content = xxhash.Sum64(c.Canonical())
+		c.precedence.content = xxhash.Sum64(c.Canonical())
 		for claim := range trust.EntryClaims(c.Entry) {
-			c.rank.signed = c.rank.signed || claim.Signed()
+			c.precedence.signed = c.precedence.signed || claim.Signed()
 		}
 	}
 	return *part, nil
@@ -60,7 +60,7 @@ func unixTime(text string) int64 {
 
 type candidate struct {
 	copyRef
-	rank
+	precedence
 }
 
 // choose finds the copy that stands for each identifier.
@@ -74,17 +74,18 @@ func (l *Listing) choose(ctx context.Context) error {
 		}
 	}
 	perSite, overLimit := map[string]int{}, map[ard.Key]bool{}
-	for c, err := range ordered.Each(ordered.Map(l.copies(ctx), completeRanks)) {
+	for c, err := range ordered.Each(ordered.Map(l.copies(ctx), completePrecedence)) {
 		if err != nil {
 			return err
 		}
 		switch first, known := l.best[c.key]; {
 		case !l.admits(c):
-			l.refused[offering{c.from.Domain, c.key}] = c.refused
+			l.refused[domainEntry{c.from.Domain, c.key}] = c.refused
 		case overLimit[c.key]:
 		case !known:
 			publisher := ard.Publisher(c.identifier)
-			if site := evidence.Site(publisher); l.options.PerSite > 0 {
+			if l.options.PerSite > 0 {
+				site := evidence.Site(publisher)
 				if perSite[site]++; perSite[site] > l.options.PerSite {
 					overLimit[c.key] = true
 					l.overLimit[publisher]++
@@ -92,11 +93,11 @@ func (l *Listing) choose(ctx context.Context) error {
 				}
 			}
 			l.publishers[publisher]++
-			l.best[c.key] = candidate{c.copyRef, c.rank}
-		case (first.version == "") == (c.rank.version == ""):
-			enter(l.best, c.key, candidate{c.copyRef, c.rank})
+			l.best[c.key] = candidate{c.copyRef, c.precedence}
+		case (first.version == "") == (c.precedence.version == ""):
+			enter(l.best, c.key, candidate{c.copyRef, c.precedence})
 		default:
-			enter(otherKind, c.key, candidate{c.copyRef, c.rank})
+			enter(otherKind, c.key, candidate{c.copyRef, c.precedence})
 		}
 	}
 	for key, c := range otherKind {
@@ -105,8 +106,8 @@ func (l *Listing) choose(ctx context.Context) error {
 	return nil
 }
 
-// compare is positive if a should stand rather than b. Between copies that differ, a mark or the time
-// of the last look does not decide, so that a bad night changes no entry.
+// compare is positive if a is to be chosen rather than b. Between copies that differ, neither Missing nor
+// LastSeen decides, so that a run which failed to see a site changes no entry.
 func (a *candidate) compare(b *candidate) int {
 	// Whoever can write on an inner page must not replace an entry of the site's own manifest.
 	if speaks := cmp.Or(prefer(a.authority.MaySpeak(), b.authority.MaySpeak()), prefer(!a.from.InnerPage, !b.from.InnerPage)); speaks != 0 {
@@ -116,7 +117,7 @@ func (a *candidate) compare(b *candidate) int {
 		return cmp.Or(prefer(a.from.Missing == nil, b.from.Missing == nil), a.compareSources(b), cmp.Compare(a.from.LastSeen, b.from.LastSeen))
 	}
 	return cmp.Or(
-		prefer(a.hasArtifact, b.hasArtifact), compareVersions(&a.rank, &b.rank), prefer(a.signed, b.signed),
+		prefer(a.hasArtifact, b.hasArtifact), compareVersions(&a.precedence, &b.precedence), prefer(a.signed, b.signed),
 		prefer(a.from.tookOverFrom(b.from), b.from.tookOverFrom(a.from)),
 		cmp.Compare(a.members, b.members), cmp.Compare(a.updated, b.updated),
 		a.compareSources(b), cmp.Compare(b.from.Route, a.from.Route), cmp.Compare(b.from.URL, a.from.URL),
@@ -145,7 +146,7 @@ func prefer(a, b bool) int {
 
 // compareVersions is 0 unless both copies have a version. Any but semantic ones go by updatedAt, and
 // then by their numbers.
-func compareVersions(a, b *rank) int {
+func compareVersions(a, b *precedence) int {
 	if a.version == "" || b.version == "" || a.version == b.version {
 		return 0
 	}

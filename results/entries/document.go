@@ -63,7 +63,7 @@ type entryCopy struct {
 	ard.Entry
 	// key is equal for all copies and versions of one identifier.
 	key        ard.Key
-	rank       rank
+	precedence precedence
 	identifier string
 	depth      int
 	refused    Reason
@@ -91,7 +91,7 @@ func (d *document) appendCopies(copies []entryCopy, catalog *ard.Document, depth
 		}
 		shape := shapeOf(entry)
 		c.authority, c.refused = d.speaksFor(entry, fields.Identifier, shape)
-		c.rank = rankOf(&fields, shape, depth)
+		c.precedence = precedenceOf(&fields, shape, depth)
 		at := len(copies)
 		copies = append(copies, c)
 		if !inlineCatalog(&fields) {

@@ -35,7 +35,7 @@ type Listing struct {
 	// best holds the copy that stands for each identifier.
 	best map[ard.Key]candidate
 	// refused holds why a domain's copy of an entry is left out.
-	refused map[offering]Reason
+	refused map[domainEntry]Reason
 	// publishers counts the entries that Entries yields.
 	publishers map[string]int
 	overLimit  map[string]int
@@ -47,7 +47,7 @@ type copyRef struct {
 	authority results.Authority
 }
 
-type offering struct {
+type domainEntry struct {
 	domain string
 	key    ard.Key
 }
@@ -67,7 +67,7 @@ func Open(ctx context.Context, s *store.Store, run *store.Run, options Options) 
 	}
 	l := &Listing{
 		store: s, run: run.Run, options: options, histories: all, documents: all.documents(),
-		best: map[ard.Key]candidate{}, refused: map[offering]Reason{}, publishers: map[string]int{}, overLimit: map[string]int{},
+		best: map[ard.Key]candidate{}, refused: map[domainEntry]Reason{}, publishers: map[string]int{}, overLimit: map[string]int{},
 	}
 	return l, l.choose(ctx)
 }
@@ -91,7 +91,8 @@ func entriesAs[T any](ctx context.Context, l *Listing, leftOut func(Omission) er
 		all := make([]converted, len(*part))
 		for i := range all {
 			c := &(*part)[i]
-			if all[i] = (converted{entryCopy: c, stands: l.best[c.key].copyRef == c.copyRef}); all[i].stands {
+			all[i] = converted{entryCopy: c, stands: l.best[c.key].copyRef == c.copyRef}
+			if all[i].stands {
 				all[i].value = convert(l.entry(c))
 			}
 		}
@@ -129,7 +130,7 @@ func (l *Listing) whyLeftOut(c *entryCopy) Reason {
 	switch {
 	case !l.admits(c) && (!exported || best.from.Domain != c.from.Domain):
 		return c.refused
-	case l.admits(c) && c.rank.version != "" && c.rank.version != best.version:
+	case l.admits(c) && c.precedence.version != "" && c.precedence.version != best.version:
 		return cmp.Or(c.refused, OlderVersion)
 	default:
 		return ""

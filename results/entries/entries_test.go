@@ -273,7 +273,7 @@ func TestLine(t *testing.T) {
 	const published = `{"identifier":"urn:ai:a.test:x","displayName":"X","mediaType":"application/mcp-server+json","url":"../card.json"}`
 	l := newNights(t).run(results.Run{}, storetest.Publisher("a.test", published))
 	var out bytes.Buffer
-	if err := collect(t, l.Entries(t.Context(), nil))[0].WriteLine(&out); err != nil {
+	if err := collect(t, l.Entries(t.Context(), nil))[0].writeJSON(&out); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
@@ -305,7 +305,7 @@ func TestAnyEntryGivesOneLine(t *testing.T) {
 		c := d.copies([]byte(oddEntries().Draw(t, "entry")))[0]
 		e := new(Listing).entry(&c)
 		var out bytes.Buffer
-		if err := e.WriteLine(&out); err != nil || !json.Valid(out.Bytes()) || bytes.Count(out.Bytes(), []byte("\n")) != 1 || len(e.Normal) == 0 {
+		if err := e.writeJSON(&out); err != nil || !json.Valid(out.Bytes()) || bytes.Count(out.Bytes(), []byte("\n")) != 1 || len(e.Normal) == 0 {
 			t.Fatalf("%q: %v", &out, err)
 		}
 		if c.refused == "" && ard.Publisher(e.Fields().Identifier) != "a.test" {
@@ -327,7 +327,7 @@ func BenchmarkEntries(b *testing.B) {
 			b.Fatal(err)
 		}
 		for _, e := range collect(b, l.Entries(b.Context(), nil)) {
-			if err := e.WriteLine(io.Discard); err != nil {
+			if err := e.writeJSON(io.Discard); err != nil {
 				b.Fatal(err)
 			}
 		}

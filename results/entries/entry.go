@@ -115,16 +115,16 @@ func validate(entry []byte, origin ard.Origin) finding.Report {
 	return ard.Validate(ard.Parse(slices.Concat([]byte(`{"entries":[`), entry, []byte(`]}`))), origin)
 }
 
-// WriteLine writes the entry, with its findings, as one line of JSON.
-func (e *Entry) WriteLine(w io.Writer) error {
+// writeJSON writes the entry, with its findings, as one line of JSON.
+func (e *Entry) writeJSON(w io.Writer) error {
 	return writeLine(w, struct {
 		*Entry
 		Findings []Finding `json:"findings"`
 	}{e, e.Findings()})
 }
 
-// WriteLine writes the omission as one line of JSON.
-func (o Omission) WriteLine(w io.Writer) error { return writeLine(w, o) }
+// writeJSON writes the omission as one line of JSON.
+func (o Omission) writeJSON(w io.Writer) error { return writeLine(w, o) }
 
 func writeLine[T any](w io.Writer, value T) error {
 	line, err := json.Marshal(value, lenient)

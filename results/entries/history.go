@@ -16,10 +16,10 @@ const (
 	maxGone = 128
 )
 
-// history is what is known of a domain that has been seen to publish.
-type history struct {
+// publisherHistory is what is known of a domain that has been seen to publish.
+type publisherHistory struct {
 	Domain string `cbor:"1,keyasint"`
-	// Looked, Run and Rules are those of the last look that told anything.
+	// Looked, Run and Rules are those of the last probe that showed anything. Served is when a probe last found a document.
 	Looked    evidence.Time `cbor:"2,keyasint"`
 	Run       uint64        `cbor:"3,keyasint"`
 	Rules     int           `cbor:"4,keyasint"`
@@ -31,7 +31,7 @@ type history struct {
 }
 
 // listedAs returns the name that stands for the domain in a list.
-func (h *history) listedAs() string {
+func (h *publisherHistory) listedAs() string {
 	if h.Lead != nil && h.Lead.Kind == evidence.LeadPage {
 		return h.Lead.Listed
 	}
@@ -44,19 +44,19 @@ type gone struct {
 	Reason Reason `cbor:"2,keyasint"`
 }
 
-func (h *history) whyGone(url string) Reason {
+func (h *publisherHistory) whyGone(url string) Reason {
 	if i := slices.IndexFunc(h.Gone, func(g gone) bool { return g.URL == url }); i >= 0 {
 		return h.Gone[i].Reason
 	}
 	return ""
 }
 
-func (h *history) noteGone(d *document, why Reason) {
+func (h *publisherHistory) noteGone(d *document, why Reason) {
 	h.Gone = slices.Insert(h.Gone[:min(len(h.Gone), maxGone-1)], 0, gone{d.URL, why})
 }
 
-// update takes in a new look, and reports whether it told anything.
-func (h *history) update(now *look) (told bool) {
+// update applies a new probe, and reports whether it showed anything about the domain.
+func (h *publisherHistory) update(now *probeResult) (informative bool) {
 	if why := now.optOut(); why != "" {
 		for _, old := range h.Documents {
 			h.noteGone(old, why)
@@ -71,48 +71,48 @@ func (h *history) update(now *look) (told bool) {
 	slices.SortStableFunc(h.Documents, func(a, b *document) int { return a.Depth - b.Depth })
 	for _, old := range h.Documents {
 		if next := now.revisionOf(old); next != nil {
-			next.succeed(old)
+			next.inherit(old)
 			continue
 		}
 		if now.optedOutOf(old) {
 			h.noteGone(old, RobotsOptOut)
-			told = true
+			informative = true
 			continue
 		}
-		v := now.fateOf(old, roots)
-		told = told || v.Outcome != results.Unknown
-		if v.Outcome == results.Unknown || v.Outcome != results.Skipped && h.keepsMissed(old, v.Reason, now) {
+		v := now.outcomeFor(old, roots)
+		informative = informative || v.Outcome != results.Unknown
+		if v.Outcome == results.Unknown || v.Outcome != results.Skipped && h.recordMiss(old, v.Reason, now) {
 			kept = append(kept, old)
 		}
 	}
 	h.keep(now, kept)
-	return told || now.row.Status != results.StatusUnknown
+	return informative || now.row.Status != results.StatusUnknown
 }
 
-// fateOf returns Unknown for an old document that could not be seen, Skipped for one that needs no
-// keeping, and any other outcome for a miss. It notes the fate of an outermost manifest in roots.
-func (l *look) fateOf(old *document, roots map[evidence.Digest]results.Verdict) results.Verdict {
+// outcomeFor returns Unknown for an old document that could not be seen, Skipped for one that needs no
+// keeping, and any other outcome for a miss. It notes an outermost manifest's verdict in roots, for its nested catalogs.
+func (p *probeResult) outcomeFor(old *document, roots map[evidence.Digest]results.Verdict) results.Verdict {
 	if old.Depth > 0 {
 		for _, url := range old.FetchChain {
-			if end, dead := l.deadEnds[url]; dead {
+			if end, dead := p.deadEnds[url]; dead {
 				old.Root = end.root
 				return end.Verdict
 			}
 		}
 		return roots[old.Root]
 	}
-	v := l.verdictOn(old)
-	stillServed := l.find(func(d *document) bool { return d.SHA256 == old.SHA256 && d.asTrustedAs(old) }) != nil
+	v := p.verdictOn(old)
+	stillServed := p.find(func(d *document) bool { return d.SHA256 == old.SHA256 && d.asTrustedAs(old) }) != nil
 	if !stillServed && v.Outcome > roots[old.SHA256].Outcome {
 		roots[old.SHA256] = v
 	}
 	return v
 }
 
-// keepsMissed marks a document that the look missed, and reports whether it stays.
-func (h *history) keepsMissed(old *document, why evidence.Reason, now *look) bool {
+// recordMiss marks a document that the probe did not find, and reports whether it stays.
+func (h *publisherHistory) recordMiss(old *document, why evidence.Reason, now *probeResult) bool {
 	if next := now.movedTo(old, h.Documents); next != nil {
-		next.succeed(old)
+		next.inherit(old)
 		return false
 	}
 	mark := Missing{Since: now.row.ProbedAt, Reason: why, Looks: 1}
@@ -127,19 +127,19 @@ func (h *history) keepsMissed(old *document, why evidence.Reason, now *look) boo
 	return true
 }
 
-// rejudge takes in the last look again, as other rules judge it. That is no further miss.
-func (h *history) rejudge(now *look) {
+// rejudge applies the last probe again, as other rules judge it. That does not count as another miss.
+func (h *publisherHistory) rejudge(now *probeResult) {
 	h.keep(now, slices.DeleteFunc(h.Documents, func(old *document) bool {
 		next := now.revisionOf(old)
 		if next != nil {
-			next.succeed(old)
+			next.inherit(old)
 		}
 		return next != nil || old.LastSeen == now.row.ProbedAt && old.Missing == nil && now.row.Status != results.StatusUnknown
 	}))
 }
 
-// keep makes the look's documents, and some of the old ones, those of the domain.
-func (h *history) keep(now *look, old []*document) {
+// keep makes the probe's documents, and some of the old ones, those of the domain.
+func (h *publisherHistory) keep(now *probeResult, old []*document) {
 	h.Documents = slices.Concat(now.documents, old)
 	if len(now.documents) > 0 {
 		h.Served = now.row.ProbedAt
@@ -147,8 +147,8 @@ func (h *history) keep(now *look, old []*document) {
 	}
 }
 
-// succeed makes the document a revision of an old one.
-func (d *document) succeed(old *document) {
+// inherit makes the document a revision of an old one.
+func (d *document) inherit(old *document) {
 	d.Appeared = min(d.Appeared, old.Appeared)
 	if d.Checks == nil {
 		d.Checks = old.Checks

@@ -95,7 +95,7 @@ func (l *Listing) whyRemoved(e *Entry) Reason {
 	if h := l.histories.byDomain[e.Domain]; h != nil {
 		withDocument = h.whyGone(e.URL)
 	}
-	return cmp.Or(withDocument, l.refused[offering{e.Domain, e.Key}], Dropped)
+	return cmp.Or(withDocument, l.refused[domainEntry{e.Domain, e.Key}], Dropped)
 }
 
 type fingerprint [16]byte

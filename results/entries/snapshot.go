@@ -25,10 +25,10 @@ var snapshotDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArray
 // histories are those of all the domains that have been seen to publish.
 type histories struct {
 	store    *store.Store
-	inOrder  []*history
-	byDomain map[string]*history
+	inOrder  []*publisherHistory
+	byDomain map[string]*publisherHistory
 	// pagesOf holds the inner pages of each listed domain.
-	pagesOf map[string][]*history
+	pagesOf map[string][]*publisherHistory
 	// saved says that they are a run's own snapshot.
 	saved bool
 }
@@ -110,17 +110,18 @@ func historiesAt(ctx context.Context, s *store.Store, last *store.Run) (*histori
 
 // replay returns what the runs knew when last finished or, if it is nil, what they know now.
 func replay(ctx context.Context, s *store.Store, runs store.History, last *store.Run) (*histories, error) {
-	all := &histories{store: s, byDomain: map[string]*history{}, pagesOf: map[string][]*history{}}
+	all := &histories{store: s, byDomain: map[string]*publisherHistory{}, pagesOf: map[string][]*publisherHistory{}}
 	// What an earlier run adds on being resumed must not change a listing that was already exported.
 	outlasts := func(run *store.Run) bool { return last != nil && (run.Partial() || run.Finished.After(last.Finished)) }
 	base, err := all.loadLatest(runs.Finished().Where(func(r *store.Run) bool { return !outlasts(r) }))
-	if all.saved = base != nil && last != nil && base.ID == last.ID; err != nil || all.saved {
+	all.saved = base != nil && last != nil && base.ID == last.ID
+	if err != nil || all.saved {
 		return all, err
 	}
 	if base != nil {
 		runs = runs.Where(func(r *store.Run) bool { return r.ID > base.ID || r.ID < base.ID && !r.Updated.Before(base.Finished) })
 	}
-	for _, run := range slices.Concat(runs, overtaken(runs)) {
+	for _, run := range slices.Concat(runs, resumedLate(runs)) {
 		until := evidence.Time(math.MaxInt64)
 		if outlasts(&run) {
 			until = evidence.Time(last.Finished.Unix())
@@ -155,16 +156,16 @@ func (all *histories) loadLatest(runs store.History) (*store.Run, error) {
 	return nil, nil
 }
 
-func (all *histories) index(h *history) {
+func (all *histories) index(h *publisherHistory) {
 	all.byDomain[h.Domain] = h
 	if h.listedAs() != h.Domain {
 		all.pagesOf[h.listedAs()] = append(all.pagesOf[h.listedAs()], h)
 	}
 }
 
-// overtaken returns the runs that were resumed after the next one began. They are read twice, since
-// they may have the last word on a domain that only a later run shows to have published.
-func overtaken(runs store.History) (resumed store.History) {
+// resumedLate returns the runs that were resumed after the next one began. They are read twice, since
+// they may hold the latest probe of a domain that only a later run shows to have published.
+func resumedLate(runs store.History) (resumed store.History) {
 	for i := 1; i < len(runs); i++ {
 		if runs[i-1].Updated.After(runs[i].Started) {
 			resumed = append(resumed, runs[i-1])
@@ -175,13 +176,13 @@ func overtaken(runs store.History) (resumed store.History) {
 
 // read takes in the rows that a run had at some time. Reading a row again changes nothing.
 func (all *histories) read(ctx context.Context, run *store.Run, until evidence.Time) error {
-	parts := ordered.Map(all.store.ScanOwn(ctx, run), func(records []store.Record) (*lookedAt, error) {
-		return lookAtPublishers(all.store, run, records)
+	parts := ordered.Map(all.store.ScanOwn(ctx, run), func(records []store.Record) (*probedBatch, error) {
+		return readServing(all.store, run, records)
 	})
 	for part, err := range parts {
 		for i := 0; err == nil && i < len(part.records); i++ {
 			if part.records[i].ProbedAt <= until {
-				err = all.see(run, &part.records[i], part.looks[i])
+				err = all.applyRow(run, &part.records[i], part.probes[i])
 			}
 		}
 		if err != nil {
@@ -191,31 +192,32 @@ func (all *histories) read(ctx context.Context, run *store.Run, until evidence.T
 	return nil
 }
 
-// lookedAt is some records, and the looks of those that are serving.
-type lookedAt struct {
+// probedBatch is some records, and the probe results of those that are serving.
+type probedBatch struct {
 	records []store.Record
-	looks   []*look
+	probes  []*probeResult
 }
 
-func lookAtPublishers(s *store.Store, run *store.Run, records []store.Record) (part *lookedAt, err error) {
-	part = &lookedAt{records, make([]*look, len(records))}
+func readServing(s *store.Store, run *store.Run, records []store.Record) (part *probedBatch, err error) {
+	part = &probedBatch{records, make([]*probeResult, len(records))}
 	for i := 0; i < len(records) && err == nil; i++ {
 		if records[i].Status == results.StatusServing {
-			part.looks[i], err = lookAt(s, run, &records[i])
+			part.probes[i], err = readProbe(s, run, &records[i])
 		}
 	}
 	return part, err
 }
 
-// see takes in a row, and its look if it is serving. A refresh repeats old rows, so time decides which is last.
-func (all *histories) see(run *store.Run, record *store.Record, now *look) (err error) {
+// applyRow updates the history of a row's domain. now is nil unless the row is serving. A refresh repeats
+// old rows, so the time of the probe decides which is the latest.
+func (all *histories) applyRow(run *store.Run, record *store.Record, now *probeResult) (err error) {
 	if err := all.optOutPages(run, record); err != nil {
 		return err
 	}
 	h := all.byDomain[record.Domain]
 	if h == nil && now != nil {
 		// The name is a slice of a whole batch of the list.
-		h = &history{Domain: strings.Clone(record.Domain)}
+		h = &publisherHistory{Domain: strings.Clone(record.Domain)}
 		if lead := record.Lead; lead != nil {
 			h.Lead = &evidence.Lead{Target: h.Domain, Kind: lead.Kind, From: strings.Clone(lead.From), Listed: strings.Clone(lead.Listed)}
 		}
@@ -231,7 +233,7 @@ func (all *histories) see(run *store.Run, record *store.Record, now *look) (err 
 		return nil
 	}
 	if now == nil {
-		if now, err = lookAt(all.store, run, record); err != nil {
+		if now, err = readProbe(all.store, run, record); err != nil {
 			return err
 		}
 	}
@@ -247,7 +249,7 @@ func (all *histories) see(run *store.Run, record *store.Record, now *look) (err 
 // optOutPages unlists the inner pages of a domain that has opted out, since not every run asks for them.
 func (all *histories) optOutPages(run *store.Run, record *store.Record) error {
 	for _, page := range all.pagesOf[record.Domain] {
-		now, err := lookAt(all.store, run, record)
+		now, err := readProbe(all.store, run, record)
 		if err != nil || now.optOut() == "" {
 			return err
 		}

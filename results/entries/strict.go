@@ -53,11 +53,14 @@ func strict(e *Entry) (*strictEntry, Reason) {
 	if inlineCatalog(&f) {
 		return nil, Flattened
 	}
-	segments := strings.Split(f.Identifier, ":")
+	var published struct {
+		Metadata jsontext.Value `json:"metadata"`
+	}
+	_ = json.Unmarshal(e.Normal, &published, lenient) // Normal is JSON of our own making.
 	s := &strictEntry{
-		Identifier: ard.CanonicalIdentifier(f.Identifier), DisplayName: cmp.Or(strings.TrimSpace(f.DisplayName), segments[len(segments)-1]),
+		Identifier: ard.CanonicalIdentifier(f.Identifier), DisplayName: cmp.Or(strings.TrimSpace(f.DisplayName), lastSegment(f.Identifier)),
 		Type: f.Type, URL: f.URL, Description: f.Description, Version: f.Version,
-		Tags: f.Tags, Capabilities: f.Capabilities, Metadata: scalarMetadata(e.Normal),
+		Tags: f.Tags, Capabilities: f.Capabilities, Metadata: scalarsOf(published.Metadata),
 	}
 	if f.URL == "" {
 		s.Data = f.Data
@@ -84,8 +87,7 @@ func (s *strictEntry) fault() Reason {
 			return Invalid + Reason(f.Code)
 		}
 	}
-	// Importers read numbers as floats, and fail on one that is out of range.
-	if json.Unmarshal(s.encoded, new(any), lenient) != nil {
+	if !numbersFit(s.encoded) {
 		return Invalid + "json"
 	}
 	if s.URL != "" && !isWebURL(s.URL) {
@@ -102,16 +104,15 @@ func isWebURL(rawURL string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
-func scalarMetadata(entry jsontext.Value) members {
-	var holder struct {
-		Metadata members `json:"metadata"`
-	}
-	if json.Unmarshal(entry, &holder, lenient) != nil {
-		return nil
-	}
-	maps.DeleteFunc(holder.Metadata, func(_ string, value jsontext.Value) bool { return value.Kind() == '{' || value.Kind() == '[' })
-	return holder.Metadata
+// scalarsOf returns the members that are neither objects nor arrays, or nil if the value is no object.
+func scalarsOf(object jsontext.Value) (scalars members) {
+	_ = json.Unmarshal(object, &scalars, lenient)
+	maps.DeleteFunc(scalars, func(_ string, value jsontext.Value) bool { return value.Kind() == '{' || value.Kind() == '[' })
+	return scalars
 }
+
+// lastSegment stands in for a missing display name.
+func lastSegment(identifier string) string { return identifier[strings.LastIndex(identifier, ":")+1:] }
 
 // strictTrust reports whether a trust manifest can stay. It is never edited, since it may be signed.
 func strictTrust(raw []byte, publisher string) bool {

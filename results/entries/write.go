@@ -40,7 +40,7 @@ type line struct {
 }
 
 func lineOf(e *Entry) (l line) {
-	l.change, l.err = e.Change, e.WriteLine(&l.text)
+	l.change, l.err = e.Change, e.writeJSON(&l.text)
 	return l
 }
 
@@ -66,7 +66,7 @@ func (l *Listing) WriteCatalogs(ctx context.Context, folder *Folder, earlier *Li
 	if earlier == nil || folder.HoldsWholeExport() {
 		err = l.Catalogs(ctx, write, leftOut)
 	} else if err = folder.markAsChanges(); err == nil {
-		err = l.CatalogsSince(ctx, earlier, write, leftOut)
+		err = l.catalogsSince(ctx, earlier, write, leftOut)
 	}
 	if err != nil {
 		return counts, err
@@ -93,7 +93,7 @@ func (all Omissions) Recorder(w io.Writer) func(Omission) error {
 			sum.first = append(sum.first, o)
 		}
 		all[o.Reason] = sum
-		return o.WriteLine(w)
+		return o.writeJSON(w)
 	}
 }
 

@@ -2,73 +2,16 @@ package evidence
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 )
 
-// What this file records bears on no verdict. It is kept because it cannot be had later.
-
-const (
-	maxLabel = 100
-	maxStart = 256
-)
-
-// Label cuts a site's text to a length that is cheap to keep for every domain.
-func Label(text string) string { return excerpt(text, maxLabel) }
-
-// excerpt is valid UTF-8, so that it is the same in a bundle as in the store.
-func excerpt(text string, limit int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], "?"))
-}
-
-// StartOfJSON returns the beginning of a body that starts as an object or array does, or else "".
-func StartOfJSON(body []byte) string {
-	if !StartsAsJSON(body) {
-		return ""
-	}
-	body = TrimLead(body)
-	return excerpt(string(body[:min(len(body), maxStart)]), maxStart)
-}
-
-// TLS is what a connection's handshake showed.
-type TLS struct {
-	// Issuer is as the certificate names it, whether or not that was trusted.
-	Issuer string `cbor:"1,keyasint,omitempty" json:"issuer,omitempty"`
-	// IncompleteChain says that an intermediate had to be downloaded.
-	IncompleteChain bool `cbor:"2,keyasint,omitempty" json:"incomplete_chain,omitempty"`
-	RSAKeyExchange  bool `cbor:"3,keyasint,omitempty" json:"rsa_key_exchange,omitempty"`
-	// Renegotiated says that the server began a second handshake, to ask for a client certificate.
-	Renegotiated bool `cbor:"4,keyasint,omitempty" json:"renegotiated,omitempty"`
-	HTTP2Only    bool `cbor:"5,keyasint,omitempty" json:"http2_only,omitempty"`
-	// NoALPN says that the server agreed on no version of HTTP.
-	NoALPN bool `cbor:"6,keyasint,omitempty" json:"no_alpn,omitempty"`
-}
-
-// DocumentHeaders say whether scripts may read a document, and how long it may be cached.
-type DocumentHeaders struct {
-	AllowOrigin  string `cbor:"1,keyasint,omitempty" json:"access_control_allow_origin,omitempty"`
-	CacheControl string `cbor:"2,keyasint,omitempty" json:"cache_control,omitempty"`
-	ETag         string `cbor:"3,keyasint,omitempty" json:"etag,omitempty"`
-	LastModified string `cbor:"4,keyasint,omitempty" json:"last_modified,omitempty"`
-	Expires      string `cbor:"5,keyasint,omitempty" json:"expires,omitempty"`
-	Vary         string `cbor:"6,keyasint,omitempty" json:"vary,omitempty"`
-}
-
-// DocumentHeadersOf picks them from an answer.
-func DocumentHeadersOf(header http.Header) DocumentHeaders {
-	all := func(name string) string { return Label(strings.Join(header.Values(name), ", ")) }
-	return DocumentHeaders{all("Access-Control-Allow-Origin"), all("Cache-Control"), all("ETag"), all("Last-Modified"), all("Expires"), all("Vary")}
-}
-
-// Platform is what an answer's headers say about who serves it.
-type Platform struct {
-	Server string `cbor:"1,keyasint,omitempty" json:"server,omitempty"`
-	// PoweredBy is X-Powered-By, or else Powered-By or X-Generator.
-	PoweredBy string `cbor:"2,keyasint,omitempty" json:"powered_by,omitempty"`
-	// Signs lists the providers' own headers that were present, such as "cf-ray via:google". Their
-	// values are left out, since most differ for each request.
-	Signs string `cbor:"3,keyasint,omitempty" json:"signs,omitempty"`
+// Hosting is who serves a site, as far as its answers and DNS names show.
+type Hosting struct {
+	// Recorded is false if no server answered, or the probe is older than this evidence.
+	Recorded bool
+	// FrontEnd is the outermost provider, and Platform the one that hosts the site behind it, if that shows.
+	FrontEnd, Platform string
 }
 
 // provider is a CDN or hosting platform, known by a header or by the start of Server.
@@ -80,6 +23,11 @@ type provider struct {
 }
 
 func (p provider) sign() string { return strings.TrimSuffix(strings.ToLower(p.header)+":"+p.word, ":") }
+
+// shownBy takes a Server header in lower case, and the signs of the same answer.
+func (p provider) shownBy(server string, signs []string) bool {
+	return p.server != "" && strings.HasPrefix(server, p.server) || len(signs) > 0 && slices.Contains(signs, p.sign())
+}
 
 // providers is in the order in which they stand in front of one another. The names and signs are
 // part of the evidence's format.
@@ -111,16 +59,20 @@ var providers = []provider{
 	{"s3", "X-Amz-Request-Id", "", "amazons3"},
 }
 
-// PlatformOf reads an answer's headers.
-func PlatformOf(header http.Header) Platform {
-	var signs []string
-	for _, p := range providers {
-		if slices.ContainsFunc(header[p.header], func(value string) bool { return strings.Contains(value, p.word) }) {
-			signs = append(signs, p.sign())
-		}
-	}
-	poweredBy := cmp.Or(header.Get("X-Powered-By"), header.Get("Powered-By"), header.Get("X-Generator"))
-	return Platform{Label(header.Get("Server")), Label(poweredBy), strings.Join(signs, " ")}
+// platforms are the providers that host sites, and not merely relay them. One that builds on another comes first.
+var platforms = []string{
+	"shopify", "wix", "squarespace", "webflow", "hubspot", "automattic", "wpengine", "pantheon", "hostinger",
+	"vercel", "netlify", "github", "fly", "heroku", "google", "s3",
+}
+
+// providerDomains tells providers by the target of a CNAME record.
+var providerDomains = []struct{ domain, provider string }{
+	{"myshopify.com", "shopify"}, {"wixdns.net", "wix"}, {"squarespace.com", "squarespace"}, {"webflow.com", "webflow"},
+	{"hubspot.net", "hubspot"}, {"wordpress.com", "automattic"}, {"wpengine.com", "wpengine"}, {"pantheonsite.io", "pantheon"},
+	{"vercel-dns.com", "vercel"}, {"netlify.app", "netlify"}, {"github.io", "github"}, {"fly.dev", "fly"}, {"herokudns.com", "heroku"},
+	{"googlehosted.com", "google"}, {"cdn.cloudflare.net", "cloudflare"}, {"cloudfront.net", "cloudfront"}, {"fastly.net", "fastly"},
+	{"edgekey.net", "akamai"}, {"edgesuite.net", "akamai"}, {"akamaiedge.net", "akamai"}, {"azurefd.net", "azure"},
+	{"azureedge.net", "azure"}, {"b-cdn.net", "bunny"}, {"incapdns.net", "imperva"},
 }
 
 // FrontEnd names the CDN or hosting platform that gave the answer, such as "cloudflare", or the
@@ -128,9 +80,68 @@ func PlatformOf(header http.Header) Platform {
 func (h Hop) FrontEnd() string {
 	server, signs := strings.ToLower(h.Platform.Server), strings.Fields(h.Platform.Signs)
 	for _, p := range providers {
-		if p.server != "" && strings.HasPrefix(server, p.server) || len(signs) > 0 && slices.Contains(signs, p.sign()) {
+		if p.shownBy(server, signs) {
 			return p.name
 		}
 	}
 	return ""
+}
+
+// providersSeen names every provider of which the hop shows a sign.
+func (h Hop) providersSeen() (names []string) {
+	server, poweredBy, signs := strings.ToLower(h.Platform.Server), strings.ToLower(h.Platform.PoweredBy), strings.Fields(h.Platform.Signs)
+	for _, p := range providers {
+		if p.shownBy(server, signs) || poweredBy == p.name {
+			names = append(names, p.name)
+		}
+	}
+	for _, target := range [...]string{h.FinalCNAME, h.CNAME} {
+		if target == "" {
+			continue
+		}
+		target = "." + strings.ToLower(strings.TrimSuffix(target, "."))
+		for _, p := range providerDomains {
+			if rest, ok := strings.CutSuffix(target, p.domain); ok && strings.HasSuffix(rest, ".") {
+				names = append(names, p.provider)
+			}
+		}
+	}
+	return names
+}
+
+// Hosting reads the last answer that the site itself gave for its home page or, failing that, for
+// robots.txt or a well-known path. A manifest's own host would put publishers in groups of their own.
+func (o *Observation) Hosting() Hosting {
+	for path := range 4 {
+		for i := range slices.Backward(o.Tries) {
+			t := &o.Tries[i]
+			if f := [...]*Fetch{t.Home, t.Robots, t.ARDJSON, t.AICatalog}[path]; f != nil && f.Answered() {
+				return f.Hosting()
+			}
+		}
+	}
+	return Hosting{}
+}
+
+// Hosting reads the last answer that came from the site first asked. The fetch must have been answered.
+func (f *Fetch) Hosting() Hosting {
+	last := f.Hops[0]
+	for _, hop := range f.Hops[1:] {
+		if hop.Status == 0 || Site(Host(hop.URL)) != Site(Host(last.URL)) {
+			break
+		}
+		last = hop
+	}
+	return last.hosting()
+}
+
+func (h Hop) hosting() Hosting {
+	hosting := Hosting{Recorded: h.Platform != Platform{} || h.TLS != TLS{} || h.CNAME != ""}
+	if seen := h.providersSeen(); seen != nil {
+		hosting.FrontEnd = cmp.Or(h.FrontEnd(), seen[0])
+		if i := slices.IndexFunc(platforms, func(name string) bool { return slices.Contains(seen, name) }); i >= 0 {
+			hosting.Platform = platforms[i]
+		}
+	}
+	return hosting
 }

@@ -73,14 +73,6 @@ func (o *Observation) TriesAt(origin Origin) iter.Seq[*Try] {
 	}
 }
 
-// Rounds returns how often the domain was visited. Each round begins with a try at the listed name.
-func (o *Observation) Rounds() (rounds int) {
-	for range o.TriesAt(Listed) {
-		rounds++
-	}
-	return rounds
-}
-
 // SecondLooks returns how often the domain was asked again after its first probe.
 func (o *Observation) SecondLooks() (looks int) {
 	for try := range o.TriesAt(Listed) {

@@ -94,17 +94,12 @@ func artifactTarget(m *results.Manifest, entry ard.Fields) (Target, bool) {
 	target := Target{evidence.Request{URL: evidence.Resolve(m.URL, entry.URL)}, evidence.ClassifySibling(siblings.KindOfType(entry.Type))}
 	switch ard.BaseType(entry.Type) {
 	case ard.RegistryType:
-		target = Target{evidence.Request{URL: RegistryBase(target.URL) + registry.SearchPath, Search: true}, evidence.ClassifySearch}
+		target = Target{evidence.Request{URL: registry.Base(target.URL) + registry.SearchPath, Search: true}, evidence.ClassifySearch}
 	case ard.CatalogType:
 		target.Classify = evidence.Classify
 	}
 	onWeb := strings.HasPrefix(target.URL, "https://") || strings.HasPrefix(target.URL, "http://")
 	return target, onWeb && len(target.URL) <= evidence.MaxURL
-}
-
-// RegistryBase returns a registry's base URL, given that or its search endpoint.
-func RegistryBase(url string) string {
-	return strings.TrimSuffix(strings.TrimRight(url, "/"), registry.SearchPath)
 }
 
 type comparison struct {

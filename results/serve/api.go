@@ -75,10 +75,10 @@ func (s *server) notFound(w http.ResponseWriter, r *http.Request) {
 	}[r.URL.Path]; ok {
 		w.Header().Set("Allow", method)
 		writeJSON(w, http.StatusMethodNotAllowed, invalid("%s takes %s", r.URL.Path, method))
-	} else if err := missing("there is nothing at this address"); wantsPage(r) {
-		s.showError(w, err)
+	} else if wantsPage(r) {
+		s.showError(w, errNoSuchPath)
 	} else {
-		writeError(w, err)
+		writeError(w, errNoSuchPath)
 	}
 }
 
@@ -97,6 +97,8 @@ func readRequest[T any](r *http.Request) (request T, err error) {
 	}
 	return request, nil
 }
+
+var errNoSuchPath = missing("there is nothing at this address")
 
 // pager reads and makes page tokens. Each is an offset after a hash of the query and the index's version, so it fits no other.
 type pager struct {
@@ -250,7 +252,7 @@ func (s *server) health(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusServiceUnavailable, answer)
 		return
 	}
-	answer := healthAnswer{Status: healthy, Simulated: c.simulated(), Entries: len(c.Entries()), LeftOut: c.leftOut()}
+	answer := healthAnswer{Status: healthy, Simulated: c.simulated(), Entries: len(c.Entries()), LeftOut: c.TotalLeftOut()}
 	if troubled {
 		answer.Status = stale
 	}

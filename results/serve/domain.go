@@ -111,7 +111,7 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 		p.Manifests = append(p.Manifests, newManifestView(m, found.Name, c))
 	}
 	if c != nil {
-		p.LeftOut = c.leftOutOf(found.Name)
+		p.LeftOut = c.LeftOut()[found.Name]
 		if _, p.Offered, err = c.Browse(r.Context(), func(e *index.Entry) bool { return e.Publisher == found.Name }, 0, 0); err != nil {
 			return err
 		}
@@ -242,31 +242,15 @@ func findingsOf(d *ard.Document, domain string) (view findingsView) {
 
 // malformedViews says where each body with an ARD identifier fails to be a manifest.
 func malformedViews(o observed) (views []malformedView) {
-	seen := map[evidence.Digest]bool{}
-	add := func(where string, body evidence.Body, parse func([]byte) *ard.Document) {
-		if body.Kind != evidence.KindMalformed || seen[body.SHA256] {
-			return
+	for _, m := range o.MalformedBodies(true) {
+		view := malformedView{Where: m.URL, findingsView: findingsOf(m.Parse(o.bodies), o.Domain)}
+		if m.IsBlock {
+			view.Where = "A JSON-LD script in " + m.URL
 		}
-		seen[body.SHA256] = true
-		view := malformedView{Where: where, findingsView: findingsOf(parse(o.bodies[body.SHA256]), o.Domain)}
 		if len(view.Findings) > 0 {
-			view.Before, view.After = around(string(o.bodies[body.SHA256]), view.Findings[0].Line, view.Findings[0].Column)
+			view.Before, view.After = around(string(o.bodies[m.SHA256]), view.Findings[0].Line, view.Findings[0].Column)
 		}
 		views = append(views, view)
-	}
-	for i := range o.Tries {
-		try := &o.Tries[i]
-		for route, f := range try.Fetches() {
-			if route != evidence.NoRoute {
-				add(f.Last().URL, f.Body, ard.Parse)
-			}
-		}
-		for _, f := range try.Nested {
-			add(f.Last().URL, f.Body, ard.Parse)
-		}
-		for _, block := range try.Blocks {
-			add("A JSON-LD script in "+try.Home.Last().URL, block, ard.ParseJSONLD)
-		}
 	}
 	return views
 }

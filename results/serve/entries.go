@@ -152,13 +152,13 @@ func (s *server) entry(w http.ResponseWriter, r *http.Request) error {
 	return show(w, http.StatusOK, "entry", p)
 }
 
-// isWebURL reports whether a page may link to a URL that a site wrote.
-func isWebURL(text string) bool {
+// isPublicURL reports whether a visitor or a client may be sent to a URL that a site wrote.
+func isPublicURL(text string) bool {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.User != nil {
 		return false
 	}
-	// A visitor must not be sent to an address on their own network.
+	// Nobody must be sent to an address on their own network.
 	_, err = domains.Normalize(u.Hostname())
 	return err == nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/results/entries"
 	"github.com/ardprobe/ardprobe/results/evidence"
-	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/serve/index"
 )
 
@@ -23,14 +22,10 @@ func referrals(answered []entries.Source, entries []index.Entry) (all []registry
 	perSite := map[string]int{}
 	add := func(domain, identifier, name, address string) {
 		u, err := url.Parse(address)
-		if err != nil || u.Scheme != "https" || u.User != nil || len(address+identifier+name) > evidence.MaxURL {
+		if err != nil || u.Scheme != "https" || !isPublicURL(address) || len(address+identifier+name) > evidence.MaxURL {
 			return
 		}
-		// A client must not be sent to an address on its own network.
-		if _, err := domains.Normalize(u.Hostname()); err != nil {
-			return
-		}
-		u.Path, u.Fragment = quality.RegistryBase(u.Path)+registry.SearchPath, ""
+		u.Path, u.Fragment = registry.Base(u.Path)+registry.SearchPath, ""
 		site := evidence.Site(domain)
 		if len(all) < maxReferrals && perSite[site] < maxReferralsPerSite && !slices.ContainsFunc(all, func(r registry.Referral) bool { return r.URL == u.String() }) {
 			perSite[site]++

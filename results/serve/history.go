@@ -39,7 +39,7 @@ func (s *server) history(rows []runRow, shown runRow) (views []historyView, err 
 			views = append(views, historyView{runRow: row, Shown: row.Run.ID == shown.Run.ID || shown.Run.Refresh != nil && row.sameProbe(shown)})
 		}
 	}
-	reader := snapshotReader{server: s, byRun: map[uint64]snapshot{}}
+	reader := entrySetReader{server: s, byRun: map[uint64]entrySet{}}
 	for i := range views {
 		now, earlier := &views[i], views[i+1:]
 		k := slices.IndexFunc(earlier, func(e historyView) bool { return e.seen() && e.Run.Simulated == now.Run.Simulated })
@@ -56,8 +56,8 @@ func (a runRow) seen() bool {
 	return a.Status != results.StatusUnknown && a.Status != results.StatusOptedOut
 }
 
-// snapshot holds the entries that a row's documents had, by identifier.
-type snapshot map[string]entryState
+// entrySet holds the entries that a row's documents had, by identifier.
+type entrySet map[string]entryState
 
 type entryState struct {
 	name string
@@ -69,16 +69,16 @@ type entryState struct {
 	nested bool
 }
 
-type snapshotReader struct {
+type entrySetReader struct {
 	*server
-	byRun map[uint64]snapshot
+	byRun map[uint64]entrySet
 	bytes int
 }
 
 // read returns nil once the limits are reached.
-func (r *snapshotReader) read(row runRow) (snapshot, error) {
+func (r *entrySetReader) read(row runRow) (entrySet, error) {
 	if row.Status != results.StatusServing {
-		return snapshot{}, nil
+		return entrySet{}, nil
 	}
 	if known := r.byRun[row.Run.ID]; known != nil || len(r.byRun) >= maxComparedRows || r.bytes >= maxComparedBytes {
 		return known, nil
@@ -90,7 +90,7 @@ func (r *snapshotReader) read(row runRow) (snapshot, error) {
 	for _, body := range o.bodies {
 		r.bytes += len(body)
 	}
-	entries := snapshot{}
+	entries := entrySet{}
 	for _, m := range o.manifests {
 		for _, entry := range m.Document.Entries {
 			fields := entry.Fields()
@@ -109,7 +109,7 @@ func (r *snapshotReader) read(row runRow) (snapshot, error) {
 }
 
 // changes never takes a route that one of the rows did not see for one that came or went.
-func (r *snapshotReader) changes(old, now runRow) (changes []string, err error) {
+func (r *entrySetReader) changes(old, now runRow) (changes []string, err error) {
 	for route := range evidence.RouteCount {
 		before, _ := old.RouteSource(route)
 		after, _ := now.RouteSource(route)
@@ -143,7 +143,7 @@ func (r *snapshotReader) changes(old, now runRow) (changes []string, err error) 
 	return changes, nil
 }
 
-func entryChanges(old, now runRow, before, after snapshot) (changes []string) {
+func entryChanges(old, now runRow, before, after entrySet) (changes []string) {
 	var added, changed, removed []string
 	for _, identifier := range slices.Sorted(maps.Keys(after)) {
 		is := after[identifier]

@@ -34,29 +34,17 @@ func siteLabel(name string) string {
 	return label
 }
 
-// batchesPerRead keeps each read of the store short.
-const batchesPerRead = 256
-
 // hashesOf shares one list's hashes among all its runs.
 func (s *server) hashesOf(run *store.Run) *job[nameHashes] {
 	return s.lists.start(s, run.List.SHA256.String(), func(ctx context.Context) (nameHashes, error) {
 		hashes := make(nameHashes, 0, run.List.Size)
-		for first := 0; first < run.Batches() && ctx.Err() == nil; first += batchesPerRead {
-			numbers := make([]int, min(batchesPerRead, run.Batches()-first))
-			for i := range numbers {
-				numbers[i] = first + i
-			}
-			batches, err := s.store.List(run, numbers)
+		for entry, err := range s.store.Entries(ctx, run) {
 			if err != nil {
 				return nil, err
 			}
-			for _, batch := range batches {
-				for _, entry := range batch {
-					hashes = append(hashes, hashName(entry.Name))
-				}
-			}
+			hashes = append(hashes, hashName(entry.Name))
 		}
-		return hashes, ctx.Err()
+		return hashes, nil
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ardprobe/ardprobe/ard/registry"
-	"github.com/ardprobe/ardprobe/internal/console"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/explain"
@@ -66,18 +65,17 @@ var templates = sync.OnceValue(func() *template.Template {
 			}
 			return plain.Line(text)
 		},
-		"number":   plain.Number,
-		"minute":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
-		"words":    strings.NewReplacer("_", " ").Replace,
-		"outcome":  func(o results.Outcome) string { return outcomeWords[o] },
-		"entryURL": entryURL,
-		"isWebURL": isWebURL,
-		"starting": isStarting,
-		"reason":   explain.Reason,
-		"rung":     func(i int) string { return explain.Rung(results.Rung(i)) },
-		"progress": console.Describe,
-		"serving":  func(t results.Tally) int { return t[results.StatusServing] },
-		"unknown":  func(t results.Tally) int { return t[results.StatusUnknown] },
+		"number":      plain.Number,
+		"minute":      func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
+		"words":       strings.NewReplacer("_", " ").Replace,
+		"outcome":     func(o results.Outcome) string { return outcomeWords[o] },
+		"entryURL":    entryURL,
+		"isPublicURL": isPublicURL,
+		"reason":      explain.Reason,
+		"rung":        func(i int) string { return explain.Rung(results.Rung(i)) },
+		"progress":    (*store.Run).Progress,
+		"serving":     func(t results.Tally) int { return t[results.StatusServing] },
+		"unknown":     func(t results.Tally) int { return t[results.StatusUnknown] },
 	}).ParseFS(pageSources, "assets/*.html"))
 })
 
@@ -145,16 +143,7 @@ func (s *server) home(w http.ResponseWriter, r *http.Request) error {
 		p.Runs, p.Simulated = append(p.Runs, &now.runs[i]), p.Simulated || now.runs[i].Simulated
 	}
 	if c != nil {
-		p.Offered, p.Entries, p.LeftOut, p.Simulated = c.run, len(c.Entries()), c.leftOut(), p.Simulated || c.simulated()
+		p.Offered, p.Entries, p.LeftOut, p.Simulated = c.run, len(c.Entries()), c.TotalLeftOut(), p.Simulated || c.simulated()
 	}
 	return show(w, http.StatusOK, "home", p)
-}
-
-// startingTime is how long a new run may take to write its first progress.
-const startingTime = 10 * time.Second
-
-// isStarting tells a run that has just begun, and has written no progress yet, from one that has stopped.
-func isStarting(run *store.Run) bool {
-	return run.Partial() && run.Live == nil && run.Updated.Equal(run.Started) && time.Since(run.Started) < startingTime &&
-		(run.Statuses.Total() == 0 || run.Refresh != nil)
 }

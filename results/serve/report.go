@@ -46,9 +46,6 @@ func (s *server) reportFor(ctx context.Context, id string) (*reportFiles, error)
 	if err != nil {
 		return nil, err
 	}
-	if id == "" {
-		run = now.reported
-	}
 	return s.reportOf(now, run).wait(ctx)
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/serve/index"
-	"github.com/ardprobe/ardprobe/results/store"
 )
 
 type searchAnswer struct {
@@ -139,9 +138,6 @@ func (s *server) adoptionTool(ctx context.Context, question adoptionQuestion) (*
 	id := ""
 	if question.Run != 0 {
 		id = strconv.FormatUint(question.Run, 10)
-	} else if run := s.state.Load().runs.Finished().Where(func(r *store.Run) bool { return !r.List.OfPublishers() }).Latest(); run != nil {
-		// Nearly all known publishers publish, which says nothing about adoption.
-		id = strconv.FormatUint(run.ID, 10)
 	}
 	files, err := s.reportFor(ctx, id)
 	if err != nil {

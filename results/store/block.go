@@ -26,24 +26,24 @@ var (
 	})
 )
 
-// Pack compresses a body, and adds a checksum, as the store keeps it.
-func Pack(body []byte) []byte { return packer().EncodeAll(body, nil) }
+// compress compresses a body, and adds a checksum, as the store keeps it.
+func compress(body []byte) []byte { return packer().EncodeAll(body, nil) }
 
-// Mask is a set of a batch's slots.
-type Mask [BatchSize / 8]byte
+// slotSet is a set of a batch's slots.
+type slotSet [BatchSize / 8]byte
 
 // Has reports whether the slot is in the set.
-func (m *Mask) Has(slot int) bool { return m[slot/8]&(1<<(slot%8)) != 0 }
+func (m *slotSet) Has(slot int) bool { return m[slot/8]&(1<<(slot%8)) != 0 }
 
 // Set adds the slot to the set.
-func (m *Mask) Set(slot int) { m[slot/8] |= 1 << (slot % 8) }
+func (m *slotSet) Set(slot int) { m[slot/8] |= 1 << (slot % 8) }
 
 // block holds one record for some of a batch's slots.
 type block [BatchSize][]byte
 
 // pack returns the mask of the filled slots, and then their records, compressed.
 func (b *block) pack() []byte {
-	var mask Mask
+	var mask slotSet
 	size := 0
 	for _, record := range b {
 		size += binary.MaxVarintLen32 + len(record)
@@ -62,7 +62,7 @@ func (b *block) empty() bool {
 	return !slices.ContainsFunc(b[:], func(record []byte) bool { return record != nil })
 }
 
-func (b *block) drop(slots *Mask) {
+func (b *block) drop(slots *slotSet) {
 	for slot := range b {
 		if slots.Has(slot) {
 			b[slot] = nil
@@ -98,7 +98,7 @@ func (b *block) unpack(packed []byte) error {
 
 var errBlock = errors.New("a block does not match its mask")
 
-func maskOf(packed []byte) (mask Mask, err error) {
+func maskOf(packed []byte) (mask slotSet, err error) {
 	if copy(mask[:], packed) < len(mask) {
 		return mask, errBlock
 	}

@@ -27,7 +27,7 @@ func (d *Draft) AddWithCells(name string, rank uint32, cells string) error {
 func (d *Draft) sealCells() {
 	var packed []byte
 	if len(d.cells) > 0 {
-		packed = Pack(d.cells)
+		packed = compress(d.cells)
 	}
 	d.packedCells, d.cells, d.cellLines = append(d.packedCells, packed), d.cells[:0], 0
 }

@@ -41,5 +41,5 @@ func (w *Writer) SaveExclusions(kept Exclusions) error {
 	if err != nil {
 		return err
 	}
-	return w.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(exclusionsKey, Pack(text)) })
+	return w.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(exclusionsKey, compress(text)) })
 }

@@ -53,7 +53,7 @@ func EncodeResult(ordinal uint32, row *results.Row, o *evidence.Observation, bod
 	result.Doubt, result.RetryAfter = results.SecondLookAt(row, o)
 	for digest := range o.Digests() {
 		if !slices.ContainsFunc(result.Bodies, func(b PackedBody) bool { return b.SHA256 == digest }) {
-			result.Bodies = append(result.Bodies, PackedBody{SHA256: digest, Packed: Pack(bodies[digest])})
+			result.Bodies = append(result.Bodies, PackedBody{SHA256: digest, Packed: compress(bodies[digest])})
 		}
 	}
 	if result.Row, err = results.Encode(row); err != nil {
@@ -79,7 +79,7 @@ type Journal struct {
 	Run *Run
 
 	writer  *Writer
-	done    []Mask
+	done    []slotSet
 	pending map[int]*pendingBatch
 	bodies  map[evidence.Digest][]byte
 	// read holds batches that Revise has read since the last commit.
@@ -95,7 +95,7 @@ type pendingBatch struct {
 // Journal reads which domains of the run have a row.
 func (w *Writer) Journal(run *Run) (*Journal, error) {
 	j := &Journal{
-		Run: run, writer: w, done: make([]Mask, run.Batches()),
+		Run: run, writer: w, done: make([]slotSet, run.Batches()),
 		pending: map[int]*pendingBatch{}, bodies: map[evidence.Digest][]byte{}, read: map[int][]Record{},
 	}
 	if run.Base != 0 {

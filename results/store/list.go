@@ -3,10 +3,12 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash"
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -79,7 +81,7 @@ func (d *Draft) addLine(appendLine func([]byte) []byte) error {
 // Keep stores a body with the run, once it begins.
 func (d *Draft) Keep(body []byte) evidence.Digest {
 	digest := sha256.Sum256(body)
-	d.bodies[digest] = Pack(body)
+	d.bodies[digest] = compress(body)
 	return digest
 }
 
@@ -91,7 +93,7 @@ func (d *Draft) SHA256() evidence.Digest { return evidence.Digest(d.sum.Sum(nil)
 
 func (d *Draft) seal() {
 	if len(d.lines) > 0 {
-		d.packed, d.lines = append(d.packed, Pack(d.lines)), d.lines[:0]
+		d.packed, d.lines = append(d.packed, compress(d.lines)), d.lines[:0]
 		d.sealCells()
 	}
 }
@@ -177,6 +179,30 @@ func (d *Draft) Discard() error {
 		runs := tx.Bucket(runsBucket)
 		return dropRun(runs, runKey{id: runs.Sequence() + 1})
 	})
+}
+
+// Entries yields a run's list in order. It reads no rows, so it is far faster than Scan.
+func (s *Store) Entries(ctx context.Context, run *Run) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for first := 0; first < run.Batches(); first += batchesPerRead {
+			numbers := make([]int, min(batchesPerRead, run.Batches()-first))
+			for i := range numbers {
+				numbers[i] = first + i
+			}
+			batches, err := s.List(run, numbers)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			for _, batch := range batches {
+				for _, entry := range batch {
+					if !yield(entry, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // List returns the domains of each of the batches named.

@@ -17,7 +17,7 @@ import (
 // list, and holds the rows that differ from the base's, so a read never goes more than one run deep.
 
 // chosenIn returns the domains of a batch that a refresh probes.
-func chosenIn(run *bolt.Bucket, batch int) (chosen Mask) {
+func chosenIn(run *bolt.Bucket, batch int) (chosen slotSet) {
 	if choices := run.Bucket(choicesBucket); choices != nil {
 		copy(chosen[:], choices.Get(key(uint64(batch))))
 	}
@@ -30,7 +30,7 @@ type Refresh struct {
 	parent  *Run
 	record  results.Refresh
 	also    map[string]bool
-	choices []Mask
+	choices []slotSet
 	kept    results.Tally
 	// rejudged holds, for a batch, the packed rows that are kept and get another verdict or grade today.
 	rejudged map[int][]byte
@@ -42,7 +42,7 @@ type Refresh struct {
 func (w *Writer) Choose(ctx context.Context, parent *Run, statuses []results.Status, also ...string) (*Refresh, error) {
 	r := &Refresh{
 		writer: w, parent: parent, record: results.Refresh{Parent: parent.ID, Statuses: statuses},
-		also: map[string]bool{}, choices: make([]Mask, parent.Batches()), rejudged: map[int][]byte{},
+		also: map[string]bool{}, choices: make([]slotSet, parent.Batches()), rejudged: map[int][]byte{},
 	}
 	for _, domain := range also {
 		r.also[domain] = true
@@ -131,7 +131,7 @@ func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 	choices, err := own.CreateBucketIfNotExists(choicesBucket)
 	for batch := first; batch < end && err == nil; batch++ {
 		chosen := &r.choices[batch]
-		if *chosen != (Mask{}) {
+		if *chosen != (slotSet{}) {
 			err = choices.Put(key(uint64(batch)), chosen[:])
 		}
 		var rows, observations [][]byte
@@ -148,7 +148,7 @@ func (r *Refresh) layOut(own, parent *bolt.Bucket, first, end int) error {
 }
 
 // carry stores those of the packed records whose domains the refresh leaves alone.
-func carry(to *bolt.Bucket, packed [][]byte, shuffled uint64, chosen *Mask) error {
+func carry(to *bolt.Bucket, packed [][]byte, shuffled uint64, chosen *slotSet) error {
 	if len(packed) == 0 {
 		return nil
 	}
@@ -208,7 +208,7 @@ func (c scope) layers(tx *bolt.Tx, name []byte, batch int) (l layers, err error)
 }
 
 // unpack leaves out the base's records of the chosen domains, which have no row until they are probed.
-func (l layers) unpack(chosen *Mask) (*block, error) {
+func (l layers) unpack(chosen *slotSet) (*block, error) {
 	b := new(block)
 	if err := b.unpackAll(l.base); err != nil {
 		return nil, err

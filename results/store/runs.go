@@ -3,10 +3,6 @@ package store
 import (
 	cryptorand "crypto/rand"
 	"fmt"
-	"math"
-	"math/big"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,20 +38,6 @@ func newRun(record results.Run) *Run {
 	return &Run{Run: record, Queue: strings.ToLower(cryptorand.Text()[:16])}
 }
 
-// Live describes a run under way, as of its last write.
-type Live struct {
-	// Rate is in domains a second.
-	Rate    float64  `json:"rate"`
-	Workers []string `json:"workers"`
-	Paused  bool     `json:"paused,omitempty"`
-}
-
-// staleAfter is several times the interval at which a run under way writes its record.
-const staleAfter = 10 * time.Second
-
-// UnderWay reports whether some process is working on the run now.
-func (r *Run) UnderWay() bool { return r.Live != nil && time.Since(r.Updated) < staleAfter }
-
 // Probed reports whether every domain of the list has its last row. The run may still have waves to come.
 func (r *Run) Probed() bool {
 	return !r.Partial() || r.Exploring && r.Statuses.Total() == r.List.Size && r.Looking == nil
@@ -63,33 +45,6 @@ func (r *Run) Probed() bool {
 
 // Batches returns the number of batches in the run's list.
 func (r *Run) Batches() int { return (r.List.Size + BatchSize - 1) / BatchSize }
-
-// Order is the shuffled order in which batches are probed. It steps through the list by its golden
-// section, so that any stretch of the run covers all ranks evenly.
-type Order struct {
-	Batches int64 `json:"batches"`
-	Start   int64 `json:"start"`
-	Step    int64 `json:"step"`
-	// Inverse undoes Step, modulo Batches.
-	Inverse int64 `json:"inverse"`
-}
-
-func newOrder(batches int) Order {
-	n := int64(batches)
-	for step := int64(float64(n) / math.Phi); ; step++ {
-		if inverse := new(big.Int).ModInverse(big.NewInt(step), big.NewInt(n)); inverse != nil {
-			return Order{Batches: n, Start: rand.Int64N(n), Step: step, Inverse: inverse.Int64()}
-		}
-	}
-}
-
-// Batch returns the batch that is probed at a shuffled index.
-func (o Order) Batch(shuffled int) int { return int((o.Start + int64(shuffled)*o.Step) % o.Batches) }
-
-// shuffledIndex is the inverse of Batch. Results are keyed by it, so that they are written nearly in order.
-func (o Order) shuffledIndex(batch int) uint64 {
-	return uint64((int64(batch) + o.Batches - o.Start) * o.Inverse % o.Batches)
-}
 
 // Runs returns every run, oldest first.
 func (s *Store) Runs() (runs History, err error) {
@@ -157,7 +112,7 @@ func putRun(tx *bolt.Tx, run *Run) error {
 	if err != nil {
 		return err
 	}
-	return tx.Bucket(recordsBucket).Put(run.key().bytes(), Pack(record))
+	return tx.Bucket(recordsBucket).Put(run.key().bytes(), compress(record))
 }
 
 func runBucket(tx *bolt.Tx, run runKey) (*bolt.Bucket, error) {
@@ -166,44 +121,4 @@ func runBucket(tx *bolt.Tx, run runKey) (*bolt.Bucket, error) {
 		return nil, fmt.Errorf("run %d is no longer in the store", run.id)
 	}
 	return bucket, nil
-}
-
-// History is some of a store's runs, oldest first. Whatever needs an earlier run narrows it down.
-type History []Run
-
-// Where returns the runs that keep accepts.
-func (h History) Where(keep func(*Run) bool) History {
-	return slices.DeleteFunc(slices.Clone(h), func(run Run) bool { return !keep(&run) })
-}
-
-// Finished returns the runs in which every domain has a row.
-func (h History) Finished() History { return h.Where(func(r *Run) bool { return !r.Partial() }) }
-
-// Before returns the earlier runs of the same web as run: simulated and real ones are never mixed.
-func (h History) Before(run *Run) History {
-	return h.Where(func(r *Run) bool { return r.ID < run.ID && r.Simulated == run.Simulated })
-}
-
-// Latest returns the last run, or nil if there is none.
-func (h History) Latest() *Run {
-	if len(h) == 0 {
-		return nil
-	}
-	return &h[len(h)-1]
-}
-
-// Records returns the runs without what only the store needs.
-func (h History) Records() (records []results.Run) {
-	for i := range h {
-		records = append(records, h[i].Run)
-	}
-	return records
-}
-
-// WithWaves returns each run followed by its waves.
-func (h History) WithWaves() (all History) {
-	for i := range h {
-		all = append(all, h[i].WithWaves()...)
-	}
-	return all
 }

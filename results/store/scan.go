@@ -54,7 +54,7 @@ type storedBatch struct {
 	number   int
 	list     []byte
 	rows     layers
-	chosen   Mask
+	chosen   slotSet
 	evidence *block
 }
 
@@ -170,7 +170,7 @@ func (c *scope) passesOver(row []byte) bool {
 
 // appendRecords notes in decoded where each row that can be copied stands.
 func (b *storedBatch) appendRecords(records []Record, decoded map[string]int) ([]Record, error) {
-	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.chosen == Mask{}) {
+	if b.rows.size() == 0 && (b.run.Partial() || b.ownOnly && b.chosen == slotSet{}) {
 		return records, nil
 	}
 	rows, err := b.rows.unpack(&b.chosen)

@@ -1,56 +1,28 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 )
 
-// Entries yields a run's list in order. It reads no rows, so it is far faster than Scan.
-func (s *Store) Entries(ctx context.Context, run *Run) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		for first := 0; first < run.Batches(); first += batchesPerRead {
-			numbers := make([]int, min(batchesPerRead, run.Batches()-first))
-			for i := range numbers {
-				numbers[i] = first + i
-			}
-			batches, err := s.List(run, numbers)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				yield(Entry{}, err)
-				return
-			}
-			for _, batch := range batches {
-				for _, entry := range batch {
-					if !yield(entry, nil) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
+// overlap says how much the lists of two runs share.
+type overlap uint8
 
-// Kinship says how close the lists of two runs are.
-type Kinship uint8
-
-// The degrees of kinship.
 const (
-	Disjoint Kinship = iota
-	Overlapping
-	// SameList allows for a list's churn: the two overlap and have one name and selection, or share
+	disjoint overlap = iota
+	overlapping
+	// sameList allows for a list's churn: the two overlap and have one name and selection, or share
 	// most of their domains.
-	SameList
+	sameList
 )
 
 // sampledBatches is how much of the shorter list is looked for in the longer.
 const sampledBatches = 64
 
-// Kinship compares the lists of two runs.
-func (s *Store) Kinship(ctx context.Context, a, b *Run) (Kinship, error) {
+func (s *Store) overlapOf(ctx context.Context, a, b *Run) (overlap, error) {
 	if a.List.SHA256 == b.List.SHA256 {
-		return SameList, nil
+		return sameList, nil
 	}
 	if a.List.Size > b.List.Size {
 		a, b = b, a
@@ -61,41 +33,43 @@ func (s *Store) Kinship(ctx context.Context, a, b *Run) (Kinship, error) {
 	}
 	batches, err := s.List(a, numbers)
 	if err != nil {
-		return Disjoint, err
+		return disjoint, err
 	}
 	sample := map[string]bool{}
 	for _, entry := range slices.Concat(batches...) {
 		sample[entry.Name] = true
 	}
-	namesake, found := a.List.Name == b.List.Name && a.List.Selection == b.List.Selection, 0
+	sameName, found := a.List.Name == b.List.Name && a.List.Selection == b.List.Selection, 0
 	for entry, err := range s.Entries(ctx, b) {
 		if err != nil {
-			return Disjoint, err
+			return disjoint, err
 		}
 		if sample[entry.Name] {
-			if found++; namesake || 2*found*a.List.Size > b.List.Size*len(sample) {
-				return SameList, nil
+			found++
+			// The second test is whether, by the sample, the two share over half of the longer list.
+			if sameName || 2*found*a.List.Size > b.List.Size*len(sample) {
+				return sameList, nil
 			}
 		}
 	}
 	if found > 0 {
-		return Overlapping, nil
+		return overlapping, nil
 	}
-	return Disjoint, nil
+	return disjoint, nil
 }
 
 // Kin returns the candidates whose lists share domains with the run's. closest are those of the same
 // list or, if there is none, the latest that overlaps.
 func (s *Store) Kin(ctx context.Context, run *Run, candidates History) (related, closest History, err error) {
 	for i := range candidates {
-		kinship, err := s.Kinship(ctx, run, &candidates[i])
+		shared, err := s.overlapOf(ctx, run, &candidates[i])
 		if err != nil {
 			return nil, nil, err
 		}
-		if kinship != Disjoint {
+		if shared != disjoint {
 			related = append(related, candidates[i])
 		}
-		if kinship == SameList {
+		if shared == sameList {
 			closest = append(closest, candidates[i])
 		}
 	}

@@ -32,7 +32,7 @@ func (s *Store) Snapshot(run *Run) ([]byte, error) {
 // SaveSnapshot keeps with a run what was known of all publishers when it finished. The stored bodies
 // that the snapshot refers to stay for as long as the run does.
 func (w *Writer) SaveSnapshot(run *Run, snapshot []byte, bodies []evidence.Digest) error {
-	packed := Pack(snapshot)
+	packed := compress(snapshot)
 	// bbolt is far faster with keys in order.
 	slices.SortFunc(bodies, func(a, b evidence.Digest) int { return bytes.Compare(a[:], b[:]) })
 	return w.update(func(tx *bolt.Tx) error {

@@ -45,8 +45,11 @@ type LeftOut struct {
 }
 
 // collect returns the entries to offer in the order of their keys, and counts the others by publisher.
-func collect(all iter.Seq2[*entries.Entry, error]) (offered []Entry, leftOut map[string]LeftOut, err error) {
+func collect(all iter.Seq2[*entries.Entry, error], overLimit map[string]int) (offered []Entry, leftOut map[string]LeftOut, err error) {
 	bytesOf, leftOut := map[string]int{}, map[string]LeftOut{}
+	for publisher, count := range overLimit {
+		leftOut[publisher] = LeftOut{OverLimit: count}
+	}
 	for entry, err := range all {
 		if err != nil {
 			return nil, nil, err
@@ -69,24 +72,10 @@ func collect(all iter.Seq2[*entries.Entry, error]) (offered []Entry, leftOut map
 }
 
 func newEntry(entry *entries.Entry) Entry {
-	fields, identifier, key := entry.Fields(), entry.Identifier, canonical(entry.Identifier)
-	// The publisher keeps its letter case, which a signature may cover, and loses a final dot.
-	if !strings.EqualFold(identifier, key) {
-		identifier = key
-	}
-	repaired := forStrictClients(identifier, entry.Normal, &fields)
+	repaired, fields := entry.ForClients()
 	updated, _ := time.Parse(time.RFC3339, fields.UpdatedAt)
 	return Entry{
-		Identifier: identifier, Publisher: entry.Publisher, DisplayName: fields.DisplayName, Type: fields.Type,
-		Source: entry.Source, Updated: updated, Checks: entry.Checks, JSON: repaired, key: key,
+		Identifier: fields.Identifier, Publisher: entry.Publisher, DisplayName: fields.DisplayName, Type: fields.Type,
+		Source: entry.Source, Updated: updated, Checks: entry.Checks, JSON: repaired, key: ard.CanonicalIdentifier(entry.Identifier),
 	}
-}
-
-// canonical gives an identifier today's prefix, and its publisher in lower case.
-func canonical(identifier string) string {
-	segments := strings.SplitN(ard.NormalIdentifier(identifier), ":", 4)
-	if len(segments) > 2 && ard.Publisher(identifier) != "" {
-		segments[2] = ard.Publisher(identifier)
-	}
-	return strings.Join(segments, ":")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleveindex "github.com/blevesearch/bleve_index_api"
 
+	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/results/entries"
 )
@@ -56,11 +57,11 @@ type engine struct {
 	users   atomic.Int32
 }
 
-// Build indexes entries. If previous, which may be nil, has the same ones, it is spared that work
-// and has the same Version. The caller closes both.
-func Build(entries iter.Seq2[*entries.Entry, error], previous *Index) (x *Index, err error) {
+// Build indexes entries. overLimit counts, by publisher, those that the caller has already left out.
+// If previous, which may be nil, has the same entries, the two share their inverted index and Version. The caller closes both.
+func Build(entries iter.Seq2[*entries.Entry, error], overLimit map[string]int, previous *Index) (x *Index, err error) {
 	x = new(Index)
-	if x.entries, x.leftOut, err = collect(entries); err != nil {
+	if x.entries, x.leftOut, err = collect(entries, overLimit); err != nil {
 		return nil, err
 	}
 	same := func(a, b Entry) bool { return a.Dead() == b.Dead() && bytes.Equal(a.JSON, b.JSON) }
@@ -156,7 +157,7 @@ func (x *Index) Entries() []Entry { return x.entries }
 
 // Entry returns the entry with an identifier, or nil.
 func (x *Index) Entry(identifier string) *Entry {
-	i, found := slices.BinarySearchFunc(x.entries, canonical(identifier), func(e Entry, key string) int { return strings.Compare(e.key, key) })
+	i, found := slices.BinarySearchFunc(x.entries, ard.CanonicalIdentifier(identifier), func(e Entry, key string) int { return strings.Compare(e.key, key) })
 	if !found {
 		return nil
 	}
@@ -171,6 +172,15 @@ func (x *Index) Publishers() []string { return x.publishers }
 
 // LeftOut counts the entries that are not offered, by publisher.
 func (x *Index) LeftOut() map[string]LeftOut { return x.leftOut }
+
+// TotalLeftOut sums LeftOut.
+func (x *Index) TotalLeftOut() (total LeftOut) {
+	for _, left := range x.leftOut {
+		total.OverLimit += left.OverLimit
+		total.Invalid += left.Invalid
+	}
+	return total
+}
 
 // Version is equal for two indexes that give the same results in the same order.
 func (x *Index) Version() string { return x.version }

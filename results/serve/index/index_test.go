@@ -37,7 +37,7 @@ func rebuild(t testing.TB, previous *Index, all ...*entries.Entry) *Index {
 				return
 			}
 		}
-	}, previous)
+	}, nil, previous)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,8 @@ func TestTheSameEntriesKeepTheirVersion(t *testing.T) {
 
 func TestOfferedEntriesFitTheSchema(t *testing.T) {
 	values := rapid.SampledFrom([]string{`null`, `1`, `1e999`, `""`, `" "`, `"a/b"`, `"2026-01-01T00:00:00Z"`, `[]`, `["a",1,null]`, `{}`, `{"a":[1e999]}`, `{"identity":"https://a.test","b":{}}`})
-	names := rapid.SampledFrom(append([]string{"DisplayName", "URL", "Score", "other"}, knownMembers[1:]...))
+	names := rapid.SampledFrom(strings.Fields(`DisplayName URL Score other displayName type url data description version updatedAt
+		tags capabilities representativeQueries metadata trustManifest score source`))
 	rapid.Check(t, func(r *rapid.T) {
 		members := []string{`"identifier":"urn:air:A.test:x"`}
 		for range rapid.IntRange(0, 12).Draw(r, "members") {

@@ -82,7 +82,7 @@ func asIndexed(path, value string) string {
 	case publisherPath:
 		return strings.ToLower(value)
 	case "identifier":
-		return canonical(value)
+		return ard.CanonicalIdentifier(value)
 	case "type":
 		return ard.NormalType(value)
 	default:

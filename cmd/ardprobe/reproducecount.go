@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/queue/coordinator"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/diff"
@@ -72,6 +73,42 @@ func readPublished(ctx context.Context, args []string) (count publishedCount, er
 		count.totals.Assumed = append(count.totals.Assumed, "Nothing. It states no method, so ours is our own count, and no repeat of theirs.")
 	}
 	return count, err
+}
+
+// reproduce returns the comparison even if what comes after it fails.
+func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.Repeat, error) {
+	// Its two runs have one list and different methods, so an unfinished one must not block the other.
+	p.Settings.Method, p.Start = published.Method(), coordinator.ResumeOrNew
+	first, reportErr := p.probe(ctx)
+	if first.Run == nil || first.Run.Partial() {
+		return nil, reportErr
+	}
+	repeated := diff.OfRun(first.Store, first.Run)
+	d, err := diff.Compare(ctx, published, repeated, diff.Options{Repeat: true})
+	if err != nil {
+		return nil, unfinished(err)
+	}
+	repeat := &diff.Repeat{Diff: d}
+	if rule := published.Rule(); rule != nil {
+		counted, err := report.Build(ctx, first.Store, first.Run, report.Options{As: rule})
+		if err != nil {
+			return nil, unfinished(err)
+		}
+		repeat.AddRule(counted.AsRule)
+	}
+	if reportErr != nil {
+		return repeat, reportErr
+	}
+	fmt.Fprintf(p.console, "The repeated count, with its evidence: %[1]s.html and %[1]s.json\n", plain.Line(first.ReportStem))
+	if p.Settings.Method == results.Full {
+		return repeat, nil
+	}
+	p.Settings.Method, p.SkipReport = results.Full, true
+	second, err := p.probe(ctx)
+	if err != nil {
+		return repeat, err
+	}
+	return repeat, unfinished(repeat.AddAllRoutes(ctx, repeated, diff.OfRun(second.Store, second.Run)))
 }
 
 // reproduceTotals probes by every route, so that the walk from the rule ends at our usual count.

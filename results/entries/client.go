@@ -1,4 +1,4 @@
-package index
+package entries
 
 import (
 	"maps"
@@ -16,48 +16,52 @@ import (
 // unknownType stands in for a missing media type.
 const unknownType = "application/octet-stream"
 
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-
 // knownMembers are those whose shape a client checks. The last two are a search result's own.
 var knownMembers = []string{
 	"identifier", "displayName", "type", "url", "data", "description", "version", "updatedAt",
 	"tags", "capabilities", "representativeQueries", "metadata", "trustManifest", "score", "source",
 }
 
-// forStrictClients gives an entry the shape of the specification's schema, since some clients reject
-// a whole page for one bad entry. It returns nil for an entry that cannot be repaired.
-// Unknown members stay, and a trust manifest is never edited, since it may be signed.
-func forStrictClients(identifier string, entry []byte, f *ard.Fields) []byte {
-	var members map[string]jsontext.Value
-	if _, err := domains.Normalize(ard.Publisher(identifier)); err != nil || ard.FormOf(identifier) != ard.FormStandard ||
-		json.Unmarshal(entry, &members, lenient) != nil {
-		return nil
+// ForClients gives the entry the shape of the specification's schema, since some clients of a registry
+// reject a whole page for one bad entry. It returns the JSON, which is nil if the entry cannot be repaired, and
+// its fields. Unlike in a catalog, unknown members stay. A trust manifest is never edited, since it may be signed.
+func (e *Entry) ForClients() ([]byte, ard.Fields) {
+	f := e.Fields()
+	// The publisher keeps its letter case, which a signature may cover, and loses a final dot.
+	f.Identifier = e.Identifier
+	if canonical := ard.CanonicalIdentifier(e.Identifier); !strings.EqualFold(canonical, e.Identifier) {
+		f.Identifier = canonical
 	}
-	maps.DeleteFunc(members, func(name string, value jsontext.Value) bool { return !wellShaped(name, value, f) })
-	if members["url"] != nil {
-		delete(members, "data")
-	} else if members["data"] == nil {
-		return nil
+	var m members
+	if _, err := domains.Normalize(ard.Publisher(f.Identifier)); err != nil || ard.FormOf(f.Identifier) != ard.FormStandard ||
+		json.Unmarshal(e.Normal, &m, lenient) != nil {
+		return nil, f
+	}
+	maps.DeleteFunc(m, func(name string, value jsontext.Value) bool { return !wellShaped(name, value, &f) })
+	if m["url"] != nil {
+		delete(m, "data")
+	} else if m["data"] == nil {
+		return nil, f
 	}
 	if strings.TrimSpace(f.DisplayName) == "" {
-		f.DisplayName = identifier[strings.LastIndex(identifier, ":")+1:]
+		f.DisplayName = lastSegment(f.Identifier)
 	}
 	if strings.TrimSpace(f.Type) == "" {
 		f.Type = unknownType
 	}
-	for name, text := range map[string]string{"identifier": identifier, "displayName": f.DisplayName, "type": f.Type} {
-		members[name], _ = jsontext.AppendQuote(nil, text)
+	for name, text := range map[string]string{"identifier": f.Identifier, "displayName": f.DisplayName, "type": f.Type} {
+		m[name], _ = jsontext.AppendQuote(nil, text)
 	}
 	for name, texts := range map[string][]string{"tags": f.Tags, "capabilities": f.Capabilities, "representativeQueries": f.RepresentativeQueries} {
-		if members[name] != nil {
-			members[name], _ = json.Marshal(texts, lenient)
+		if m[name] != nil {
+			m[name], _ = json.Marshal(texts, lenient)
 		}
 	}
-	if members["metadata"] != nil {
-		members["metadata"] = scalarsOf(members["metadata"])
+	if m["metadata"] != nil {
+		m["metadata"], _ = json.Marshal(scalarsOf(m["metadata"]), lenient)
 	}
-	repaired, _ := json.Marshal(members, lenient) // Every member has been read as JSON.
-	return repaired
+	repaired, _ := json.Marshal(m, lenient) // Every member has been read as JSON.
+	return repaired, f
 }
 
 func wellShaped(name string, value jsontext.Value, f *ard.Fields) bool {
@@ -86,12 +90,4 @@ func wellShaped(name string, value jsontext.Value, f *ard.Fields) bool {
 // numbersFit reports whether a client that reads numbers as floats can read the value.
 func numbersFit(value jsontext.Value) bool {
 	return value.Kind() == '"' || json.Unmarshal(value, new(any), lenient) == nil
-}
-
-func scalarsOf(object jsontext.Value) jsontext.Value {
-	var members map[string]jsontext.Value
-	_ = json.Unmarshal(object, &members, lenient)
-	maps.DeleteFunc(members, func(_ string, value jsontext.Value) bool { return value.Kind() == '{' || value.Kind() == '[' })
-	scalars, _ := json.Marshal(members, lenient)
-	return scalars
 }

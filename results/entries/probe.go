@@ -11,8 +11,8 @@ import (
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
-// look is what one probe of a domain showed.
-type look struct {
+// probeResult is what one probe of a domain showed.
+type probeResult struct {
 	*evidence.Observation
 	row       *results.Row
 	method    results.Method
@@ -27,72 +27,72 @@ type deadEnd struct {
 	root evidence.Digest
 }
 
-func lookAt(s *store.Store, run *store.Run, record *store.Record) (*look, error) {
+func readProbe(s *store.Store, run *store.Run, record *store.Record) (*probeResult, error) {
 	o, err := record.Observation()
 	if err != nil {
 		return nil, err
 	}
-	l := &look{Observation: o, row: &record.Row, method: run.Settings.Method}
+	p := &probeResult{Observation: o, row: &record.Row, method: run.Settings.Method}
 	for _, source := range record.Sources {
-		l.add(source, results.ProvenanceOf(o, source))
+		p.add(source, results.ProvenanceOf(o, source))
 	}
 	// The bodies are needed only for deep checks, and for catalogs that are nested by URL.
 	needsBodies := slices.ContainsFunc(o.Tries, func(try evidence.Try) bool { return try.Deep || len(try.Nested) > 0 })
 	if record.Quality == nil || record.Quality.NestedUnseen == 0 && !needsBodies {
-		return l, nil
+		return p, nil
 	}
 	bodies, err := s.Bodies(o.Digests())
 	if err != nil {
 		return nil, err
 	}
-	inspection, err := quality.Inspect(o, l.method, bodies)
+	inspection, err := quality.Inspect(o, p.method, bodies)
 	if err != nil {
 		return nil, err
 	}
-	l.addNested(inspection.Manifests)
+	p.addNested(inspection.Manifests)
 	if len(inspection.Artifacts) > 0 {
 		checks := checksOf(&inspection)
-		for _, d := range l.documents {
+		for _, d := range p.documents {
 			d.Checks = checks[d.SHA256]
 		}
 	}
-	return l, nil
+	return p, nil
 }
 
-func (l *look) add(source results.Source, provenance results.Provenance) *document {
+func (p *probeResult) add(source results.Source, provenance results.Provenance) *document {
 	d := &document{
-		Source:     Source{Domain: l.Domain, Route: source.Route, URL: source.URL, SHA256: source.SHA256, LastSeen: l.row.ProbedAt},
-		Provenance: provenance, Registry: source.Registry, Appeared: l.row.ProbedAt,
+		Source:     Source{Domain: p.Domain, Route: source.Route, URL: source.URL, SHA256: source.SHA256, LastSeen: p.row.ProbedAt},
+		Provenance: provenance, Registry: source.Registry, Appeared: p.row.ProbedAt,
 	}
-	l.documents = append(l.documents, d)
+	p.documents = append(p.documents, d)
 	return d
 }
 
-func (l *look) addNested(manifests []*results.Manifest) {
-	l.deadEnds = map[string]deadEnd{}
+func (p *probeResult) addNested(manifests []*results.Manifest) {
+	p.deadEnds = map[string]deadEnd{}
 	for _, m := range manifests {
 		root := m
 		for root.Parent != nil {
 			root = root.Parent
 		}
 		if m.Depth > 0 && !m.Inline {
-			d := l.add(m.Source, m.Provenance)
+			d := p.add(m.Source, m.Provenance)
 			d.Depth, d.Root = m.Depth, root.SHA256
 		}
 		for _, end := range m.DeadEnds {
-			l.deadEnds[end.URL] = deadEnd{results.Verdict{Outcome: end.Outcome, Reason: end.Reason}, root.SHA256}
+			p.deadEnds[end.URL] = deadEnd{results.Verdict{Outcome: end.Outcome, Reason: end.Reason}, root.SHA256}
 		}
 	}
 }
 
 // optOut returns why nothing of the domain may stay listed, or "".
-func (l *look) optOut() Reason {
-	if l.row.Status == results.StatusOptedOut {
+func (p *probeResult) optOut() Reason {
+	if p.row.Status == results.StatusOptedOut {
 		return OptedOut
 	}
-	for _, origin := range []evidence.Origin{evidence.Listed, results.FindSite(l.Observation, l.method).Origins[0]} {
-		for try := range l.TriesAt(origin) {
-			if f := try.ARDJSON; f != nil && f.OptOut && evidence.Site(evidence.Host(f.Last().URL)) == evidence.Site(l.Domain) {
+	for _, origin := range []evidence.Origin{evidence.Listed, results.FindSite(p.Observation, p.method).Origins[0]} {
+		for try := range p.TriesAt(origin) {
+			if f := try.ARDJSON; f != nil && f.OptOut && evidence.Site(evidence.Host(f.Last().URL)) == evidence.Site(p.Domain) {
 				return RobotsOptOut
 			}
 		}
@@ -101,8 +101,8 @@ func (l *look) optOut() Reason {
 }
 
 // lastFetch returns the latest request for a URL, or nil.
-func (l *look) lastFetch(url string) (last *evidence.Fetch) {
-	for f := range l.Fetches() {
+func (p *probeResult) lastFetch(url string) (last *evidence.Fetch) {
+	for f := range p.Fetches() {
 		if f.URL() == url {
 			last = f
 		}
@@ -111,40 +111,40 @@ func (l *look) lastFetch(url string) (last *evidence.Fetch) {
 }
 
 // optedOutOf reports whether a host on the way to an old document has opted out in its robots.txt.
-func (l *look) optedOutOf(old *document) bool {
-	return slices.ContainsFunc(old.FetchChain, func(url string) bool { f := l.lastFetch(url); return f != nil && f.OptOut })
+func (p *probeResult) optedOutOf(old *document) bool {
+	return slices.ContainsFunc(old.FetchChain, func(url string) bool { f := p.lastFetch(url); return f != nil && f.OptOut })
 }
 
-func (l *look) find(matches func(*document) bool) *document {
-	if i := slices.IndexFunc(l.documents, matches); i >= 0 {
-		return l.documents[i]
+func (p *probeResult) find(matches func(*document) bool) *document {
+	if i := slices.IndexFunc(p.documents, matches); i >= 0 {
+		return p.documents[i]
 	}
 	return nil
 }
 
 // revisionOf returns what is now served at an old document's place, or nil.
-func (l *look) revisionOf(old *document) *document {
+func (p *probeResult) revisionOf(old *document) *document {
 	// A block that no longer parses may be this one, although the page has others.
-	brokenBlock := old.isBlock() && l.hasMalformedBlock()
+	brokenBlock := old.isBlock() && p.hasMalformedBlock()
 	sameWay := func(d *document) bool { return d.Route == old.Route && slices.Equal(d.FetchChain, old.FetchChain) }
 	return cmp.Or(
-		l.find(func(d *document) bool { return sameWay(d) && (!brokenBlock || d.SHA256 == old.SHA256) }),
-		l.find(func(d *document) bool {
+		p.find(func(d *document) bool { return sameWay(d) && (!brokenBlock || d.SHA256 == old.SHA256) }),
+		p.find(func(d *document) bool {
 			return d.URL == old.URL && !d.isBlock() && !old.isBlock() && d.asTrustedAs(old)
 		}),
 	)
 }
 
-func (l *look) hasMalformedBlock() bool {
-	return slices.ContainsFunc(l.Tries, func(try evidence.Try) bool {
+func (p *probeResult) hasMalformedBlock() bool {
+	return slices.ContainsFunc(p.Tries, func(try evidence.Try) bool {
 		return slices.ContainsFunc(try.Blocks, func(b evidence.Body) bool { return b.Kind == evidence.KindMalformed })
 	})
 }
 
 // movedTo returns the document that a missed one has become, or nil: one with the same bytes, or a new
 // one of the same route and path, as after a move to www or a change of the query.
-func (l *look) movedTo(old *document, before []*document) *document {
-	return l.find(func(d *document) bool {
+func (p *probeResult) movedTo(old *document, before []*document) *document {
+	return p.find(func(d *document) bool {
 		isNew := !slices.ContainsFunc(before, func(known *document) bool { return known.URL == d.URL })
 		return d.asTrustedAs(old) && (d.SHA256 == old.SHA256 || isNew && d.Route == old.Route && pathOf(d.URL) == pathOf(old.URL))
 	})
@@ -160,29 +160,29 @@ func pathOf(rawURL string) string {
 	return rawURL
 }
 
-// unseen is the verdict on a document whose way could not be followed.
+// unseen is the verdict on a document whose fetch chain could not be followed.
 var unseen = results.Verdict{Outcome: results.Unknown}
 
 // verdictOn says what became of an old manifest that has no revision: it is unseen, or else missed.
-func (l *look) verdictOn(old *document) results.Verdict {
-	if l.couldNotSee(old) {
+func (p *probeResult) verdictOn(old *document) results.Verdict {
+	if p.couldNotSee(old) {
 		return unseen
 	}
-	return results.Verdict{Outcome: results.Absent, Reason: l.whyMissed(old)}
+	return results.Verdict{Outcome: results.Absent, Reason: p.whyMissed(old)}
 }
 
-func (l *look) couldNotSee(old *document) bool {
-	outcome, reason := l.row.Outcomes[old.Route], l.row.Reasons[old.Route]
-	atOtherHost := !old.Route.InDNS() && len(old.FetchChain) > 0 && evidence.Host(old.FetchChain[0]) != l.Domain
-	unanswered := slices.ContainsFunc(old.FetchChain, func(url string) bool { return results.Unanswered(l.Observation, url) })
+func (p *probeResult) couldNotSee(old *document) bool {
+	outcome, reason := p.row.Outcomes[old.Route], p.row.Reasons[old.Route]
+	atOtherHost := !old.Route.InDNS() && len(old.FetchChain) > 0 && evidence.Host(old.FetchChain[0]) != p.Domain
+	unanswered := slices.ContainsFunc(old.FetchChain, func(url string) bool { return results.Unanswered(p.Observation, url) })
 	switch {
-	case outcome == results.Unknown, reason == evidence.NotTried, atOtherHost && l.method != results.Full:
+	case outcome == results.Unknown, reason == evidence.NotTried, atOtherHost && p.method != results.Full:
 		return true
 	case reason == evidence.NotInMethod:
-		return l.row.Status != results.StatusNoSite || old.Route.InDNS()
+		return p.row.Status != results.StatusNoSite || old.Route.InDNS()
 	case outcome == results.Skipped:
-		return l.row.Status == results.StatusUnknown
-	case atOtherHost && !l.row.Outcomes[evidence.Link].Conclusive():
+		return p.row.Status == results.StatusUnknown
+	case atOtherHost && !p.row.Outcomes[evidence.Link].Conclusive():
 		// The way to another host of the site may have been through the home page.
 		return true
 	case outcome != results.Found:
@@ -190,26 +190,26 @@ func (l *look) couldNotSee(old *document) bool {
 		return atOtherHost && unanswered && reason != evidence.DeniesMissing && reason != evidence.NoHTTPS
 	default:
 		// One pointer that works makes the route found, whatever came of the others.
-		return unanswered || l.UnansweredQuery(old.Route) || old.isBlock() && slices.Contains(l.row.PartlySeen, old.Route)
+		return unanswered || p.UnansweredQuery(old.Route) || old.isBlock() && slices.Contains(p.row.PartlySeen, old.Route)
 	}
 }
 
-func (l *look) whyMissed(old *document) evidence.Reason {
-	switch outcome := l.row.Outcomes[old.Route]; {
+func (p *probeResult) whyMissed(old *document) evidence.Reason {
+	switch outcome := p.row.Outcomes[old.Route]; {
 	case outcome == results.Skipped:
-		return l.row.Reasons[evidence.ARDJSON]
+		return p.row.Reasons[evidence.ARDJSON]
 	case outcome != results.Found:
-		return l.row.Reasons[old.Route]
-	case old.isBlock() && l.hasMalformedBlock():
+		return p.row.Reasons[old.Route]
+	case old.isBlock() && p.hasMalformedBlock():
 		return evidence.Malformed
 	}
 	if last := len(old.FetchChain) - 1; last >= 0 && !old.isBlock() {
-		if f := l.lastFetch(old.FetchChain[last]); f != nil && f.Body.Kind != evidence.KindManifest {
+		if f := p.lastFetch(old.FetchChain[last]); f != nil && f.Body.Kind != evidence.KindManifest {
 			return cmp.Or(f.Trouble(), results.OfKind(f.Body.Kind).Reason)
 		}
 	}
 	if old.Route.InDNS() {
 		return evidence.NoRecord
 	}
-	return cmp.Or(l.Tries[0].Look(old.Route).Nothing, evidence.NotManifest)
+	return cmp.Or(p.Tries[0].Look(old.Route).Nothing, evidence.NotManifest)
 }
