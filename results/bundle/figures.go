@@ -132,7 +132,8 @@ func (c comparison) array(ours []jsontext.Value) error {
 	if err != nil {
 		return err
 	}
-	if _, err = c.claimed.ReadToken(); n != len(ours) {
+	_, err = c.claimed.ReadToken()
+	if n != len(ours) {
 		c.differs(fmt.Sprintf("has %d items at %s, and the evidence gives %d", n, c.claimed.StackPointer(), len(ours)))
 	}
 	return err

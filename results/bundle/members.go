@@ -129,7 +129,8 @@ func (m members) bodies(digests iter.Seq[evidence.Digest]) (evidence.Bodies, err
 		if sha256.Sum256(body) != digest {
 			return nil, fmt.Errorf("%s is not the body that its name says", name)
 		}
-		if bodies[digest], size = body, size+len(body); size > maxBodies {
+		bodies[digest], size = body, size+len(body)
+		if size > maxBodies {
 			return nil, fmt.Errorf("the bodies that belong together are larger than %d MiB", maxBodies>>20)
 		}
 	}

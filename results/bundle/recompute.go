@@ -67,13 +67,15 @@ func (r *Result) judgeAll(ctx context.Context, files members, run *results.Run, 
 		if j.err != nil {
 			return fmt.Errorf("%s, line %d: %w", evidenceName, ordinal+1, j.err)
 		}
-		switch row.Ordinal = ordinal; {
+		row.Ordinal = ordinal
+		switch {
 		case (row.Lead == nil) != (run.Wave == 0), row.Lead != nil && row.Lead.Target != row.Domain:
 			return fmt.Errorf("%s, line %d: its lead is missing, or out of place", evidenceName, ordinal+1)
 		case row.Lead != nil:
 			list.Write(results.AppendLeadLine(line[:0], row.Lead))
 		default:
-			if list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank)); r.see != nil {
+			list.Write(results.AppendListLine(line[:0], row.Domain, row.Rank))
+			if r.see != nil {
 				r.see(&row)
 			}
 		}
@@ -119,7 +121,8 @@ func judgeLines(ctx context.Context, observations *lineReader, method results.Me
 		for line := range bytes.Lines(lines) {
 			j := judged{observation: new(evidence.Observation)}
 			j.row, j.err = judge(line[:len(line)-1], j.observation, method, files)
-			if chunk = append(chunk, j); j.err != nil {
+			chunk = append(chunk, j)
+			if j.err != nil {
 				break
 			}
 		}
@@ -186,10 +189,12 @@ func (r *Result) explainRow(line []byte, today *results.Row, o *evidence.Observa
 
 // judgedThen takes from the claimed row only what its older versions may have judged differently.
 func judgedThen(claimed *export.ParsedRow, row results.Row, run *results.Run) *results.Row {
-	if claimed.CopyGrades(&row); run.Rules == results.Rules {
+	claimed.CopyGrades(&row)
+	if run.Rules == results.Rules {
 		return &row
 	}
-	if claimed.CopyVerdict(&row); run.Settings.Method == results.Published {
+	claimed.CopyVerdict(&row)
+	if run.Settings.Method == results.Published {
 		row.Loose = max(row.Outcomes[evidence.ARDJSON], row.Outcomes[evidence.AICatalogJSON])
 	}
 	return &row
@@ -199,7 +204,8 @@ func judgedThen(claimed *export.ParsedRow, row results.Row, run *results.Run) *r
 func verdictOf(row *results.Row, run *results.Run) string {
 	text := fmt.Sprintf("%s (entries %d", row.Status, row.Entries)
 	for route := range run.Routes().All() {
-		if _, entries := row.RouteSource(route); row.Outcomes[route] == results.Found {
+		if row.Outcomes[route] == results.Found {
+			_, entries := row.RouteSource(route)
 			text += fmt.Sprintf(", %s found %d", route, entries)
 		} else if row.Outcomes[route] != results.Absent {
 			text += fmt.Sprintf(", %s %s", route, row.Outcomes[route])

@@ -77,7 +77,8 @@ func (r *Result) recomputeSeries(ctx context.Context, file io.ReaderAt, files me
 	runs := append(slices.Clone(series.Earlier), r.Record.Run)
 	history := make(store.History, len(runs))
 	for i := range runs {
-		if history[i].Run = runs[i]; i > 0 && runs[i].ID <= runs[i-1].ID {
+		history[i].Run = runs[i]
+		if i > 0 && runs[i].ID <= runs[i-1].ID {
 			return false, fmt.Errorf("%s has its runs out of order", recordName)
 		}
 	}

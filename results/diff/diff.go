@@ -125,7 +125,8 @@ func Compare(ctx context.Context, old, now Side, options Options) (*Diff, error)
 			return nil, err
 		}
 	}
-	if d.sortChanges(); options.Repeat {
+	d.sortChanges()
+	if options.Repeat {
 		return d, nil
 	}
 	if d.Method == results.Full {

@@ -48,7 +48,8 @@ func ReadReport(name string, r io.Reader) (*Report, error) {
 		return nil, fmt.Errorf("%s %w: %w", name, ErrNotReport, err)
 	}
 	// A file that names no method is compared with the laxest, at the paths that it is known to have asked.
-	if f.statesMethod = f.report.CountedAs != unstated; !f.statesMethod {
+	f.statesMethod = f.report.CountedAs != unstated
+	if !f.statesMethod {
 		f.report.CountedAs = results.Published
 	}
 	f.readMethod()
@@ -154,7 +155,8 @@ func (f *Report) states(method results.Method) map[string]*State {
 	}
 	for _, p := range r.Publishers {
 		s := &State{Status: results.StatusServing, Entries: p.Entries}
-		if s.take(p.Sources, method); s.sources == nil {
+		s.take(p.Sources, method)
+		if s.sources == nil {
 			continue
 		}
 		if byPaths := all[p.Domain]; method != results.Full && byPaths != nil {

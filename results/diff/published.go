@@ -30,7 +30,8 @@ func (f *Report) readMethod() {
 	}
 	var asked []string
 	for route, known := range []bool{evidence.ARDJSON: ard, evidence.AICatalogJSON: catalog} {
-		if route := evidence.Route(route); known {
+		route := evidence.Route(route)
+		if known {
 			asked = append(asked, route.Label())
 		} else {
 			f.unasked = f.unasked.With(route)
@@ -77,7 +78,8 @@ func (f *Report) Rule() *report.CountingRule {
 // AddRule sets the count by the published count's own rule beside it. A domain is then new only if it
 // meets that rule, and gone only if it does not.
 func (r *Repeat) AddRule(counted *report.RuleResult) {
-	if r.ByRule = counted; counted.Result == nil {
+	r.ByRule = counted
+	if counted.Result == nil {
 		return
 	}
 	meets := map[string]bool{}

@@ -79,7 +79,8 @@ func (r runSide) read(ctx context.Context, method results.Method, wanted func(st
 
 func (r runSide) state(record *store.Record, method results.Method, status results.Status) (*State, error) {
 	s := &State{Status: status, Entries: record.Entries}
-	if s.take(record.Sources, method); len(s.sources) < len(record.Sources) {
+	s.take(record.Sources, method)
+	if len(s.sources) < len(record.Sources) {
 		bodies, err := r.bodies(s.sources...)
 		if err != nil {
 			return nil, err

@@ -170,7 +170,8 @@ func dnsSteps(domain string, route evidence.Route, names []evidence.DNSName) (st
 		if name.Wildcard {
 			steps = append(steps, Step{Text: "a wildcard record at " + owner + " is ignored"})
 		}
-		if steps = append(steps, pointerSteps(name.Pointers)...); len(steps) == before {
+		steps = append(steps, pointerSteps(name.Pointers)...)
+		if len(steps) == before {
 			empty = append(empty, name.Label)
 		}
 	}
@@ -219,7 +220,8 @@ func Fetch(f *evidence.Fetch) string {
 		if host := evidence.Host(place); i > 0 && strings.Replace(f.Hops[i-1].URL, evidence.Host(f.Hops[i-1].URL), host, 1) == place {
 			place = host
 		}
-		switch line.WriteString(place); {
+		line.WriteString(place)
+		switch {
 		case i == len(f.Hops)-1:
 		case hop.Status == http.StatusOK:
 			line.WriteString(" -> a refresh to ")
@@ -232,12 +234,14 @@ func Fetch(f *evidence.Fetch) string {
 		if status := f.Last().Status; status != 0 && trouble != evidence.HTTPStatus(status) {
 			fmt.Fprintf(&line, "%d, ", status)
 		}
-		if line.WriteString(Reason(trouble)); trouble == evidence.Challenge {
+		line.WriteString(Reason(trouble))
+		if trouble == evidence.Challenge {
 			line.WriteString(" (" + f.Last().Challenge + ")")
 		}
 		return line.String()
 	}
-	if line.WriteString("200"); kindWords[f.Body.Kind] != "" {
+	line.WriteString("200")
+	if kindWords[f.Body.Kind] != "" {
 		line.WriteString(", " + kindWords[f.Body.Kind])
 	}
 	return line.String()

@@ -78,7 +78,8 @@ func BugReport(ctx context.Context, w io.Writer, s *store.Store, run *store.Run,
 			continue
 		}
 		reason := record.Reasons[max(route, 0)]
-		if byReason[reason]++; written >= bugReportDomains && byReason[reason] > bugReportRare {
+		byReason[reason]++
+		if written >= bugReportDomains && byReason[reason] > bugReportRare {
 			leftOut++
 			continue
 		}

@@ -185,7 +185,8 @@ func (p *ParsedRow) CopyVerdict(row *results.Row) {
 
 // CopyGrades sets the row's quality and siblings.
 func (p *ParsedRow) CopyGrades(row *results.Row) {
-	if row.Quality, row.Siblings = nil, p.Siblings; p.Quality != nil {
+	row.Quality, row.Siblings = nil, p.Siblings
+	if p.Quality != nil {
 		row.Quality = &results.Quality{Findings: p.Quality.Findings, NestedEntries: p.Quality.NestedEntries, NestedUnseen: p.Quality.NestedUnseen}
 		for rung, grade := range p.Quality.Ladder {
 			row.Quality.Ladder[rung] = grade

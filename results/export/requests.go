@@ -39,7 +39,8 @@ func requestsOf(record *store.Record) (all []request, err error) {
 			next.route, next.purpose, control = route, purposeOf(try, route, f, control), f.Control
 			for n, hop := range f.Hops {
 				r := next
-				if r.hop, r.hopNumber, r.target, r.final = hop, n+1, hop.URL, n == len(f.Hops)-1; r.final {
+				r.hop, r.hopNumber, r.target, r.final = hop, n+1, hop.URL, n == len(f.Hops)-1
+				if r.final {
 					r.failure, r.body = f.Failure, f.Body
 				}
 				all = append(all, r)

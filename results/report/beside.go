@@ -51,7 +51,8 @@ func (a *askedRule) fill(r *Report) {
 	if e == nil {
 		return
 	}
-	if e.Domains = a.hosts; a.rule.Unit != "" && a.rule.Unit != UnitHosts {
+	e.Domains = a.hosts
+	if a.rule.Unit != "" && a.rule.Unit != UnitHosts {
 		e.Count = inUnit(a.rule.Unit, a.hosts, r.Publishers)
 		e.Walk[0].Added = e.Hosts - e.Count
 	}

@@ -57,7 +57,8 @@ func newChart(f figure, r *Report) chart {
 	for _, l := range f.Lines {
 		row := chartRow{line: l, Fraction: l.Share.fraction(), Percent: l.Share.percent(), Interval: l.Share.interval()}
 		if e := l.Share.Estimate; e != nil {
-			if row.Bar = along(e.Value); !f.NoInterval && row.Interval != noNumber {
+			row.Bar = along(e.Value)
+			if !f.NoInterval && row.Interval != noNumber {
 				row.Low, row.High = along(e.Low), along(e.High)
 			}
 		} else if f.ShareOf == "" && len(l.Counts) > 0 {
@@ -74,7 +75,8 @@ func newChart(f figure, r *Report) chart {
 	if f.ShareOf != "" {
 		c.Scale = strconv.FormatFloat(100*top, 'f', -1, 32) + "%"
 	}
-	if c.CSV = dataURL("text/csv", f.csv(r)); !c.Plain {
+	c.CSV = dataURL("text/csv", f.csv(r))
+	if !c.Plain {
 		c.SVG = dataURL("image/svg+xml", c.svg(r))
 	}
 	name := append(flags(r), "ard", r.Date, f.ID)
@@ -112,7 +114,8 @@ func floatSteps(rows []chartRow) {
 		row := &rows[i]
 		row.Level = row.Bar
 		for column, sign := range []string{"+", "−"} {
-			if row.Cells[column] = sign + row.Cells[column]; row.Counts[column] == 0 {
+			row.Cells[column] = sign + row.Cells[column]
+			if row.Counts[column] == 0 {
 				row.Cells[column] = ""
 			}
 		}

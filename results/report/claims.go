@@ -133,7 +133,8 @@ func (t *claimTally) showings(claims *results.Claims) map[string]showing {
 	}
 	for _, host := range claims.Hosts {
 		for _, above, more := strings.Cut(host, "."); more && results.Under(host, above); _, above, more = strings.Cut(above, ".") {
-			if shown := *t.shown[host]; joined[above] != showedNothingSure && shown != showedNoManifest {
+			shown := *t.shown[host]
+			if joined[above] != showedNothingSure && shown != showedNoManifest {
 				joined[above] = shown
 			}
 		}

@@ -153,7 +153,8 @@ func besideFigure(all []Beside) figure {
 		if t.LastRank > 0 {
 			l.Label = fmt.Sprintf("Ranks %s to %s: ", plain.Number(int(max(1, t.FirstRank))), plain.Number(int(t.LastRank)))
 		}
-		if l.Label += t.fraction(); t.Domains > 0 {
+		l.Label += t.fraction()
+		if t.Domains > 0 {
 			l.Label += " (" + newShare(t.Serving, t.Domains).percent() + ")"
 		}
 		if b.Ours.Of == 0 {

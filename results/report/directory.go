@@ -101,10 +101,12 @@ func (d *directory) read() error {
 			}
 			document := source.Parse(body)
 			doc := parsed{source, body, document.Entries}
-			if d.owners.use(p, source, doc); d.ownersOnly {
+			d.owners.use(p, source, doc)
+			if d.ownersOnly {
 				continue
 			}
-			if d.documents.add(doc); source.Route != evidence.JSONLD {
+			d.documents.add(doc)
+			if source.Route != evidence.JSONLD {
 				d.shapes[source.SHA256] = shapeOf(document)
 			}
 			if source.CountsUnder(results.WellKnown) {

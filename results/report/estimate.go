@@ -60,7 +60,8 @@ func estimateFrame(frame *results.Frame, bands *[domains.BandCount]bandCounts, a
 	for i, size := range bandSizes(frame) {
 		band := &bands[i]
 		publishers += band.publishers(all)
-		if s := band.stratum(size, band.publishers(all)); frame.PerBand > 0 && size > 0 {
+		if frame.PerBand > 0 && size > 0 {
+			s := band.stratum(size, band.publishers(all))
 			if band.statuses.Total() == 0 {
 				s.rate = float64(all.adoption.count) / float64(max(1, all.adoption.of))
 			}

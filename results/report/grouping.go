@@ -122,7 +122,8 @@ func groupByStored(ctx context.Context, s *store.Store, run *store.Run, column s
 		}
 		return g, s.EachCells(ctx, run, func(ordinal uint32, cells string) error { return g.put(ordinal, domains.Cells(cells).At(place)) })
 	}
-	switch column = strings.ToLower(strings.TrimSpace(column)); {
+	column = strings.ToLower(strings.TrimSpace(column))
+	switch {
 	case !errors.Is(err, domains.ErrNoSuchColumn):
 	case column == byPlatform || column == byCDN:
 		both, err := hosting()
@@ -181,9 +182,10 @@ func groupByHosting(ctx context.Context, s *store.Store, run *store.Run) (map[st
 		if err == nil {
 			err = cmp.Or(platform.put(site.ordinal, cmp.Or(site.Platform, site.FrontEnd)), cdn.put(site.ordinal, site.FrontEnd))
 		}
-		if recorded = true; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		recorded = true
 	}
 	if !recorded {
 		return nil, fmt.Errorf("run %d has no evidence of who hosts its sites: none answered, or an earlier ardprobe made it; probe the list again", run.ID)

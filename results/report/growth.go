@@ -149,7 +149,8 @@ func newCurve(points []Point) *curve {
 		// The margins keep the outer dots whole.
 		d := dot{X: math.Round(20+960*along) / 10, Y: math.Round(1000*(1-p.Adoption.Estimate.Value/top)) / 10, Carried: p.Carried > 0,
 			Label: p.Run.label() + ": " + p.Adoption.percent() + ", " + p.Adoption.fraction()}
-		if d.FromX, d.FromY = d.X, d.Y; i > 0 {
+		d.FromX, d.FromY = d.X, d.Y
+		if i > 0 {
 			d.FromX, d.FromY = c.Dots[i-1].X, c.Dots[i-1].Y
 		}
 		c.Dots = append(c.Dots, d)

@@ -50,7 +50,8 @@ func withHistory(ctx context.Context, s *store.Store, run *store.Run, counted re
 ) (r *Report, err error) {
 	// A report under today's rules has its whole trend under them. An older one stays as it was.
 	h := history{store: s, run: run, counted: counted, current: run.Rules == results.Rules || options.Method != nil}
-	if h.related, h.series = options.Earlier, options.Earlier; options.Earlier == nil {
+	h.related, h.series = options.Earlier, options.Earlier
+	if options.Earlier == nil {
 		h.related, h.series, err = earlierRuns(ctx, s, run, counted)
 	}
 	if err != nil {

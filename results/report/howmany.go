@@ -131,7 +131,8 @@ func tileOf(r *Report) shareTile {
 	if r.Run.List.Stratified() && r.FrameEstimate != nil {
 		share, tile.Note = r.FrameEstimate.share(), "estimated for the whole list"
 	}
-	switch tile.Share = share.percent(); {
+	tile.Share = share.percent()
+	switch {
 	case share.Estimate == nil:
 		tile.Note = "no site was seen in full"
 	case !handPicked(r) && share.interval() != noNumber:

@@ -150,7 +150,8 @@ func WriteSiteHTML(w io.Writer, r *Report, site Site) error {
 	for _, s := range sections(r) {
 		shown := pageSection{section: s}
 		for _, f := range s.Figures {
-			if c := newChart(f, r); f.Folded {
+			c := newChart(f, r)
+			if f.Folded {
 				shown.FoldedCharts = append(shown.FoldedCharts, c)
 			} else {
 				shown.Charts = append(shown.Charts, c)

@@ -102,7 +102,8 @@ func (t *inspectedTally) addTrust(claims []quality.Trust, hidden bool) {
 			}
 		}
 		count := &t.steps[step]
-		if count.claims += passed; open && passed == 0 {
+		count.claims += passed
+		if open && passed == 0 {
 			count.unverifiable++
 		} else {
 			count.publishers.add(passed > 0)

@@ -98,19 +98,22 @@ func (t *listedTally) add(row *results.Row, seen visibility) place {
 	if !place.guessed() {
 		band := &t.bands[domains.BandOf(row.Rank)]
 		band.statuses[row.Status]++
-		if band.adoption.see(seen); place == placeListed {
+		band.adoption.see(seen)
+		if place == placeListed {
 			t.last.band, t.last.status, t.last.seen = band, row.Status, seen
 		}
 		return place
 	}
-	if t.guessed++; row.Status != results.StatusServing {
+	t.guessed++
+	if row.Status != results.StatusServing {
 		return place
 	}
 	t.guessedServing++
 	if last := &t.last; place == placeGuess && last.status != results.StatusServing {
 		last.band.statuses[last.status]--
 		last.status = results.StatusServing
-		if last.band.statuses[last.status]++; last.seen == absent {
+		last.band.statuses[last.status]++
+		if last.seen == absent {
 			last.band.adoption.count++
 		}
 	}

@@ -98,7 +98,9 @@ func (t *obstacleTally) add(row *results.Row, observe Observer) error {
 	reason := row.Reason()
 	if row.Status == results.StatusUnknown {
 		obstacle := t.reasons.at(reason)
-		if obstacle.Reason, obstacle.Domains = reason, obstacle.Domains+1; obstacle.Domains <= obstacleExamples {
+		obstacle.Reason = reason
+		obstacle.Domains++
+		if obstacle.Domains <= obstacleExamples {
 			obstacle.Examples = append(obstacle.Examples, strings.Clone(row.Domain))
 		}
 	}

@@ -34,7 +34,8 @@ func (o *otherSites) add(row *results.Row) {
 		return
 	}
 	reason := row.Reason()
-	if o.named++; row.Status == results.StatusUnknown {
+	o.named++
+	if row.Status == results.StatusUnknown {
 		o.unseen++
 	}
 	for route, outcome := range row.Outcomes {

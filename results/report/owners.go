@@ -219,7 +219,8 @@ func appendMasked(masked, text []byte, names [][]byte) []byte {
 				break
 			}
 		}
-		if text = rest; !varies {
+		text = rest
+		if !varies {
 			masked = append(append(masked, word...), ' ')
 		} else if !bytes.HasSuffix(masked, mark) {
 			masked = append(masked, mark...)

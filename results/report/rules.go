@@ -94,7 +94,8 @@ func (w *walker) add(family []member, n int) {
 	for i := range w.stages {
 		s := &w.stages[i]
 		_, meets, counted := s.judgeFamily(family)
-		switch s.add(meets, counted, n); {
+		s.add(meets, counted, n)
+		switch {
 		case meets && !met:
 			s.added += n
 		case met && !meets:
@@ -168,7 +169,8 @@ func (t *ruleTally) add(row *results.Row, seen visibility, place place, observe 
 		if err != nil {
 			return err
 		}
-		if m.hits = hitsOf(row, o, t.method); reasonsAreElsewhere(row) {
+		m.hits = hitsOf(row, o, t.method)
+		if reasonsAreElsewhere(row) {
 			m.noteListed(o)
 		}
 	}
@@ -267,7 +269,8 @@ func (t *ruleTally) fill(r *Report) error {
 		if w.rule.Body == BodyValid && t.unvalidated > 0 {
 			w.lacks = cmp.Or(w.lacks, "the documents of "+plain.Count(t.unvalidated, "publisher")+" were not validated")
 		}
-		switch result := w.result(); {
+		result := w.result()
+		switch {
 		case w.everyRow && w.lacks != "":
 			r.Rules = append(r.Rules, Rule{Name: w.rule.Name, Description: w.rule.Description, Lacks: w.lacks})
 		case w.everyRow:

@@ -127,8 +127,8 @@ func hitsOf(row *results.Row, o *evidence.Observation, method results.Method) (h
 				add(base, look.Carrier, block)
 			}
 			for _, p := range look.Pointers {
-				if h := base; look.Carrier != nil {
-					carrier := p.Within(look.Carrier)
+				if look.Carrier != nil {
+					h, carrier := base, p.Within(look.Carrier)
 					h.relation, h.redirects, h.plainHTTP = p.Relation, len(carrier.Hops)-1, carrier.PlainHTTP()
 					add(h, &p.Fetch, p.Fetch.Body)
 				}

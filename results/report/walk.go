@@ -34,7 +34,8 @@ type stage struct {
 func stagesOf(c Choices, run *results.Run, method results.Method) []stage {
 	stages := []stage{{Choices: c}}
 	step := func(differs bool, choice, description string, change func()) {
-		if change(); differs {
+		change()
+		if differs {
 			stages = append(stages, stage{Choices: c, choice: choice, description: description})
 		}
 	}

@@ -26,7 +26,8 @@ const (
 
 func headline(r *Report) string {
 	sentence := "No site on the list “" + r.Run.List.Name + "” has been probed yet."
-	if n, _ := r.counted(); r.Run.List.Stratified() && r.FrameEstimate != nil {
+	n, _ := r.counted()
+	if r.Run.List.Stratified() && r.FrameEstimate != nil {
 		sentence = stratifiedHeadline(r)
 	} else if r.Totals.Domains > 0 {
 		sites := plain.Count(n.total(), "site")
