@@ -92,7 +92,7 @@ func openSide(reader readerFlags, arg string) (diff.Side, error) {
 	return readReport(arg)
 }
 
-func readReport(path string) (*diff.Report, error) {
+func readReport(path string) (*diff.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ func TestTheNightlyRefreshSurvivesAnUpgrade(t *testing.T) {
 		t.Errorf("kept rows have left the denominator %d, or the rules are %d", r.AllRoutes.Adoption.Of, r.Run.Rules)
 	}
 	header := func(csv []byte) string { return fmt.Sprintf("%s,", bytes.SplitN(csv, []byte("\n"), 2)[0]) }
-	if now := header(written(t, "export --format csv")); !strings.HasPrefix(now, header(storetest.Fixture(t, "released-run1.csv"))+"answering_host,dns_sd_outcome,") {
+	if now := header(written(t, "export --format csv")); !strings.HasPrefix(now, header(storetest.Fixture(t, "released-run1.csv"))+"answering_host,seen_in_full,") {
 		t.Errorf("a column has moved: %s", now)
 	}
 }

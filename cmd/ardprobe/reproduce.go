@@ -84,7 +84,7 @@ COUNT may also have only totals: a counting rule, by name or as a file (see 'ard
 	return cmd
 }
 
-func publishedList(cmd *cobra.Command, published *diff.Report, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
+func publishedList(cmd *cobra.Command, published *diff.File, lists *listFlags, args []string, way listWay, spool string) ([]domains.Source, domains.Options, error) {
 	if len(args) < 2 {
 		if slices.ContainsFunc(listFlagNames, cmd.Flags().Changed) {
 			return nil, domains.Options{}, errors.New("a count is repeated on all of its domains: --top and the like only help to read a LIST")

@@ -19,7 +19,7 @@ import (
 
 // publishedCount either names its domains, or has only totals.
 type publishedCount struct {
-	named  *diff.Report
+	named  *diff.File
 	totals *report.CountingRule
 }
 
@@ -76,7 +76,7 @@ func readPublished(ctx context.Context, args []string) (count publishedCount, er
 }
 
 // reproduce returns the comparison even if what comes after it fails.
-func (p *probing) reproduce(ctx context.Context, published *diff.Report) (*diff.Repeat, error) {
+func (p *probing) reproduce(ctx context.Context, published *diff.File) (*diff.Repeat, error) {
 	// Its two runs have one list and different methods, so an unfinished one must not block the other.
 	p.Settings.Method, p.Start = published.Method(), coordinator.ResumeOrNew
 	first, reportErr := p.probe(ctx)

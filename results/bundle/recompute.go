@@ -160,7 +160,7 @@ func (r *Result) explainRow(line []byte, today *results.Row, o *evidence.Observa
 		if err := decode(line, &claimed); err != nil {
 			return nil, err
 		}
-		then = judgedThen(&claimed, *today, run)
+		then = rowUnderOlderVersions(&claimed, *today, run)
 	}
 	expected, err := export.AppendJSON(nil, then, run)
 	if err != nil {
@@ -187,8 +187,8 @@ func (r *Result) explainRow(line []byte, today *results.Row, o *evidence.Observa
 	return then, nil
 }
 
-// judgedThen takes from the claimed row only what its older versions may have judged differently.
-func judgedThen(claimed *export.ParsedRow, row results.Row, run *results.Run) *results.Row {
+// rowUnderOlderVersions takes from the claimed row only what its older versions may have judged differently.
+func rowUnderOlderVersions(claimed *export.ParsedRow, row results.Row, run *results.Run) *results.Row {
 	claimed.CopyGrades(&row)
 	if run.Rules == results.Rules {
 		return &row

@@ -91,7 +91,7 @@ func (r *Result) recomputeSeries(ctx context.Context, file io.ReaderAt, files me
 		if err != nil {
 			return named(name, err)
 		}
-		r.absorb(name, inner, &runs[i])
+		r.mergeRunResult(name, inner, &runs[i])
 		otherRules = otherRules || inner.Verdict == OtherRules
 		return nil
 	})
@@ -127,11 +127,11 @@ func verifyMember(ctx context.Context, file io.ReaderAt, member *zip.File, see f
 		return nil, err
 	}
 	size := int64(member.CompressedSize64)
-	return verifyShowing(ctx, io.NewSectionReader(file, offset, size), size, see)
+	return verifyWithRows(ctx, io.NewSectionReader(file, offset, size), size, see)
 }
 
-// absorb takes over what was found in the bundle of one run.
-func (r *Result) absorb(name string, inner *Result, run *results.Run) {
+// mergeRunResult takes over what was found in the bundle of one run.
+func (r *Result) mergeRunResult(name string, inner *Result, run *results.Run) {
 	for _, problem := range inner.Problems {
 		r.problem("%s: %s", name, problem)
 	}

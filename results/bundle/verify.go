@@ -71,11 +71,11 @@ var ErrNotBundle = errors.New("this is no bundle")
 // Verify checks every byte of a bundle, judges its evidence again, and compares the rows and the
 // figures with the bundle's own. What is wrong with a bundle is in the result, and is no error.
 func Verify(ctx context.Context, file io.ReaderAt, size int64) (*Result, error) {
-	return verifyShowing(ctx, file, size, nil)
+	return verifyWithRows(ctx, file, size, nil)
 }
 
-// verifyShowing takes see for a run within a series, and shows it each row as its evidence gives it today.
-func verifyShowing(ctx context.Context, file io.ReaderAt, size int64, see func(*results.Row)) (*Result, error) {
+// verifyWithRows calls see, which is set for a run within a series, with each row as judged today.
+func verifyWithRows(ctx context.Context, file io.ReaderAt, size int64, see func(*results.Row)) (*Result, error) {
 	r := &Result{Verdict: Changed, Problems: []string{}, see: see}
 	if err := r.checkSeal(file, size); err != nil {
 		return nil, err

@@ -216,7 +216,7 @@ func writeReport(w io.Writer, figures figures) error {
 // archive keeps its first error for seal to return.
 type archive struct {
 	zip *zip.Writer
-	// out is where zip's bytes go: to the file and its sum until seal holds back the last ones.
+	// out takes zip's bytes to the file and to sum. seal redirects the last ones, to put the sum in the comment.
 	out      struct{ io.Writer }
 	sum      hash.Hash
 	buffer   *bufio.Writer

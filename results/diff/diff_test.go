@@ -32,7 +32,7 @@ func sides(t testing.TB, method results.Method, sites ...*storetest.Site) []Side
 	return []Side{OfRun(s, run), read(t, file.String())}
 }
 
-func read(t testing.TB, text string) *Report {
+func read(t testing.TB, text string) *File {
 	t.Helper()
 	r, err := ReadReport("report.json", strings.NewReader(text))
 	if err != nil {

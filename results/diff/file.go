@@ -18,26 +18,28 @@ import (
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
-// Report is a count on file: a JSON report of ours, or one in the form of agenticresources.dev's.
-type Report struct {
+// File is a count on file: a JSON report of ours, or one in the form of agenticresources.dev's.
+type File struct {
 	name      string
 	builtIn   bool
 	report    report.Report
 	documents map[evidence.Digest]*report.Document
-	// For a file that is not ours: whether it names one of our methods, the rule that a user gave for it, the
-	// paths that it is not known to have asked, and what a reader must be told of that.
+
+	// The rest is for a file that ardprobe did not write. statesMethod says that it names one of our methods.
 	statesMethod bool
-	rule         *report.CountingRule
-	unasked      evidence.RouteSet
-	caution      string
+	// rule is the one that the user says it was counted by.
+	rule *report.CountingRule
+	// unasked holds the paths that it is not known to have asked, and caution tells the reader so.
+	unasked evidence.RouteSet
+	caution string
 }
 
 // ErrNotReport is wrapped by every error of ReadReport.
 var ErrNotReport = errors.New("is not a JSON report")
 
 // ReadReport reads a report, and refuses one whose lists do not add up to its totals.
-func ReadReport(name string, r io.Reader) (*Report, error) {
-	f := &Report{name: name, documents: map[evidence.Digest]*report.Document{}}
+func ReadReport(name string, r io.Reader) (*File, error) {
+	f := &File{name: name, documents: map[evidence.Digest]*report.Document{}}
 	const unstated = results.Method(math.MaxUint8)
 	f.report.CountedAs = unstated
 	err := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop))).Decode(&f.report)
@@ -60,7 +62,7 @@ func ReadReport(name string, r io.Reader) (*Report, error) {
 }
 
 // check also brings the names into the form that a run would give them.
-func (f *Report) check() error {
+func (f *File) check() error {
 	r := &f.report
 	var names []*string
 	for i := range r.Serving {
@@ -97,7 +99,7 @@ func (f *Report) check() error {
 }
 
 // Run returns the record of the run behind the report, or nil if the report is not ours.
-func (f *Report) Run() *results.Run {
+func (f *File) Run() *results.Run {
 	if f.report.Run.ID == 0 {
 		return nil
 	}
@@ -105,9 +107,9 @@ func (f *Report) Run() *results.Run {
 }
 
 // Method returns the method under which the report counts.
-func (f *Report) Method() results.Method { return f.report.CountedAs }
+func (f *File) Method() results.Method { return f.report.CountedAs }
 
-func (f *Report) about() about {
+func (f *File) about() about {
 	r := &f.report
 	a := about{
 		Count: Count{Name: f.name, Date: r.Date, Method: r.CountedAs, Simulated: r.Simulated, Domains: max(r.Totals.Domains, r.Run.List.Size)},
@@ -119,7 +121,7 @@ func (f *Report) about() about {
 	return a
 }
 
-func (f *Report) read(_ context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
+func (f *File) read(_ context.Context, method results.Method, wanted func(string, results.Status) bool, states map[string]*State) error {
 	for domain, s := range f.states(method) {
 		if wanted(domain, s.Status) {
 			states[domain], s.untried = s, evidence.AllRoutes&^f.report.Run.KnownRoutes.Set()|f.unasked
@@ -129,7 +131,7 @@ func (f *Report) read(_ context.Context, method results.Method, wanted func(stri
 }
 
 // states starts from what the report says of the two paths, and adds the other routes.
-func (f *Report) states(method results.Method) map[string]*State {
+func (f *File) states(method results.Method) map[string]*State {
 	r, all := &f.report, map[string]*State{}
 	name := func(status results.Status, names []string) {
 		for _, domain := range names {
@@ -155,20 +157,20 @@ func (f *Report) states(method results.Method) map[string]*State {
 	}
 	for _, p := range r.Publishers {
 		s := &State{Status: results.StatusServing, Entries: p.Entries}
-		s.take(p.Sources, method)
+		s.keepSources(p.Sources, method)
 		if s.sources == nil {
 			continue
 		}
 		if byPaths := all[p.Domain]; method != results.Full && byPaths != nil {
 			s.Entries = byPaths.Entries
 		}
-		s.miss(p.UnknownRoutes, method)
+		s.keepUnseen(p.UnknownRoutes, method)
 		all[p.Domain] = s
 	}
 	return all
 }
 
-func (f *Report) entries(source results.Source) ([]report.Entry, bool, error) {
+func (f *File) entries(source results.Source) ([]report.Entry, bool, error) {
 	doc := f.documents[source.SHA256]
 	if doc == nil {
 		return nil, false, nil
@@ -177,34 +179,4 @@ func (f *Report) entries(source results.Source) ([]report.Entry, bool, error) {
 }
 
 // Simulated reports whether the count is of the simulated web.
-func (f *Report) Simulated() bool { return f.report.Simulated }
-
-// Published returns the count that agenticresources.dev made of the built-in fifty domains on
-// 2026-09-04. The figures are theirs.
-func Published(ctx context.Context) (*Report, error) {
-	// The number of entries at each domain that served. None served ard.json alone.
-	atBothPaths := map[string]int{
-		"bird.com": 4, "desvela.dev": 5, "eodly.io": 7, "neuronto.com": 3, "publica.la": 6, "railway.com": 8,
-	}
-	atOldPath := map[string]int{
-		"2s.io": 114, "airtable.com": 10, "amplitude.com": 6, "api.mcp.github.com": 251, "apify.com": 13,
-		"clickhouse.com": 12, "developers.cloudflare.com": 4, "fly.io": 3, "getlago.com": 3, "gtmetrix.com": 2,
-		"hostinger.com": 12, "huggingface.co": 2, "img.ly": 2, "loops.so": 2, "neon.com": 9, "nextjs.org": 5,
-		"padlet.com": 6, "quicknode.com": 5, "roboflow.com": 3, "rudderstack.com": 1, "speakeasy.com": 6,
-		"surrealdb.com": 10, "telnyx.com": 4, "vercel.com": 4, "zapier.com": 14,
-	}
-	f := &Report{name: "agenticresources.dev", builtIn: true, report: report.Report{
-		Date: "2026-09-04", CountedAs: results.Published, UserAgent: "agenticresources.dev-probe/0.1 (+https://agenticresources.dev)",
-	}}
-	r := &f.report
-	_, err := domains.Read(ctx, []domains.Source{domains.BuiltIn()}, domains.Options{}, func(domain domains.Entry) error {
-		r.Totals.Domains++
-		if entries := atBothPaths[domain.Name] + atOldPath[domain.Name]; entries > 0 {
-			r.Serving = append(r.Serving, report.Serving{Domain: domain.Name, Entries: entries, ARDJSON: atBothPaths[domain.Name] > 0, AICatalogJSON: true})
-		} else {
-			r.NotServing = append(r.NotServing, domain.Name)
-		}
-		return nil
-	})
-	return f, err
-}
+func (f *File) Simulated() bool { return f.report.Simulated }

@@ -81,15 +81,15 @@ func (r runSide) readWithFinds(ctx context.Context, wanted func(string, results.
 	return nil
 }
 
-func (f *Report) finds(context.Context) ([]finds.Find, error) {
+func (f *File) finds(context.Context) ([]finds.Find, error) {
 	return cmp.Or(f.report.Finds, new(finds.Summary)).Finds, nil
 }
 
-func (f *Report) readWithFinds(ctx context.Context, wanted func(string, results.Status) bool, states map[string]*State) error {
+func (f *File) readWithFinds(ctx context.Context, wanted func(string, results.Status) bool, states map[string]*State) error {
 	found, _ := f.finds(ctx)
 	for _, find := range found {
 		s := &State{Status: results.StatusServing, Entries: find.Entries, Unseen: find.UnseenRoutes}
-		s.take(find.Sources, results.Full)
+		s.keepSources(find.Sources, results.Full)
 		states[find.Target] = s
 	}
 	return f.read(ctx, results.Full, wanted, states)

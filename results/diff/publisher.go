@@ -126,7 +126,8 @@ func compareEntries(before, after *holdings) *Entries {
 	e := &Entries{[]Entry{}, []Entry{}, []Entry{}}
 	for _, held := range after.inOrder {
 		old := before.byKey[held.Key]
-		switch name := (Entry{held.Identifier, held.Version}); {
+		name := Entry{held.Identifier, held.Version}
+		switch {
 		case old == nil && !held.hidden:
 			e.Added = append(e.Added, name)
 		case old != nil && len(old.contents) > 0 && slices.ContainsFunc(held.contents, func(h report.Hash) bool { return !slices.Contains(old.contents, h) }):

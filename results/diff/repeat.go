@@ -17,7 +17,7 @@ import (
 )
 
 // List returns the domains that the report counts, as a list that can be read any number of times.
-func (f *Report) List() (domains.Source, error) {
+func (f *File) List() (domains.Source, error) {
 	r := &f.report
 	switch {
 	case f.builtIn:
@@ -35,7 +35,7 @@ func (f *Report) List() (domains.Source, error) {
 }
 
 // CheckList reads a list, and fails unless it is the very one that the report counts.
-func (f *Report) CheckList(ctx context.Context, sources []domains.Source, options domains.Options) error {
+func (f *File) CheckList(ctx context.Context, sources []domains.Source, options domains.Options) error {
 	if f.Run() == nil {
 		return fmt.Errorf("%s names its own domains: give no list", f.name)
 	}

@@ -79,7 +79,7 @@ func (r runSide) read(ctx context.Context, method results.Method, wanted func(st
 
 func (r runSide) state(record *store.Record, method results.Method, status results.Status) (*State, error) {
 	s := &State{Status: status, Entries: record.Entries}
-	s.take(record.Sources, method)
+	s.keepSources(record.Sources, method)
 	if len(s.sources) < len(record.Sources) {
 		bodies, err := r.bodies(s.sources...)
 		if err != nil {
@@ -94,20 +94,20 @@ func (r runSide) state(record *store.Record, method results.Method, status resul
 			s.untried = s.untried.With(route)
 		}
 	}
-	s.miss(record.UnseenRoutes(), method)
+	s.keepUnseen(record.UnseenRoutes(), method)
 	for _, route := range s.Unseen {
 		s.Reason = cmp.Or(s.Reason, record.Reasons[route])
 	}
 	return s, nil
 }
 
-// miss keeps the unseen routes that the method tries.
-func (s *State) miss(routes []evidence.Route, method results.Method) {
+// keepUnseen keeps the unseen routes that the method tries.
+func (s *State) keepUnseen(routes []evidence.Route, method results.Method) {
 	s.Unseen = slices.DeleteFunc(slices.Clone(routes), func(route evidence.Route) bool { return !method.Tries(route) })
 }
 
-// take keeps the sources on the method's routes.
-func (s *State) take(sources []results.Source, method results.Method) {
+// keepSources keeps the sources on the method's routes.
+func (s *State) keepSources(sources []results.Source, method results.Method) {
 	for _, source := range sources {
 		if source.CountsUnder(method) {
 			s.sources, s.Routes = append(s.sources, source), slices.Compact(append(s.Routes, source.Route))

@@ -91,13 +91,16 @@ func NotAsked(try *evidence.Try, route evidence.Route) string {
 	look := try.Look(route)
 	f, robots := cmp.Or(look.Document, look.Carrier), try.Robots
 	if f == nil || robots == nil || f == robots || robots.Answered() || f.Answered() || f.Failure != robots.Failure ||
-		f.Failure.NamesNoHost() || strings.HasPrefix(Reason(f.Failure), notAsked) {
+		f.Failure.NamesNoHost() || slices.Contains(ownReasonsNotToAsk, f.Failure) {
 		return ""
 	}
-	return notAsked + "the request for robots.txt failed: " + Reason(f.Failure)
+	return "not asked, as the request for robots.txt failed: " + Reason(f.Failure)
 }
 
-const notAsked = "not asked, as "
+// ownReasonsNotToAsk already say why a request was not sent.
+var ownReasonsNotToAsk = []evidence.Reason{
+	evidence.Excluded, evidence.TimeLimit, evidence.RetryAfter, evidence.RobotsDisallow, evidence.RobotsUnreachable,
+}
 
 func routeSteps(domain string, route evidence.Route, look evidence.Look) []Step {
 	switch {

@@ -51,7 +51,7 @@ func truth(b bool) cell {
 	return number(0)
 }
 
-func columns(run *results.Run, recount []rowColumn) []rowColumn {
+func columns(run *results.Run, derived []rowColumn) []rowColumn {
 	all := []rowColumn{
 		{"domain", foreignText, func(r *results.Row) cell { return text(r.Domain) }},
 		{"rank", integer, func(r *results.Row) cell { return cell{number: int64(r.Rank), filled: r.Rank != 0} }},
@@ -86,13 +86,8 @@ func columns(run *results.Run, recount []rowColumn) []rowColumn {
 		// Under the header "host", an export could no longer be read as a list: it would have two columns of names.
 		all = append(all, rowColumn{"answering_host", foreignText, func(r *results.Row) cell { return text(r.Host) }})
 	}
-	later := slices.Collect((run.KnownRoutes.Set() &^ first).All())
-	// Of those, only the first was there before the recount's columns.
-	for _, route := range later[:min(1, len(later))] {
-		all = append(all, routeColumns(route)...)
-	}
-	all = append(all, recount...)
-	for _, route := range later[min(1, len(later)):] {
+	all = append(all, derived...)
+	for route := range (run.KnownRoutes.Set() &^ first).All() {
 		all = append(all, routeColumns(route)...)
 	}
 	return all

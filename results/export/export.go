@@ -100,7 +100,7 @@ type job struct {
 }
 
 func (j job) rows(ctx context.Context) (int, error) {
-	var recount []column[results.Row]
+	var derived []column[results.Row]
 	if !j.VerdictsOnly {
 		publishers, err := report.PublishersOf(ctx, j.store, j.run)
 		if err != nil {
@@ -114,9 +114,9 @@ func (j job) rows(ctx context.Context) (int, error) {
 		if j.run.List.Subdomains() != nil {
 			j.see = func(row *results.Row) { guessedFor = guesses.GuessedFor(row) }
 		}
-		recount = recountColumns(&j.run.Run, publishers, &guessedFor)
+		derived = derivedColumns(&j.run.Run, publishers, &guessedFor)
 	}
-	out, err := j.rowWriter(recount)
+	out, err := j.rowWriter(derived)
 	if err != nil {
 		return 0, err
 	}

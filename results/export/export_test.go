@@ -146,7 +146,7 @@ func TestEveryColumnIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := &results.Run{KnownRoutes: evidence.RoutesToday}
-	for _, column := range slices.Concat(namesOf(columns(run, recountColumns(run, nil, nil))),
+	for _, column := range slices.Concat(namesOf(columns(run, derivedColumns(run, nil, nil))),
 		namesOf(requestColumns(run)), namesOf(documentColumns(run)), namesOf(entryColumns(run))) {
 		name := column
 		for route := range evidence.RouteCount {

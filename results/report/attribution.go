@@ -44,11 +44,11 @@ func NewGuessFinder(run *results.Run, bodies BodySource) (*GuessFinder, error) {
 // GuessedFor returns the listed domain for which the row's name was guessed, or "" if it is listed itself.
 func (f *GuessFinder) GuessedFor(row *results.Row) string {
 	switch f.tally.add(row, unseen) {
-	case placeListed:
+	case roleListed:
 		f.listed = row.Domain
-	case placeGuess:
+	case roleGuess:
 		return f.listed
-	case placeOrphan:
+	case roleOrphan:
 		return f.tally.parent
 	}
 	return ""

@@ -70,7 +70,7 @@ func newChart(f figure, r *Report) chart {
 		c.Rows = append(c.Rows, row)
 	}
 	if f.Steps {
-		floatSteps(c.Rows)
+		layOutWaterfall(c.Rows)
 	}
 	if f.ShareOf != "" {
 		c.Scale = strconv.FormatFloat(100*top, 'f', -1, 32) + "%"
@@ -106,8 +106,8 @@ func (f *figure) worthDrawing() bool {
 	return numbers > 1 && positive
 }
 
-// floatSteps makes a waterfall: between the two totals, each bar reaches from the count before its step to the count after.
-func floatSteps(rows []chartRow) {
+// layOutWaterfall makes a waterfall: between the two totals, each bar reaches from the count before its step to the count after.
+func layOutWaterfall(rows []chartRow) {
 	// thinnest keeps a step of one site in sight.
 	const thinnest = 0.5
 	for i := range rows {

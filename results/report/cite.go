@@ -15,10 +15,6 @@ func methodsParagraph(r *Report) string {
 	if n.total() == 0 {
 		return r.Headline
 	}
-	list := "the list “" + run.List.Name + "”"
-	if run.ListNote() != "" {
-		list += " (" + run.ListNote() + ")"
-	}
 	routes := "at /.well-known/ard.json and /.well-known/ai-catalog.json"
 	if r.CountedAs == results.Full {
 		routes += ", and through the home page, robots.txt and DNS"
@@ -33,7 +29,7 @@ func methodsParagraph(r *Report) string {
 	}
 	all := append(notices(r),
 		fmt.Sprintf("We probed %s on %s %s (UTC) with ardprobe %s, looking for Agentic Resource Discovery (ARD) manifests %s.",
-			plain.Count(n.total(), "site"), list, dates(r), run.Version, routes),
+			plain.Count(n.total(), "site"), listName(r), dates(r), run.Version, routes),
 		fmt.Sprintf("The probe followed redirects, %s, waited up to %s for each answer, and identified itself (User-Agent) as %s.", robots, run.Settings.Timeout, userAgents(r)),
 		"A site counted as a publisher "+counts+". One that refused the probe or did not answer was recorded as not seen, never as a non-publisher.",
 		fmt.Sprintf("We found %s; %s.", plain.Count(n.Serving, "publisher"), notLookedAt(n)))
@@ -44,7 +40,7 @@ func methodsParagraph(r *Report) string {
 		}
 		all = append(all, "The estimate assumes that the unseen are like the seen; its interval is a mid-P binomial one with a finite-population correction, joined over any rank bands by MOVER.")
 	}
-	if !handPicked(r) {
+	if !isPurposive(r) {
 		all = append(all, "Shares have 95% Wilson intervals, which allow for chance alone.")
 	}
 	return strings.Join(append(all, "The figures describe this list, and not the whole web."), " ")

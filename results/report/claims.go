@@ -8,7 +8,6 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/ardprobe/ardprobe/ard"
-	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -34,26 +33,26 @@ type RegistryClaims struct {
 	Share Share `json:"confirmed_share"`
 }
 
-// showing is what a host showed.
-type showing uint8
+// hostResult is what the probe of a host can say about a claim.
+type hostResult uint8
 
 const (
-	showedNothingSure showing = iota
-	showedNoManifest
-	showedManifests
+	hostNotSeen hostResult = iota
+	hostWithoutManifest
+	hostWithManifests
 )
 
 // claimTally checks the claims of a run's registries. Its zero value has none to check.
 type claimTally struct {
 	registries []results.Claims
 	confirmed  map[string]bool
-	// shown holds the publishers, and the other hosts that may serve their entries.
-	shown     map[string]*showing
+	// hosts holds the publishers, and the other hosts that may serve their entries.
+	hosts     map[string]*hostResult
 	canonical bool
 }
 
 func (t *claimTally) load(list *results.List, source BodySource) error {
-	t.confirmed, t.shown = map[string]bool{}, map[string]*showing{}
+	t.confirmed, t.hosts = map[string]bool{}, map[string]*hostResult{}
 	for _, digest := range list.Digests() {
 		bodies, err := source(slices.Values([]evidence.Digest{digest}))
 		if err != nil {
@@ -67,10 +66,10 @@ func (t *claimTally) load(list *results.List, source BodySource) error {
 	}
 	for _, claims := range t.registries {
 		for _, identifier := range claims.Identifiers {
-			t.confirmed[identifier], t.shown[ard.Publisher(identifier)] = false, new(showing)
+			t.confirmed[identifier], t.hosts[ard.Publisher(identifier)] = false, new(hostResult)
 		}
 		for _, host := range claims.Hosts {
-			t.shown[host] = new(showing)
+			t.hosts[host] = new(hostResult)
 		}
 		t.canonical = t.canonical || claims.Canonical
 	}
@@ -81,12 +80,12 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	if len(t.registries) == 0 {
 		return nil
 	}
-	shown := t.shown[row.Domain]
-	if shown == nil {
-		shown = new(showing)
+	result := t.hosts[row.Domain]
+	if result == nil {
+		result = new(hostResult)
 	}
 	if row.Status == results.StatusNotServing || row.Status == results.StatusNoSite {
-		*shown = showedNoManifest
+		*result = hostWithoutManifest
 	}
 	if row.Status != results.StatusServing {
 		return nil
@@ -107,7 +106,7 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	partly := len(row.UnseenRoutes()) > 0 || row.Quality != nil && row.Quality.NestedUnseen > 0 ||
 		slices.ContainsFunc(manifests, func(m *results.Manifest) bool { return m.Provenance.Insecure })
 	if !partly {
-		*shown = showedManifests
+		*result = hostWithManifests
 	}
 	for _, m := range manifests {
 		for _, entry := range m.Document.Entries {
@@ -123,19 +122,19 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	return err
 }
 
-// showings joins what each publisher and the named hosts under it showed. A claim is refuted only if
+// resultsByPublisher joins the result of each publisher with those of the named hosts under it. A claim is refuted only if
 // all of them were seen.
-func (t *claimTally) showings(claims *results.Claims) map[string]showing {
-	joined := map[string]showing{}
+func (t *claimTally) resultsByPublisher(claims *results.Claims) map[string]hostResult {
+	joined := map[string]hostResult{}
 	for _, identifier := range claims.Identifiers {
 		publisher := ard.Publisher(identifier)
-		joined[publisher] = *t.shown[publisher]
+		joined[publisher] = *t.hosts[publisher]
 	}
 	for _, host := range claims.Hosts {
 		for _, above, more := strings.Cut(host, "."); more && results.Under(host, above); _, above, more = strings.Cut(above, ".") {
-			shown := *t.shown[host]
-			if joined[above] != showedNothingSure && shown != showedNoManifest {
-				joined[above] = shown
+			result := *t.hosts[host]
+			if joined[above] != hostNotSeen && result != hostWithoutManifest {
+				joined[above] = result
 			}
 		}
 	}
@@ -146,10 +145,10 @@ func (t *claimTally) figures() (all []RegistryClaims) {
 	for _, claims := range t.registries {
 		c := RegistryClaims{Registry: claims.Registry, Referred: claims.Referred, Searched: claims.Searched, Incomplete: claims.Incomplete, Claims: len(claims.Identifiers)}
 		var checked ratio
-		shown := t.showings(&claims)
+		result := t.resultsByPublisher(&claims)
 		for _, identifier := range claims.Identifiers {
 			publisher := ard.Publisher(identifier)
-			if shown[publisher] != showedNothingSure {
+			if result[publisher] != hostNotSeen {
 				checked.add(t.confirmed[identifier])
 			}
 			switch {
@@ -157,9 +156,9 @@ func (t *claimTally) figures() (all []RegistryClaims) {
 				c.NoPublisher++
 			case t.confirmed[identifier]:
 				c.Confirmed++
-			case shown[publisher] == showedManifests:
+			case result[publisher] == hostWithManifests:
 				c.NotInManifest++
-			case shown[publisher] == showedNoManifest:
+			case result[publisher] == hostWithoutManifest:
 				c.NoManifest++
 			default:
 				c.Unchecked++
@@ -169,43 +168,4 @@ func (t *claimTally) figures() (all []RegistryClaims) {
 		all = append(all, c)
 	}
 	return all
-}
-
-// claimSentences says what became of the claims of each registry that the user named.
-func claimSentences(r *Report) (sentences []string) {
-	for _, c := range r.Registries {
-		if !c.Referred {
-			sentences = append(sentences, fmt.Sprintf("Confirmed at the source: %s of the %s from %s; %s could not be checked.",
-				plain.Number(c.Confirmed), plain.Count(c.Claims, "entry"), c.Registry, plain.Number(c.Unchecked+c.NoPublisher)))
-		}
-	}
-	return sentences
-}
-
-func claimSections(r *Report) []section {
-	if len(r.Registries) == 0 {
-		return nil
-	}
-	s := section{ID: "claims", Title: "What the registry claims", Lead: strings.Join(claimSentences(r), " ") +
-		" An entry is confirmed if a source that may speak for its publisher serves its identifier, by a route that was tried."}
-	for i, c := range r.Registries {
-		f := figure{ID: fmt.Sprintf("claims-%d", i+1), Title: plain.Line(c.Registry), Label: "Entries that were", Columns: []string{"Entries"}, Lines: []line{
-			countLine("Confirmed at the source", c.Confirmed),
-			countLine("Not in the publisher's manifests", c.NotInManifest).in(toneQuiet),
-			countLine("Under a publisher that serves no manifest", c.NoManifest).in(toneQuiet),
-			countLine("Under a publisher not probed, or not fully seen", c.Unchecked).in(toneUnseen),
-			countLine("Under no publisher", c.NoPublisher).in(toneUnseen),
-		}}
-		if c.Referred {
-			f.Title += ", by referral"
-		}
-		if c.Searched {
-			f.Note = "This registry has no listing. These are the entries that broad searches found, and there may be more."
-		}
-		if c.Incomplete {
-			f.Note = "One of this registry's pages could not be read, so these are not all of its entries."
-		}
-		s.Figures = append(s.Figures, f)
-	}
-	return []section{s}
 }

@@ -48,7 +48,8 @@ func (b *bandCounts) publishers(all *bandCounts) float64 {
 func (b *bandCounts) stratum(size int, publishers float64) stratum {
 	n, serving := b.statuses.Total(), b.statuses[results.StatusServing]
 	s := stratum{size: float64(size), found: serving, rate: publishers / float64(max(1, n)), sample: n}
-	if known := serving + b.statuses[results.StatusNotServing]; b.hidden() > 0 {
+	if b.hidden() > 0 {
+		known := serving + b.statuses[results.StatusNotServing]
 		s.sample = int(math.Round(float64(n) * float64(known) / float64(known+b.hidden())))
 	}
 	return s
@@ -147,12 +148,20 @@ func midP(k, n int) (low, high float64) {
 
 // midTail is the chance of more than k of n, and half that of k, for a p below k/n.
 func midTail(k, n int, p float64) float64 {
-	logFactorial := func(i int) float64 { value, _ := math.Lgamma(float64(i + 1)); return value }
-	term := math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
+	term := math.Exp(logChoose(n, k) + float64(k)*math.Log(p) + float64(n-k)*math.Log1p(-p))
 	sum := term / 2
 	for i := k; i < n && term > sum*1e-16; i++ {
 		term *= float64(n-i) / float64(i+1) * p / (1 - p)
 		sum += term
 	}
 	return sum
+}
+
+// logChoose is the natural logarithm of the binomial coefficient.
+func logChoose(n, k int) float64 {
+	logFactorial := func(i int) float64 {
+		value, _ := math.Lgamma(float64(i + 1))
+		return value
+	}
+	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
 }

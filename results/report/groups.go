@@ -5,16 +5,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
-	// firstBandEnd is the last rank of the first band. Each later band ends ten times further on.
-	firstBandEnd = 100
-	// bandCount covers every uint32.
-	bandCount = 9
 	// maxLabels is the number of TLDs, or of entry types, that are listed before the rest are summed.
 	maxLabels  = 100
 	otherLabel = "(other)"
@@ -22,9 +19,8 @@ const (
 
 // groupTally counts adoption by rank band and by TLD.
 type groupTally struct {
-	bands    [bandCount]groupCount
-	unranked groupCount
-	tlds     table[string, groupCount]
+	bands [domains.BandCount]groupCount
+	tlds  table[string, groupCount]
 }
 
 type groupCount struct {
@@ -33,19 +29,8 @@ type groupCount struct {
 }
 
 func (t *groupTally) add(row *results.Row, seen visibility) {
-	t.band(row.Rank).add(row, seen)
+	t.bands[domains.BandOf(row.Rank)].add(row, seen)
 	t.tlds.at(row.Domain[strings.LastIndexByte(row.Domain, '.')+1:]).add(row, seen)
-}
-
-func (t *groupTally) band(rank uint32) *groupCount {
-	if rank == 0 {
-		return &t.unranked
-	}
-	band := 0
-	for end := uint64(firstBandEnd); uint64(rank) > end; end *= 10 {
-		band++
-	}
-	return &t.bands[band]
 }
 
 func (c *groupCount) add(row *results.Row, seen visibility) {
@@ -63,16 +48,28 @@ func (c *groupCount) group(name string) Group {
 	return Group{Name: name, Domains: c.domains, Serving: c.serving, Unknown: c.unknown, Adoption: c.adoption.share()}
 }
 
-func (t *groupTally) fill(r *Report) {
-	start, end := 1, firstBandEnd
-	for _, band := range t.bands {
-		if band.domains > 0 {
-			r.Ranks = append(r.Ranks, band.group(plain.Number(start)+" to "+plain.Number(end)))
-		}
-		start, end = end+1, end*10
+// bandName names a range of ranks. CrUX gives buckets, in which the rank 1,000 is the whole top 1,000.
+func bandName(band domains.Band, buckets bool) string {
+	first, last := band.Ranks()
+	name := plain.Number(int(first)) + " to " + plain.Number(int(last))
+	switch {
+	case !buckets:
+		return name
+	case last == 1000:
+		return "top 1,000 (bucket)"
+	default:
+		return name + " (buckets)"
 	}
-	if len(r.Ranks) > 0 && t.unranked.domains > 0 {
-		r.Ranks = append(r.Ranks, t.unranked.group("unranked"))
+}
+
+func (t *groupTally) fill(r *Report) {
+	for band := domains.Band(1); band < domains.BandCount; band++ {
+		if count := &t.bands[band]; count.domains > 0 {
+			r.Ranks = append(r.Ranks, count.group(bandName(band, r.Run.List.RankBuckets)))
+		}
+	}
+	if unranked := &t.bands[0]; len(r.Ranks) > 0 && unranked.domains > 0 {
+		r.Ranks = append(r.Ranks, unranked.group("unranked"))
 	}
 
 	for tld, count := range t.tlds.sorted() {

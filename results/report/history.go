@@ -39,9 +39,9 @@ type history struct {
 	run             *store.Run
 	counted         results.Method
 	related, series store.History
-	// current has every run judged under today's rules.
-	current bool
-	panel   *panel
+	// underTodaysRules has the runs of older rules judged again.
+	underTodaysRules bool
+	panel            *panel
 }
 
 // withHistory adds the trend and the growth to the report that aggregate makes of the run's own rows.
@@ -49,7 +49,7 @@ func withHistory(ctx context.Context, s *store.Store, run *store.Run, counted re
 	aggregate func(context.Context, func(*results.Row)) (*Report, error),
 ) (r *Report, err error) {
 	// A report under today's rules has its whole trend under them. An older one stays as it was.
-	h := history{store: s, run: run, counted: counted, current: run.Rules == results.Rules || options.Method != nil}
+	h := history{store: s, run: run, counted: counted, underTodaysRules: run.Rules == results.Rules || options.Method != nil}
 	h.related, h.series = options.Earlier, options.Earlier
 	if options.Earlier == nil {
 		h.related, h.series, err = earlierRuns(ctx, s, run, counted)
@@ -62,14 +62,14 @@ func withHistory(ctx context.Context, s *store.Store, run *store.Run, counted re
 	}
 	h.panel = newPanel(append(h.series.Records(), run.Run), counted)
 
-	var first census
+	var first domainStates
 	group, scanning := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		first, err = h.census(scanning, 0, nil)
+		first, err = h.statesOf(scanning, 0, nil)
 		return err
 	})
 	group.Go(func() (err error) {
-		last, tried := make(census, 0, run.List.Size), h.related.Latest().KnownRoutes.Set()
+		last, tried := make(domainStates, 0, run.List.Size), h.related.Latest().KnownRoutes.Set()
 		r, err = aggregate(scanning, func(row *results.Row) { last = last.with(row, tried, h.panel) })
 		slices.Sort(last)
 		h.panel.last = last
@@ -81,9 +81,9 @@ func withHistory(ctx context.Context, s *store.Store, run *store.Run, counted re
 	return r, h.fill(ctx, r, first)
 }
 
-// fill holds three censuses at most, however many runs there are.
-func (h *history) fill(ctx context.Context, r *Report, before census) (err error) {
-	var spare census
+// fill holds the states of three runs at most, however many runs there are.
+func (h *history) fill(ctx context.Context, r *Report, before domainStates) (err error) {
+	var reuse domainStates
 	for i := range h.related {
 		from, to, after := &h.related[i], h.run, h.panel.last
 		if slices.ContainsFunc(h.series, func(run store.Run) bool { return run.ID == from.ID }) {
@@ -91,24 +91,24 @@ func (h *history) fill(ctx context.Context, r *Report, before census) (err error
 		}
 		if i+1 < len(h.related) {
 			to = &h.related[i+1]
-			if after, err = h.census(ctx, i+1, spare); err != nil {
+			if after, err = h.statesOf(ctx, i+1, reuse); err != nil {
 				return err
 			}
 		}
 		r.Trend = append(r.Trend, compare(from, to, before, after, h.counted))
-		before, spare = after, before
+		before, reuse = after, before
 	}
 	r.Growth = h.panel.finish(&h.run.Run)
 	return nil
 }
 
-// census counts one of the related runs. It reuses the memory of spare.
-func (h *history) census(ctx context.Context, index int, spare census) (census, error) {
-	c, tried := slices.Grow(spare[:0], h.related[index].List.Size), evidence.AllRoutes
+// statesOf reads one of the related runs. It reuses the memory of its last argument.
+func (h *history) statesOf(ctx context.Context, index int, reuse domainStates) (domainStates, error) {
+	c, tried := slices.Grow(reuse[:0], h.related[index].List.Size), evidence.AllRoutes
 	if index > 0 {
 		tried = h.related[index-1].KnownRoutes.Set()
 	}
-	err := eachRow(ctx, h.store, &h.related[index], h.current, func(row *results.Row) { c = c.with(row, tried, h.panel) })
+	err := eachRow(ctx, h.store, &h.related[index], h.underTodaysRules, func(row *results.Row) { c = c.with(row, tried, h.panel) })
 	slices.Sort(c)
 	return c, err
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 )
 
-// handPicked reports whether the list's domains were chosen for what they publish. Chance then has no
-// part in a share, and an interval would claim a precision about nothing.
-func handPicked(r *Report) bool {
+// isPurposive reports whether the list is a purposive sample: its domains were chosen for what they publish.
+// A share then has no sampling error, so a confidence interval would mislead.
+func isPurposive(r *Report) bool {
 	list := &r.Run.List
 	chosen := func(s results.ListSource) bool {
 		return s.Name == domains.BuiltIn().Name || s.Name == results.PublishersList || strings.HasPrefix(s.Name, "ct:") || !s.Claims.IsZero()
@@ -23,13 +23,13 @@ func handPicked(r *Report) bool {
 	return list.Frame == nil && (slices.ContainsFunc(list.Sources, chosen) || share.Of > 0 && share.Count == share.Of)
 }
 
-// withoutIdleIntervals marks the figures whose intervals mean nothing. In a sample of each band, those are
+// hideMeaninglessIntervals marks the figures whose intervals mean nothing. In a sample of each band, those are
 // the ones that pool the bands.
-func withoutIdleIntervals(r *Report, all []section) []section {
+func hideMeaninglessIntervals(r *Report, all []section) []section {
 	for _, s := range all {
 		for i := range s.Figures {
 			f := &s.Figures[i]
-			f.NoInterval = handPicked(r) || r.Run.List.Stratified() && f.ID != "rank" && f.ID != besideID
+			f.NoInterval = isPurposive(r) || r.Run.List.Stratified() && !f.AllowsForBands
 		}
 	}
 	return all
@@ -67,7 +67,7 @@ func adoption(r *Report) string {
 		return "No site was seen in full, so there is no share to report."
 	}
 	figure := share.percent()
-	if !handPicked(r) && share.Count < share.Of {
+	if !isPurposive(r) && share.Count < share.Of {
 		figure += " (95% interval " + share.interval() + ")"
 	}
 	if partly := n.Serving - share.Count; partly > 0 {
@@ -135,7 +135,7 @@ func tileOf(r *Report) shareTile {
 	switch {
 	case share.Estimate == nil:
 		tile.Note = "no site was seen in full"
-	case !handPicked(r) && share.interval() != noNumber:
+	case !isPurposive(r) && share.interval() != noNumber:
 		tile.Note += "; 95% interval " + share.interval()
 	}
 	return tile
@@ -148,7 +148,7 @@ func howManySection(r *Report) section {
 		Lead: "A site can publish in several ways, called routes, such as a file at a fixed address or a link in its home page. " +
 			"It was seen in full if every route that we tried gave a clear yes or no. A site that refused us or did not answer could not be seen: " +
 			"it may or may not publish, so the number found is a minimum. A manifest counts even if it is empty or has errors."}
-	if !handPicked(r) && share.Of > 0 {
+	if !isPurposive(r) && share.Of > 0 {
 		s.Lead += " A 95% interval is the margin that chance alone leaves; it does not cover the unseen."
 	}
 	s.Lead += " The figures describe this list, and not the whole web."

@@ -20,20 +20,20 @@ type Listed struct {
 	GuessedServing int `json:"guessed_serving"`
 }
 
-// place says why a name is on a run's list.
-type place uint8
+// listRole says why a name is on a run's list.
+type listRole uint8
 
 const (
-	placeListed place = iota
-	// placeGuess was guessed below the last name of placeListed.
-	placeGuess
-	// placeAlsoListed is listed, and stands among the guesses below an earlier name.
-	placeAlsoListed
-	// placeOrphan is a guess whose listed name a partial run has not probed.
-	placeOrphan
+	roleListed listRole = iota
+	// roleGuess was guessed below the last name of roleListed.
+	roleGuess
+	// roleAlsoListed is listed, and stands among the guesses below an earlier name.
+	roleAlsoListed
+	// roleOrphan is a guess whose listed name a partial run has not probed.
+	roleOrphan
 )
 
-func (p place) guessed() bool { return p == placeGuess || p == placeOrphan }
+func (r listRole) guessed() bool { return r == roleGuess || r == roleOrphan }
 
 // listedTally counts the listed domains by rank band.
 type listedTally struct {
@@ -73,43 +73,43 @@ func (t *listedTally) load(list *results.List, bodies BodySource) (err error) {
 	return err
 }
 
-func (t *listedTally) place(row *results.Row) place {
+func (t *listedTally) roleOf(row *results.Row) listRole {
 	if len(t.guesses) == 0 {
-		return placeListed
+		return roleListed
 	}
 	afterGap := row.Ordinal != t.next
 	t.next = row.Ordinal + 1
 	switch parent := t.guesses.Parent(row.Domain); {
 	case t.alsoListed[row.Domain]:
-		return placeAlsoListed
+		return roleAlsoListed
 	case t.parent != "" && t.guesses.Below(t.parent, row.Domain) && t.last.band != nil:
-		return placeGuess
+		return roleGuess
 	case t.guesses.Below(parent, row.Domain) && (afterGap || parent == t.parent):
 		t.parent, t.last.band = parent, nil
-		return placeOrphan
+		return roleOrphan
 	default:
 		t.parent = parent
-		return placeListed
+		return roleListed
 	}
 }
 
-func (t *listedTally) add(row *results.Row, seen visibility) place {
-	place := t.place(row)
-	if !place.guessed() {
+func (t *listedTally) add(row *results.Row, seen visibility) listRole {
+	role := t.roleOf(row)
+	if !role.guessed() {
 		band := &t.bands[domains.BandOf(row.Rank)]
 		band.statuses[row.Status]++
 		band.adoption.see(seen)
-		if place == placeListed {
+		if role == roleListed {
 			t.last.band, t.last.status, t.last.seen = band, row.Status, seen
 		}
-		return place
+		return role
 	}
 	t.guessed++
 	if row.Status != results.StatusServing {
-		return place
+		return role
 	}
 	t.guessedServing++
-	if last := &t.last; place == placeGuess && last.status != results.StatusServing {
+	if last := &t.last; role == roleGuess && last.status != results.StatusServing {
 		last.band.statuses[last.status]--
 		last.status = results.StatusServing
 		last.band.statuses[last.status]++
@@ -117,7 +117,7 @@ func (t *listedTally) add(row *results.Row, seen visibility) place {
 			last.band.adoption.count++
 		}
 	}
-	return place
+	return role
 }
 
 func (t *listedTally) fill(r *Report) {
@@ -135,20 +135,6 @@ func (t *listedTally) fill(r *Report) {
 		r.FrameEstimate = estimateFrame(r.Run.List.Frame, &t.bands, &all)
 	}
 	r.UnseenBounds = unseenBounds(&r.Run.List, &t.bands, &all)
-	if r.Run.List.RankBuckets {
-		nameBuckets(r.Ranks)
-	}
-}
-
-// nameBuckets corrects the names of rank bands for CrUX, whose rank 1,000 is the whole top 1,000.
-func nameBuckets(bands []Group) {
-	for i := range bands {
-		if first, last, ranked := strings.Cut(bands[i].Name, " to "); ranked && first == "101" {
-			bands[i].Name = "top " + last + " (bucket)"
-		} else if ranked {
-			bands[i].Name += " (buckets)"
-		}
-	}
 }
 
 // counted returns the statuses and the share that the headline speaks of.

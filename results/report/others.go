@@ -107,7 +107,8 @@ func (o *otherSites) pack(r *Report) (p pageOthers, err error) {
 	for verdict, lines := range o.names.sorted() {
 		chunks.add(namedSites{verdictWords(results.Status(verdict>>16), evidence.Reason(verdict)), string(*lines)})
 	}
-	if p.NoMatch = "No site on the list matches, so we did not probe it and cannot say whether it publishes."; r.Finds != nil {
+	p.NoMatch = "No site on the list matches, so we did not probe it and cannot say whether it publishes."
+	if r.Finds != nil {
 		p.NoMatch = "No site on the list matches, and nothing that exploring found, so we cannot say whether it publishes."
 	}
 	n := r.AllRoutes.Statuses

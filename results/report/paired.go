@@ -21,9 +21,7 @@ func newChange(adopted, dropped, sites int) Change {
 	c := Change{Adopted: adopted, Dropped: dropped, Net: adopted - dropped, P: mcNemar(adopted, dropped)}
 	if sites > 0 {
 		b, d, n := float64(adopted), float64(dropped), float64(sites)
-		// Adding 0 turns a negative zero into a plain one.
-		round := func(x float64) float64 { return math.Round(x*1e10)/1e10 + 0 }
-		c.Difference = &Estimate{Value: round((b - d) / n), Low: round(-tangoUpper(d, b, n)), High: round(tangoUpper(b, d, n))}
+		c.Difference = &Estimate{Value: roundSigned((b - d) / n), Low: roundSigned(-tangoUpper(d, b, n)), High: roundSigned(tangoUpper(b, d, n))}
 	}
 	return c
 }
@@ -48,11 +46,7 @@ func tangoUpper(adopted, dropped, n float64) float64 {
 // mcNemar is the chance of so uneven a split, if a site that changes is as likely to adopt as to drop.
 func mcNemar(adopted, dropped int) float64 {
 	n, k := adopted+dropped, min(adopted, dropped)
-	logFactorial := func(i int) float64 {
-		value, _ := math.Lgamma(float64(i + 1))
-		return value
-	}
-	tail, term := 0.0, math.Exp(logFactorial(n)-logFactorial(k)-logFactorial(n-k)-float64(n)*math.Ln2)
+	tail, term := 0.0, math.Exp(logChoose(n, k)-float64(n)*math.Ln2)
 	for ; k >= 0 && term > 0; k-- {
 		tail, term = tail+term, term*float64(k)/float64(n-k+1)
 	}

@@ -45,24 +45,23 @@ type Point struct {
 	Carried int `json:"carried"`
 }
 
-// standing is what a row tells a panel.
-type standing uint8
+// panelState says whether a row publishes, and whether it was seen in full.
+type panelState uint8
 
 const (
-	standingUnknown standing = iota
-	// These two have a status, but were not seen in full.
-	looselyAbsent
-	looselyPresent
-	fullyAbsent
-	fullyPresent
+	stateUnknown panelState = iota
+	absentPartlySeen
+	presentPartlySeen
+	absentSeenInFull
+	presentSeenInFull
 )
 
-func (s standing) seenInFull() bool { return s >= fullyAbsent }
-func (s standing) publishes() bool  { return s == looselyPresent || s == fullyPresent }
+func (s panelState) seenInFull() bool { return s >= absentSeenInFull }
+func (s panelState) publishes() bool  { return s == presentPartlySeen || s == presentSeenInFull }
 
-func (t *Turnover) add(before, after standing) {
+func (t *Turnover) add(before, after panelState) {
 	switch {
-	case before == standingUnknown || after == standingUnknown || before.publishes() == after.publishes():
+	case before == stateUnknown || after == stateUnknown || before.publishes() == after.publishes():
 	case after.publishes():
 		t.Adopted++
 	default:
@@ -70,14 +69,14 @@ func (t *Turnover) add(before, after standing) {
 	}
 }
 
-// panel makes a Growth from the census of the last run, and then those of the others, oldest first.
+// panel makes a Growth from the states of the last run, and then those of the others, oldest first.
 type panel struct {
 	method results.Method
 	// routes are those that every run knew.
 	routes evidence.RouteSet
-	last   census
-	// states has the last known state of each domain of last, and standingUnknown for one outside the panel.
-	states []standing
+	last   domainStates
+	// states has the last known state of each domain of last, and stateUnknown for one outside the panel.
+	states []panelState
 	growth Growth
 }
 
@@ -89,36 +88,36 @@ func newPanel(series []results.Run, counted results.Method) *panel {
 	return p
 }
 
-func (p *panel) standingOf(row *results.Row) standing {
+func (p *panel) stateOf(row *results.Row) panelState {
 	status := row.Status
 	if p.method != results.Full {
 		status = row.PathsStatus()
 	} else if status == results.StatusServing && !slices.ContainsFunc(row.Sources, func(s results.Source) bool { return p.routes.Has(s.Route) }) {
 		// It may have served by that route before any run tried it.
-		return standingUnknown
+		return stateUnknown
 	}
 	switch seen := visibilityUnder(p.method, row); {
 	case seen == present:
-		return fullyPresent
+		return presentSeenInFull
 	case seen == absent:
-		return fullyAbsent
+		return absentSeenInFull
 	case status == results.StatusServing:
-		return looselyPresent
+		return presentPartlySeen
 	case status == results.StatusNotServing || status == results.StatusNoSite:
-		return looselyAbsent
+		return absentPartlySeen
 	default:
-		return standingUnknown
+		return stateUnknown
 	}
 }
 
-// enrol chooses the panel's sites.
-func (p *panel) enrol(first census) {
+// chooseSites takes into the panel the domains that the first run and the last both saw in full.
+func (p *panel) chooseSites(first domainStates) {
 	g := &p.growth
-	p.states = make([]standing, len(p.last))
+	p.states = make([]panelState, len(p.last))
 	var turnover Turnover
 	for i, j := range matches(first, p.last) {
 		g.Shared++
-		if before, after := standingIn(first[i]), standingIn(p.last[j]); before.seenInFull() && after.seenInFull() {
+		if before, after := panelStateIn(first[i]), panelStateIn(p.last[j]); before.seenInFull() && after.seenInFull() {
 			g.Sites++
 			p.states[j] = before
 			turnover.add(before, after)
@@ -130,13 +129,13 @@ func (p *panel) enrol(first census) {
 	g.Change = newChange(turnover.Adopted, turnover.Dropped, g.Sites)
 }
 
-func (p *panel) add(run *results.Run, c census) {
+func (p *panel) add(run *results.Run, c domainStates) {
 	if p.states == nil {
-		p.enrol(c)
+		p.chooseSites(c)
 	}
 	point := Point{Run: refOf(run), Carried: p.growth.Sites}
 	for i, j := range matches(c, p.last) {
-		if now := standingIn(c[i]); p.states[j] != standingUnknown && now.seenInFull() {
+		if now := panelStateIn(c[i]); p.states[j] != stateUnknown && now.seenInFull() {
 			point.Carried--
 			point.add(p.states[j], now)
 			p.states[j] = now
@@ -152,7 +151,7 @@ func (p *panel) add(run *results.Run, c census) {
 	p.growth.Points = append(p.growth.Points, point)
 }
 
-// finish returns a copy, so that the censuses can be freed.
+// finish returns a copy, so that the states can be freed.
 func (p *panel) finish(last *results.Run) *Growth {
 	p.add(last, p.last)
 	return new(p.growth)
@@ -164,12 +163,12 @@ type RowSource func(index int, see func(*results.Row)) error
 // Follow makes the Growth of two runs or more, oldest first. It reads each once, the last one first.
 func Follow(series []results.Run, rows RowSource) (*Growth, error) {
 	p, last := newPanel(series, results.Full), len(series)-1
-	take := func(index int, c census) (census, error) {
+	take := func(index int, c domainStates) (domainStates, error) {
 		err := rows(index, func(row *results.Row) { c = c.with(row, evidence.AllRoutes, p) })
 		slices.Sort(c)
 		return c, err
 	}
-	var c census
+	var c domainStates
 	var err error
 	if p.last, err = take(last, nil); err != nil {
 		return nil, err
@@ -183,16 +182,16 @@ func Follow(series []results.Run, rows RowSource) (*Growth, error) {
 	return p.finish(&series[last]), nil
 }
 
-// FollowStored is Follow for stored runs. current has them all judged under today's rules.
-func FollowStored(ctx context.Context, s *store.Store, series store.History, current bool) (*Growth, error) {
+// FollowStored is Follow for stored runs. underTodaysRules has their evidence judged again if need be.
+func FollowStored(ctx context.Context, s *store.Store, series store.History, underTodaysRules bool) (*Growth, error) {
 	return Follow(series.Records(), func(index int, see func(*results.Row)) error {
-		return eachRow(ctx, s, &series[index], current, see)
+		return eachRow(ctx, s, &series[index], underTodaysRules, see)
 	})
 }
 
-func eachRow(ctx context.Context, s *store.Store, run *store.Run, current bool, see func(*results.Row)) error {
+func eachRow(ctx context.Context, s *store.Store, run *store.Run, underTodaysRules bool, see func(*results.Row)) error {
 	records := s.Scan(ctx, run)
-	if current {
+	if underTodaysRules {
 		records = s.ScanCurrent(ctx, run)
 	}
 	for record, err := range records {

@@ -58,14 +58,14 @@ type Report struct {
 	LastProbe  evidence.Time `json:"last_probe,omitzero"`
 
 	// From here on, everything speaks of all the routes that CountedAs tries.
-	AllRoutes AllRoutes      `json:"all_routes"`
-	Unseen    Unseen         `json:"unseen"`
-	Units     Units          `json:"units"`
-	Templates []Template     `json:"templates"`
-	Rules     []Rule         `json:"why_counts_differ"`
-	Routes    []RouteFigures `json:"routes"`
-	Overlap   []Overlap      `json:"overlap"`
-	Paths     Split          `json:"paths"`
+	AllRoutes AllRoutes        `json:"all_routes"`
+	Unseen    Unseen           `json:"unseen"`
+	Units     Units            `json:"units"`
+	Templates []Template       `json:"templates"`
+	Rules     []FixedRuleCount `json:"why_counts_differ"`
+	Routes    []RouteFigures   `json:"routes"`
+	Overlap   []Overlap        `json:"overlap"`
+	Paths     Split            `json:"paths"`
 	// Listed is nil unless the run guessed subdomains, FrameEstimate unless its list is a sample, and
 	// UnseenBounds if no domain may have a website.
 	Listed        *Listed        `json:"listed_domains,omitzero"`
@@ -165,8 +165,8 @@ type Named struct {
 	Share Share  `json:"share"`
 }
 
-// Rule is the count under one definition of publishing.
-type Rule struct {
+// FixedRuleCount is the count under one definition of publishing.
+type FixedRuleCount struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	// Lacks names the evidence that the rule needs and the report does not have. Such a rule has no Count.

@@ -96,7 +96,7 @@ const (
 //go:embed rules.yaml
 var rulesYAML []byte
 
-// fixedRules is the number of built-in rules that Report.Rules holds.
+// fixedRules is the number of rules, at the top of rules.yaml, that Report.Rules holds.
 const fixedRules = 6
 
 var builtInRules = sync.OnceValue(func() (rules []CountingRule) {

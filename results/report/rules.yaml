@@ -1,5 +1,6 @@
 # The counting rules that are built in. docs/counting.md explains each field.
-# The first six are the JSON report's why_counts_differ, in its order.
+# The first six (fixedRules in rule.go) are the JSON report's why_counts_differ, in its order: add new rules
+# below them. Text and HTML label those six by fixedRuleWords in rule_section.go.
 - name: any_200
   description: Any 200 at a well-known path
   host: listed

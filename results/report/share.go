@@ -32,10 +32,13 @@ func newShare(count, of int) Share {
 	return share
 }
 
-// rounded drops the last bits, which differ between processors, so that a report can be verified anywhere.
-func rounded(proportion float64) float64 { return max(0, math.Round(proportion*1e10)/1e10) }
+// roundSigned drops the last bits, which differ between processors, so that a report can be verified anywhere.
+// Adding 0 turns a negative zero into a plain one.
+func roundSigned(x float64) float64 { return math.Round(x*1e10)/1e10 + 0 }
 
-// ratio is a Share in the making.
+func rounded(proportion float64) float64 { return max(0, roundSigned(proportion)) }
+
+// ratio holds the two counts of a Share while rows are added.
 type ratio struct{ count, of int }
 
 func (r *ratio) add(counts bool) {
@@ -45,7 +48,7 @@ func (r *ratio) add(counts bool) {
 	}
 }
 
-// see leaves an inconclusive look out of numerator and denominator alike.
+// see leaves a row that was not seen in full out of numerator and denominator alike.
 func (r *ratio) see(s visibility) {
 	if s != unseen {
 		r.add(s == present)

@@ -40,17 +40,17 @@ func refOf(run *results.Run) RunRef {
 	return RunRef{ID: run.ID, Date: run.Started.UTC().Format(time.DateOnly), List: run.List.Name}
 }
 
-// census holds a run in eight bytes a domain: a hash of the name, whose lowest bits give way to
-// the row's visibility under each method, and its standing in the panel. Two wholly different lists of
-// ten million share a hash by chance about once in 360 reports, which moves a figure by one domain.
-type census []uint64
+// domainStates holds a run in eight bytes a domain. From the lowest bit up: the row's visibility under each
+// method (for a Step), its panelState (for Growth), and a hash of the name. Two wholly different
+// lists of ten million share a hash by chance about once in 360 reports, which moves a figure by one domain.
+type domainStates []uint64
 
 const (
-	visibilityBits = 2
-	visibilityMask = 1<<visibilityBits - 1
-	standingShift  = visibilityBits * (uint(results.Published) + 1)
-	standingBits   = 3
-	nameShift      = standingShift + standingBits
+	visibilityBits  = 2
+	visibilityMask  = 1<<visibilityBits - 1
+	panelStateShift = visibilityBits * (uint(results.Published) + 1)
+	panelStateBits  = 3
+	nameShift       = panelStateShift + panelStateBits
 )
 
 // newlyFound marks a publisher that serves only by routes which the run before did not try. It may
@@ -58,27 +58,29 @@ const (
 const newlyFound = present + 1
 
 // with adds a row. tried are the routes that the run before the row's own knew.
-func (c census) with(row *results.Row, tried evidence.RouteSet, p *panel) census {
-	mark := xxhash.Sum64String(row.Domain)<<nameShift | uint64(p.standingOf(row))<<standingShift
+func (c domainStates) with(row *results.Row, tried evidence.RouteSet, p *panel) domainStates {
+	packed := xxhash.Sum64String(row.Domain)<<nameShift | uint64(p.stateOf(row))<<panelStateShift
 	for method := range results.Published + 1 {
 		seen := visibilityUnder(method, row)
 		// Sources are in the order of the routes, in which the later ones come last.
 		if seen == present && method == results.Full && !tried.Has(row.Sources[0].Route) {
 			seen = newlyFound
 		}
-		mark |= uint64(seen) << (visibilityBits * method)
+		packed |= uint64(seen) << (visibilityBits * method)
 	}
-	return append(c, mark)
+	return append(c, packed)
 }
 
-func visibilityIn(mark uint64, method results.Method) visibility {
-	return visibility(mark >> (visibilityBits * method) & visibilityMask)
+func visibilityIn(packed uint64, method results.Method) visibility {
+	return visibility(packed >> (visibilityBits * method) & visibilityMask)
 }
 
-func standingIn(mark uint64) standing { return standing(mark >> standingShift & (1<<standingBits - 1)) }
+func panelStateIn(packed uint64) panelState {
+	return panelState(packed >> panelStateShift & (1<<panelStateBits - 1))
+}
 
-// matches yields the places of each domain that is in both of two sorted censuses.
-func matches(a, b census) iter.Seq2[int, int] {
+// matches yields the indexes of each domain that is in both a and b, which are sorted.
+func matches(a, b domainStates) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for i, j := 0, 0; i < len(a) && j < len(b); {
 			switch x, y := a[i]>>nameShift, b[j]>>nameShift; {
@@ -95,8 +97,8 @@ func matches(a, b census) iter.Seq2[int, int] {
 	}
 }
 
-// compare takes two sorted censuses.
-func compare(from, to *store.Run, before, after census, counted results.Method) Step {
+// compare needs before and after sorted.
+func compare(from, to *store.Run, before, after domainStates, counted results.Method) Step {
 	step := Step{From: refOf(&from.Run), To: refOf(&to.Run), Method: max(from.Settings.Method, to.Settings.Method, counted)}
 	var pairs [present + 1][newlyFound + 1]int
 	common := 0

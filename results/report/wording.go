@@ -36,22 +36,24 @@ func headline(r *Report) string {
 		} else if r.Partial {
 			sites = fmt.Sprintf("the %s probed so far, out of %s", sites, plain.Number(r.Run.List.Size))
 		}
-		sentence = fmt.Sprintf("At least %s of %s on the list “%s”%s published %s when probed %s; %s.",
-			plain.Number(n.Serving), sites, r.Run.List.Name, selection(r), published(r), dates(r), notLookedAt(n))
+		list := listName(r)
+		if r.Partial {
+			list += ","
+		}
+		sentence = fmt.Sprintf("At least %s of %s on %s published %s when probed %s; %s.",
+			plain.Number(n.Serving), sites, list, published(r), dates(r), notLookedAt(n))
 	}
 	return markSimulated(r, sentence)
 }
 
-// title is the headline as people read it. JSON keeps "At least 0", so that its sentence has one form.
+// title is the headline of text and HTML. With no publisher it differs from Report.Headline, whose
+// documented form, "At least N of M sites", scripts may rely on.
 func title(r *Report) string {
 	n, _ := r.counted()
 	if n.Serving > 0 || n.total() == 0 {
 		return r.Headline
 	}
-	list := "the list “" + r.Run.List.Name + "”"
-	if note := r.Run.ListNote(); note != "" {
-		list += " (" + note + ")"
-	}
+	list := listName(r)
 	probed := plain.Number(n.total()) + " probed"
 	if r.Partial {
 		probed += " so far"
@@ -92,15 +94,13 @@ func notLookedAt(n Statuses) string {
 	return strings.Join(parts, ", ")
 }
 
-func selection(r *Report) string {
-	var aside string
-	if r.Run.ListNote() != "" {
-		aside = " (" + r.Run.ListNote() + ")"
+// listName adds to the name how the list was cut or sampled, if it was.
+func listName(r *Report) string {
+	name := "the list “" + r.Run.List.Name + "”"
+	if note := r.Run.ListNote(); note != "" {
+		name += " (" + note + ")"
 	}
-	if r.Partial {
-		aside += ","
-	}
-	return aside
+	return name
 }
 
 func published(r *Report) string {

@@ -10,23 +10,23 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// sighting is what counting rules need of a row. Most rows share theirs with many others, and are
+// rowFacts is what counting rules need of a row. It is comparable, so rows with the same facts are
 // counted together.
-type sighting struct {
+type rowFacts struct {
 	// site has each route's outcome anywhere on the site, and listed that at the listed name.
 	site, listed  [evidence.RouteCount]results.Outcome
 	any200, loose results.Outcome
 	status        results.Status
 	seen          visibility
 	valid         results.Grade
-	// answered holds the routes at which the listed name gave an HTTP status, and open those at which it
+	// answered holds the routes at which the listed name gave an HTTP status, and notRefused those at which it
 	// did not refuse us either. forbidden holds those that robots.txt kept us from.
-	answered, open, forbidden evidence.RouteSet
-	guessed                   bool
+	answered, notRefused, forbidden evidence.RouteSet
+	guessed                         bool
 }
 
-func sightingOf(row *results.Row, seen visibility) sighting {
-	s := sighting{site: row.Outcomes, listed: row.Outcomes, any200: row.Any200, loose: row.Loose, status: row.Status, seen: seen, valid: grade(row, results.RungValid)}
+func rowFactsOf(row *results.Row, seen visibility) rowFacts {
+	s := rowFacts{site: row.Outcomes, listed: row.Outcomes, any200: row.Any200, loose: row.Loose, status: row.Status, seen: seen, valid: grade(row, results.RungValid)}
 	paths := row.ListedPaths()
 	s.listed[evidence.ARDJSON], s.listed[evidence.AICatalogJSON] = paths.ARDJSON, paths.AICatalogJSON
 	for route := range evidence.Agentmap + 1 {
@@ -42,7 +42,7 @@ func sightingOf(row *results.Row, seen visibility) sighting {
 	return s
 }
 
-func (s *sighting) note(route evidence.Route, outcome results.Outcome, reason evidence.Reason) {
+func (s *rowFacts) note(route evidence.Route, outcome results.Outcome, reason evidence.Reason) {
 	answered, refused := outcome.Conclusive(), false
 	switch reason {
 	case evidence.NoHTTPS:
@@ -62,19 +62,19 @@ func (s *sighting) note(route evidence.Route, outcome results.Outcome, reason ev
 		s.answered = s.answered.With(route)
 	}
 	if answered && !refused {
-		s.open = s.open.With(route)
+		s.notRefused = s.notRefused.With(route)
 	}
 }
 
-// reasonsAreElsewhere reports whether the row's reasons for the paths may be another host's, and so do
+// reasonsMayBeOtherHosts reports whether the row's reasons for the paths may be another host's, and so do
 // not tell whether the listed name answered.
-func reasonsAreElsewhere(row *results.Row) bool {
+func reasonsMayBeOtherHosts(row *results.Row) bool {
 	return row.ListedAlone != nil && (row.ListedAlone.ARDJSON == results.Unknown || row.ListedAlone.AICatalogJSON == results.Unknown)
 }
 
 // noteListed takes from the evidence what the listed name's paths answered.
-func (s *sighting) noteListed(o *evidence.Observation) {
-	s.answered, s.open, s.forbidden = 0, 0, 0
+func (s *rowFacts) noteListed(o *evidence.Observation) {
+	s.answered, s.notRefused, s.forbidden = 0, 0, 0
 	for try := range o.TriesAt(evidence.Listed) {
 		for route := range results.WellKnown.Routes().All() {
 			if f := try.Look(route).Document; f != nil {
@@ -84,8 +84,8 @@ func (s *sighting) noteListed(o *evidence.Observation) {
 	}
 }
 
-// hit is an answer with status 200 where a manifest might be.
-type hit struct {
+// okResponse is an answer with status 200 where a manifest might be.
+type okResponse struct {
 	route                   evidence.Route
 	otherHost, plainHTTP    bool
 	redirects               int
@@ -97,9 +97,9 @@ type hit struct {
 	digest evidence.Digest
 }
 
-// hitsOf finds the hits among the requests that the method makes. Their bodies are not yet tested.
-func hitsOf(row *results.Row, o *evidence.Observation, method results.Method) (hits []hit) {
-	add := func(h hit, f *evidence.Fetch, body evidence.Body) {
+// okResponsesOf finds the answers with status 200 among the requests that the method makes. Their bodies are not yet tested.
+func okResponsesOf(row *results.Row, o *evidence.Observation, method results.Method) (responses []okResponse) {
+	add := func(h okResponse, f *evidence.Fetch, body evidence.Body) {
 		if f.Last().Status != http.StatusOK {
 			return
 		}
@@ -111,7 +111,7 @@ func hitsOf(row *results.Row, o *evidence.Observation, method results.Method) (h
 		h.counted = slices.ContainsFunc(row.Sources, func(s results.Source) bool {
 			return s.Route == h.route && s.SHA256 == body.SHA256 && (h.otherHost || !s.OtherHost)
 		})
-		hits = append(hits, h)
+		responses = append(responses, h)
 	}
 	for i := range o.Tries {
 		try := &o.Tries[i]
@@ -119,7 +119,7 @@ func hitsOf(row *results.Row, o *evidence.Observation, method results.Method) (h
 			continue
 		}
 		for route := range method.Routes().All() {
-			look, base := try.Look(route), hit{route: route, otherHost: try.Origin != evidence.Listed}
+			look, base := try.Look(route), okResponse{route: route, otherHost: try.Origin != evidence.Listed}
 			if look.Document != nil {
 				add(base, look.Document, look.Document.Body)
 			}
@@ -135,12 +135,12 @@ func hitsOf(row *results.Row, o *evidence.Observation, method results.Method) (h
 			}
 			for _, name := range look.Names {
 				for _, p := range name.Pointers {
-					add(hit{route: route, label: name.Label, record: p.Via}, &p.Fetch, p.Fetch.Body)
+					add(okResponse{route: route, label: name.Label, record: p.Via}, &p.Fetch, p.Fetch.Body)
 				}
 			}
 		}
 	}
-	return hits
+	return responses
 }
 
 // bodyShape is what the lax tests find in a body.
@@ -155,8 +155,8 @@ func shapeOf(doc *ard.Document) bodyShape {
 	return bodyShape{loose, doc.HasEntriesArray(), entries}
 }
 
-// rowTells reports whether the row alone says if a domain meets the choices.
-func (c *Choices) rowTells() bool {
+// decidedByRow reports whether the row alone says if a domain meets the choices.
+func (c *Choices) decidedByRow() bool {
 	switch {
 	case c.LinkRelation != "" || c.DNSLabel != "" || c.DNSType != "" || c.MaxRedirects != nil || c.HTTPSOnly || c.ContentType != "":
 		return false
@@ -168,7 +168,7 @@ func (c *Choices) rowTells() bool {
 }
 
 // judge says whether a domain meets the choices, and whether it is in their denominator.
-func (c *Choices) judge(s *sighting, hits []hit) (meets, counted bool) {
+func (c *Choices) judge(s *rowFacts, responses []okResponse) (meets, counted bool) {
 	outcomes := &s.site
 	if c.Host == HostListed {
 		outcomes = &s.listed
@@ -181,8 +181,8 @@ func (c *Choices) judge(s *sighting, hits []hit) (meets, counted bool) {
 		}
 	}
 	switch {
-	case !c.rowTells():
-		meets = slices.ContainsFunc(hits, c.passes)
+	case !c.decidedByRow():
+		meets = slices.ContainsFunc(responses, c.passes)
 	case c.Body == BodyAnything:
 		meets, seen = s.any200 == results.Found, seen && s.any200.Conclusive()
 	case c.Body == BodyEntriesOrEntry:
@@ -206,13 +206,13 @@ func (c *Choices) judge(s *sighting, hits []hit) (meets, counted bool) {
 	case OfAnswered:
 		return meets, meets || elsewhere || s.answered&results.WellKnown.Routes() != 0
 	case OfNotRefused:
-		return meets, meets || elsewhere || s.open&asked&results.WellKnown.Routes() != 0
+		return meets, meets || elsewhere || s.notRefused&asked&results.WellKnown.Routes() != 0
 	default:
 		return meets, seen
 	}
 }
 
-func (c *Choices) passes(h hit) bool {
+func (c *Choices) passes(h okResponse) bool {
 	switch {
 	case c.Host == HostListed && h.otherHost,
 		c.Paths != nil && !slices.Contains(c.Paths, h.route),

@@ -145,7 +145,7 @@ func (r *RuleResult) figures() []figure {
 }
 
 func besideFigure(all []Beside) figure {
-	f := figure{ID: besideID, Title: "Their totals, and ours", Label: "Published", ShareOf: "Ours",
+	f := figure{ID: besideID, Title: "Their totals, and ours", Label: "Published", ShareOf: "Ours", AllowsForBands: true,
 		Note: "Totals name no domain, so a difference may come from the list, the date or the method, and is no proof of change."}
 	for _, b := range all {
 		t := b.Published
@@ -172,7 +172,7 @@ func besideFigure(all []Beside) figure {
 func WriteRuleText(w io.Writer, r *Report) error {
 	var t text
 	t.opening(r)
-	for _, f := range withoutIdleIntervals(r, []section{{Figures: r.AsRule.figures()}})[0].Figures {
+	for _, f := range hideMeaninglessIntervals(r, []section{{Figures: r.AsRule.figures()}})[0].Figures {
 		t.figure(f)
 	}
 	_, err := io.WriteString(w, t.String())

@@ -22,44 +22,44 @@ type WalkStep struct {
 	Share Share `json:"share"`
 }
 
-// stage is a rule after some steps of its walk, with its count in the making.
-type stage struct {
+// stepCounter counts by a rule in which the steps so far have replaced some choices by ours.
+type stepCounter struct {
 	Choices
 	choice, description string
 	added, removed      int
-	ruleCount
+	hostCount
 }
 
-// stagesOf returns the rule's own choices, and then one stage for each that differs from those of method.
-func stagesOf(c Choices, run *results.Run, method results.Method) []stage {
-	stages := []stage{{Choices: c}}
-	step := func(differs bool, choice, description string, change func()) {
+// stepsOf returns the rule's own choices, and then one step for each that differs from those of method.
+func stepsOf(c Choices, run *results.Run, method results.Method) []stepCounter {
+	steps := []stepCounter{{Choices: c}}
+	addStep := func(differs bool, choice, description string, change func()) {
 		change()
 		if differs {
-			stages = append(stages, stage{Choices: c, choice: choice, description: description})
+			steps = append(steps, stepCounter{Choices: c, choice: choice, description: description})
 		}
 	}
 	ourBody, ourTest := BodyManifest, "Count ARD manifests"
 	if method == results.Published {
 		ourBody, ourTest = BodyEntriesOrEntry, "Count "+bodyWords[BodyEntriesOrEntry]
 	}
-	step(c.Unit != "" && c.Unit != UnitHosts, "unit", "Count each site, in place of "+strings.ReplaceAll(string(c.Unit), "_", " "), func() { c.Unit = "" })
-	step(c.Body != "" && c.Body != ourBody, "body", ourTest+", in place of "+bodyWords[c.Body], func() { c.Body = "" })
-	step(c.ContentType != "", "content_type", "Accept any content type", func() { c.ContentType = "" })
-	step(c.MaxRedirects != nil, "max_redirects", "Follow redirects as we do", func() { c.MaxRedirects = nil })
-	step(c.HTTPSOnly, "https_only", "Allow a step over plain HTTP", func() { c.HTTPSOnly = false })
-	step(c.LinkRelation != "", "link_relation", "Accept links under the new name and the old", func() { c.LinkRelation = "" })
-	step(c.DNSLabel != "" || c.DNSType != "", "dns_label", "Accept every kind of DNS record", func() { c.DNSLabel, c.DNSType = "", "" })
+	addStep(c.Unit != "" && c.Unit != UnitHosts, "unit", "Count each site, in place of "+strings.ReplaceAll(string(c.Unit), "_", " "), func() { c.Unit = "" })
+	addStep(c.Body != "" && c.Body != ourBody, "body", ourTest+", in place of "+bodyWords[c.Body], func() { c.Body = "" })
+	addStep(c.ContentType != "", "content_type", "Accept any content type", func() { c.ContentType = "" })
+	addStep(c.MaxRedirects != nil, "max_redirects", "Follow redirects as we do", func() { c.MaxRedirects = nil })
+	addStep(c.HTTPSOnly, "https_only", "Allow a step over plain HTTP", func() { c.HTTPSOnly = false })
+	addStep(c.LinkRelation != "", "link_relation", "Accept links under the new name and the old", func() { c.LinkRelation = "" })
+	addStep(c.DNSLabel != "" || c.DNSType != "", "dns_label", "Accept every kind of DNS record", func() { c.DNSLabel, c.DNSType = "", "" })
 	if c.Paths != nil {
 		for _, route := range []evidence.Route{evidence.ARDJSON, evidence.AICatalogJSON} {
-			step(!slices.Contains(c.Paths, route), "paths", "Also ask for "+route.Label(), func() { c.Paths = append(slices.Clip(c.Paths), route) })
+			addStep(!slices.Contains(c.Paths, route), "paths", "Also ask for "+route.Label(), func() { c.Paths = append(slices.Clip(c.Paths), route) })
 		}
 	}
-	step(c.Paths != nil && c.routes() != run.Routes()&method.Routes(), "paths", "Also read the home page, robots.txt and DNS", func() { c.Paths = nil })
-	step(c.Host == HostListed && (method == results.Full || run.List.Subdomains() != nil), "host", "Also ask the site's other hosts, such as www", func() { c.Host = "" })
-	step(c.Robots == RobotsIgnore && run.Settings.Method.ObeysRobots(), "robots", "Obey robots.txt (its effect was not measured)", func() { c.Robots = "" })
-	step(c.Denominator != "" && c.Denominator != OfSeen, "denominator", "Divide by the sites seen in full", func() { c.Denominator = "" })
-	return stages
+	addStep(c.Paths != nil && c.routes() != run.Routes()&method.Routes(), "paths", "Also read the home page, robots.txt and DNS", func() { c.Paths = nil })
+	addStep(c.Host == HostListed && (method == results.Full || run.List.Subdomains() != nil), "host", "Also ask the site's other hosts, such as www", func() { c.Host = "" })
+	addStep(c.Robots == RobotsIgnore && run.Settings.Method.ObeysRobots(), "robots", "Obey robots.txt (its effect was not measured)", func() { c.Robots = "" })
+	addStep(c.Denominator != "" && c.Denominator != OfSeen, "denominator", "Divide by the sites seen in full", func() { c.Denominator = "" })
+	return steps
 }
 
 var bodyWords = map[BodyTest]string{

@@ -15,28 +15,29 @@ type Beside struct {
 	Weighted *Estimate `json:"weighted,omitzero"`
 }
 
-// askedRule keeps what is known only of the rule that was asked for. A nil one counts nothing.
+// askedRule counts what a report gives only for Options.As: the hosts that meet it, and our totals beside
+// the published ones. A nil one counts nothing.
 type askedRule struct {
-	*walker
+	*ruleCounter
 	hosts []string
 	// probed counts the listed domains of each band, and totals those in the denominator of each published total.
 	probed [domains.BandCount]int
 	totals [][domains.BandCount]ratio
 }
 
-func newAskedRule(w *walker) *askedRule {
-	return &askedRule{walker: w, totals: make([][domains.BandCount]ratio, len(w.rule.Published))}
+func newAskedRule(c *ruleCounter) *askedRule {
+	return &askedRule{ruleCounter: c, totals: make([][domains.BandCount]ratio, len(c.rule.Published))}
 }
 
-func (a *askedRule) add(family []member) {
-	if a == nil || a.lacks != "" || len(family) == 0 || family[0].guessed {
+func (a *askedRule) add(domain []hostFacts) {
+	if a == nil || a.lacks != "" || len(domain) == 0 || domain[0].guessed {
 		return
 	}
-	by, meets, counted := a.rule.judgeFamily(family)
+	by, meets, counted := a.rule.judgeDomain(domain)
 	if meets {
 		a.hosts = append(a.hosts, strings.Clone(by))
 	}
-	rank := family[0].rank
+	rank := domain[0].rank
 	band := domains.BandOf(rank)
 	a.probed[band]++
 	for i, t := range a.rule.Published {

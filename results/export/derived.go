@@ -6,9 +6,9 @@ import (
 	"github.com/ardprobe/ardprobe/results/report"
 )
 
-// recountColumns hold what a report's figures need beyond the verdict. A bundle's rows lack them, since
+// derivedColumns hold what a report's figures need beyond the verdict. A bundle's rows lack them, since
 // its report is recomputed from the evidence. guessedFor is that of the row being written.
-func recountColumns(run *results.Run, publishers []report.Publisher, guessedFor *string) []column[results.Row] {
+func derivedColumns(run *results.Run, publishers []report.Publisher, guessedFor *string) []column[results.Row] {
 	byOrdinal := make(map[uint32]*report.Publisher, len(publishers))
 	for i := range publishers {
 		byOrdinal[publishers[i].Ordinal] = &publishers[i]
