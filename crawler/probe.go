@@ -71,7 +71,7 @@ func (c *Crawler) start(ctx context.Context, domain string, oneRound bool, done 
 		return err
 	}
 	c.goReusing(func() {
-		visit := &Visit{Observation: evidence.Observation{KnownRoutes: evidence.RoutesToday, Place: c.Place}, budget: &c.Network.Web.Kept}
+		visit := &Visit{Observation: evidence.Observation{KnownRoutes: evidence.RoutesToday, Place: c.Place}, loan: fetch.Loan{Budget: &c.Network.Web.Kept}}
 		visit.Domain, visit.Page = evidence.SplitTarget(domain)
 		visit.oneRound = oneRound
 		defer visit.Release()

@@ -34,24 +34,19 @@ type Visit struct {
 	// endedAt and ownFault are the last round's.
 	endedAt  time.Time
 	ownFault health.OwnFault
-	budget   *fetch.BodyBudget
-	// kept is the size of the bodies, and borrowed the part of it that is drawn from the shared budget.
-	kept, borrowed int
-	// heavy says that the visit has one of the few permits to keep as much as a domain may.
-	heavy bool
-	// spillFolder holds the bodies for which there was no memory, until the visit has that permit.
+	// kept is the size of the bodies. The loan covers what is over keptFreely.
+	kept int
+	loan fetch.Loan
+	// spillFolder holds the bodies for which there was no memory, until the visit has a permit for them.
 	spillFolder string
 	spilled     []evidence.Digest
 }
 
 // Release drops the visit's bodies, and gives their memory back.
 func (v *Visit) Release() {
-	v.repay()
-	if v.heavy {
-		v.budget.Heavy.Release(1)
-	}
+	v.loan.Repay()
 	v.dropSpilled()
-	v.Bodies, v.kept, v.heavy = nil, 0, false
+	v.Bodies, v.kept = nil, 0
 }
 
 // dropFrom forgets the tries from that place on.
@@ -60,13 +55,6 @@ func (v *Visit) dropFrom(first int) {
 	if first == 0 {
 		v.Release()
 	}
-}
-
-func (v *Visit) repay() {
-	if v.borrowed > 0 {
-		v.budget.Shared.Release(int64(v.borrowed))
-	}
-	v.borrowed = 0
 }
 
 func (v *Visit) dropSpilled() {
@@ -96,11 +84,8 @@ func (v *Visit) Keep(body []byte, classify evidence.Classifier) (evidence.Body, 
 		v.Bodies = evidence.Bodies{}
 	}
 	v.kept += len(body)
-	if need := v.kept - keptFreely - v.borrowed; need > 0 && !v.heavy {
-		if !v.budget.Shared.TryAcquire(int64(need)) {
-			return record, v.spill(record.SHA256, body)
-		}
-		v.borrowed += need
+	if !v.loan.TryGrowTo(v.kept - keptFreely) {
+		return record, v.spill(record.SHA256, body)
 	}
 	v.Bodies[record.SHA256] = bytes.Clone(body)
 	return record, nil
@@ -119,12 +104,10 @@ func (v *Visit) spill(digest evidence.Digest, body []byte) (err error) {
 // unspill waits for a permit, and reads the spilled bodies back. Whoever has a permit waits for no more
 // memory, so the wait ends, and nothing is fetched twice.
 func (v *Visit) unspill(ctx context.Context) error {
-	err := v.budget.Heavy.Acquire(ctx, 1)
-	v.heavy = err == nil
-	if !v.heavy {
+	err := v.loan.AwaitPermit(ctx)
+	if err != nil {
 		return err
 	}
-	v.repay()
 	defer v.dropSpilled()
 	for _, digest := range v.spilled {
 		var readErr error

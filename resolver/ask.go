@@ -17,7 +17,7 @@ const (
 	firstPatience = time.Second
 	fewestSends   = 6
 	fewestErrors  = 3
-	mostSends     = 30
+	maxSends      = 30
 	// A failure is believed once the chance that all its sends failed by accident is below maxOwnFaultChance.
 	// Each send is taken to have at least leastTransientChance of that.
 	maxOwnFaultChance, leastTransientChance = 1e-5, 0.02
@@ -43,10 +43,10 @@ type query struct {
 	// sent and replied are about the present round.
 	sent, replied bool
 
-	failedSend failedSend
-	doubt      float64
-	errors     int
-	silence    time.Duration
+	failedSend     failedSend
+	ownFaultChance float64
+	errors         int
+	silence        time.Duration
 }
 
 // Ask sends the questions together, and returns an answer for each. An error is a fault on our side.
@@ -56,7 +56,7 @@ func (r *Resolver) Ask(ctx context.Context, questions ...Question) ([]Answer, er
 	x.asked, x.control = x.queries[:len(questions)], &x.queries[len(questions)]
 	for i, question := range questions {
 		q := &x.asked[i]
-		q.Question, q.doubt = question, 1
+		q.Question, q.ownFaultChance = question, 1
 		if q.wire = pack(question); q.wire == nil {
 			q.answer.Failure, q.done = NoSuchName, true
 		}

@@ -47,7 +47,7 @@ func (x *exchange) run(ctx context.Context) error {
 		case x.falseDenials == maxFalseDenials:
 			x.server.caught.Store(true)
 			return fmt.Errorf("the resolver %s %w", x.server.address, errDeniesAll)
-		case x.rounds == mostSends:
+		case x.rounds == maxSends:
 			return errOverloaded
 		}
 		if err := x.send(ctx); err != nil {
@@ -253,8 +253,8 @@ func (x *exchange) weighFailures(waited time.Duration) {
 		} else {
 			q.silence += waited
 		}
-		q.doubt *= max(leastTransientChance, x.governor.transientChance(q.failedSend.failureKind, time.Now()))
-		q.done = q.doubt < maxOwnFaultChance && (q.errors >= fewestErrors || q.silence >= x.timeout)
+		q.ownFaultChance *= max(leastTransientChance, x.governor.transientChance(q.failedSend.failureKind, time.Now()))
+		q.done = q.ownFaultChance < maxOwnFaultChance && (q.errors >= fewestErrors || q.silence >= x.timeout)
 		if q.done && !q.answer.Failure.transient() {
 			q.answer.Failure = Timeout
 		}

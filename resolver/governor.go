@@ -70,7 +70,7 @@ type governor struct {
 	// current and slowedAt count intervals from the start.
 	current, slowedAt int
 	tallies           [16]tally
-	trends            [failureKindCount]pace.Trend
+	trends            [failureKindCount]failureTrend
 	recoveredShare    [failureKindCount]float64
 	strainedUntil     time.Time
 	// unweighed sums the intervals that have been too thin to weigh.
@@ -227,7 +227,7 @@ func (g *governor) adjust() {
 			t, sum := g.tally(at), &g.unweighed[m]
 			sum.sends, sum.failures = sum.sends+t.answers+t.recovered[m], sum.failures+t.recovered[m]
 			if sum.sends >= enoughSends || sum.failures >= enoughFailures {
-				overloaded = g.trends[m].Rose(sum.sends, sum.failures) || float64(sum.failures) > maxSteadyLoss*float64(sum.sends) || overloaded
+				overloaded = g.trends[m].rose(sum.sends, sum.failures) || float64(sum.failures) > maxSteadyLoss*float64(sum.sends) || overloaded
 				sum.sends, sum.failures = 0, 0
 			}
 		}

@@ -115,8 +115,8 @@ func (o *checkOptions) checkRegistry(cmd *cobra.Command, config crawler.Config, 
 	defer policy.Resolver.Close()
 	policy.SetPoliteness(config.Politeness)
 	report, err := check.Registry(cmd.Context(), network.Web, policy, base)
-	if errors.As(err, new(check.PrivateError)) {
-		return err
+	if private, ok := errors.AsType[check.PrivateError](err); ok {
+		return fmt.Errorf("%w; to check a registry of your own there, add --allow-net %s", err, private.Network())
 	} else if err != nil {
 		return unfinished(err)
 	}

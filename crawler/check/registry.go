@@ -11,7 +11,6 @@ import (
 
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
-	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
@@ -35,12 +34,14 @@ type Test struct {
 // PrivateError says that a registry is at an address which the user must allow first.
 type PrivateError struct{ Host string }
 
-func (e PrivateError) Error() string {
-	network := "CIDR"
+func (e PrivateError) Error() string { return e.Host + " is at a private or special address" }
+
+// Network returns the range to allow, or a placeholder for it if the host is a name.
+func (e PrivateError) Network() string {
 	if address, err := netip.ParseAddr(e.Host); err == nil {
-		network = netip.PrefixFrom(address, address.BitLen()).String()
+		return netip.PrefixFrom(address, address.BitLen()).String()
 	}
-	return fmt.Sprintf("%s is at a private or special address; to check a registry of your own there, add --allow-net %s", e.Host, network)
+	return "CIDR"
 }
 
 // RegistryBase reads a registry's URL as a user gives it: its base, or its search endpoint.
@@ -60,7 +61,7 @@ func Registry(ctx context.Context, web *fetch.Client, policy *fetch.Policy, base
 	policy.AllowLoopback(base)
 	session := web.Session(ctx, policy)
 	defer session.Close()
-	t := tester{RegistryReport: &RegistryReport{Registry: base, Asked: Asked{}}, api: &inspect.Registry{Session: session, Base: base}}
+	t := tester{RegistryReport: &RegistryReport{Registry: base, Asked: Asked{}}, api: &registryClient{Session: session, Base: base}}
 	t.run()
 	if err := session.Err(); err != nil {
 		return nil, err

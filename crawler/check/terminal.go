@@ -3,12 +3,9 @@ package check
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"strings"
 
-	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/internal/plain"
-	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -42,34 +39,6 @@ func (out *terminal) section(title string) {
 func (out *terminal) more(depth, n int) {
 	if n > 0 {
 		out.line(depth, "and %d more; see --json", n)
-	}
-}
-
-// remedy says what a publisher can do about a request that showed nothing.
-func remedy(reason evidence.Reason) string {
-	switch reason {
-	case evidence.RobotsDisallow:
-		return "allow the path in robots.txt, for * or " + fetch.Token
-	case evidence.RobotsUnreachable:
-		return "make /robots.txt answer 200 or 404"
-	case evidence.Challenge, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
-		return "let clients that are not browsers through, as registries are shut out too"
-	case evidence.Gate:
-		return "let /.well-known/ and /robots.txt through without it, as no client can fill in a form"
-	case evidence.CertExpired, evidence.CertName, evidence.CertUntrusted, evidence.IssuerUnreachable:
-		return "install a valid certificate, with its intermediates"
-	case evidence.TLSFailed:
-		return "offer TLS 1.2 or 1.3, with an ECDHE cipher suite"
-	case evidence.BadEncoding:
-		return "make Content-Encoding name the one compression that the body really has"
-	case evidence.ForbiddenAddress:
-		return "to check a private site, name its range with --allow-net"
-	case evidence.Refused, evidence.NXDomain, evidence.NoAddress:
-		return "check the name and the port, and that the server is running"
-	case evidence.Timeout:
-		return "try a longer --timeout, or another network"
-	default:
-		return "correct that, and check again"
 	}
 }
 

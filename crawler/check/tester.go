@@ -12,7 +12,6 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
-	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -34,7 +33,7 @@ const (
 // tester runs the tests of a registry. A test returns what it saw, or why it could not tell.
 type tester struct {
 	*RegistryReport
-	api *inspect.Registry
+	api *registryClient
 	// name is that of the test under way, and failed says that it has found an error.
 	name   string
 	failed bool
@@ -99,7 +98,7 @@ func (t *tester) warn(severity finding.Severity, code finding.Code, format strin
 }
 
 // conclusive returns an error unless the registry itself gave a whole answer.
-func conclusive(a *inspect.Answer) error {
+func conclusive(a *reply) error {
 	status := a.Last().Status
 	if inconclusive(&a.Fetch) || a.Failure != evidence.NoReason || status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return cannotTell(explain.Reason(a.Trouble()))
@@ -108,7 +107,7 @@ func conclusive(a *inspect.Answer) error {
 }
 
 // decode reads an answer that should be a success.
-func decode[T any](t *tester, a inspect.Answer, into *T) error {
+func decode[T any](t *tester, a reply, into *T) error {
 	if err := conclusive(&a); err != nil {
 		return err
 	}
@@ -161,7 +160,7 @@ func (t *tester) walk(known int, page func(token string) (items []json.RawMessag
 	}
 }
 
-func offered(a *inspect.Answer) bool {
+func offered(a *reply) bool {
 	return a.Last().Status != http.StatusNotFound && a.Last().Status != http.StatusNotImplemented
 }
 
@@ -188,7 +187,7 @@ func (t *tester) explore() (string, error) {
 }
 
 func (t *tester) agents() (string, error) {
-	list := func(a inspect.Answer, size int) (answer registry.ListResponse, err error) {
+	list := func(a reply, size int) (answer registry.ListResponse, err error) {
 		if err := decode(t, a, &answer); err != nil {
 			return answer, err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/finding"
 	"github.com/ardprobe/ardprobe/ard/registry"
-	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/explain"
@@ -19,7 +18,7 @@ import (
 var commonWords = []string{"agent", "search", "data", "server"}
 
 // results makes a search, and checks the shape of its answer.
-func (t *tester) results(a inspect.Answer, size int) (answer registry.SearchResponse, err error) {
+func (t *tester) results(a reply, size int) (answer registry.SearchResponse, err error) {
 	if err := decode(t, a, &answer); err != nil {
 		return answer, err
 	}
@@ -45,7 +44,7 @@ func (t *tester) results(a inspect.Answer, size int) (answer registry.SearchResp
 	return answer, nil
 }
 
-func (t *tester) find(query registry.Query, size int, token string) inspect.Answer {
+func (t *tester) find(query registry.Query, size int, token string) reply {
 	return t.api.Search(registry.SearchRequest{Query: query, Federation: registry.FederationNone, PageSize: size, PageToken: token})
 }
 
@@ -93,7 +92,7 @@ func (t *tester) filter() (string, error) {
 	if len(t.found) == 0 {
 		return "", cannotTell("no result to filter")
 	}
-	filtered := func(mediaType string) inspect.Answer {
+	filtered := func(mediaType string) reply {
 		return t.find(registry.Query{Text: t.query.Text, Filter: map[string]registry.AnyOf{"type": {mediaType}}}, pageSize, "")
 	}
 	a := filtered("application/x-nothing-has-this-type")

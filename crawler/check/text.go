@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ardprobe/ardprobe/ard"
+	"github.com/ardprobe/ardprobe/ard/siblings"
 	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
@@ -192,7 +193,9 @@ func (r *Report) writeTrust(out *terminal) {
 	out.more(1, len(r.Trust)-shownPerList)
 }
 
-var siblingNames = map[string]string{"a2a": "A2A card", "mcp": "MCP card", "x402": "x402 list", "openapi": "OpenAPI", "erc8004": "ERC-8004"}
+var siblingNames = map[siblings.Kind]string{
+	siblings.A2A: "A2A card", siblings.MCP: "MCP card", siblings.X402: "x402 list", siblings.OpenAPI: "OpenAPI", siblings.ERC8004: "ERC-8004",
+}
 
 func (r *Report) writeSiblings(out *terminal) {
 	if r.Status == results.StatusNoSite || len(r.Siblings) == 0 || r.Siblings[0].Outcome == results.Skipped {
@@ -214,7 +217,7 @@ func (r *Report) writeSiblings(out *terminal) {
 			missing[s.Reason] = append(missing[s.Reason], place)
 			continue
 		}
-		out.labelled(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[string(s.Kind)], s.Outcome), place)
+		out.labelled(1, fmt.Sprintf("%-9s  %-6s  ", siblingNames[s.Kind], s.Outcome), place)
 		c := s.Checks
 		out.labelled(1, fmt.Sprintf("%19s", ""), fmt.Sprintf("schema %s, Content-Type %s, CORS %s, HEAD %s", words(c.Schema), words(c.ContentType), words(c.CORS), words(c.Head)))
 	}

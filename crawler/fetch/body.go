@@ -60,7 +60,7 @@ func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 	if b.coding, readable = codingOf(response.Header); !readable {
 		return nil, evidence.BadEncoding
 	}
-	b.wire.budget = &b.memory.receiving
+	b.wire.loan.Budget = &b.memory.receiving
 	b.receive(response.Body, chunkSize)
 	head, limit := b.wire.chunk(0), b.request.Limit
 	if whole := errors.Is(b.wireErr, io.EOF); whole && (len(head) == 0 || b.coding == "" && len(head) <= limit) {
@@ -106,10 +106,7 @@ func (b *bodyReader) read(response *http.Response) ([]byte, evidence.Reason) {
 func (b *bodyReader) receive(body io.Reader, size int) {
 	for w := &b.wire; w.size < size && b.wireErr == nil && b.fault == nil; {
 		if w.size == len(w.chunks)*chunkSize && !w.addChunk() {
-			b.offTheClock(func() error { return w.budget.Heavy.Acquire(b.ctx, 1) })
-			if w.heavy = b.fault == nil; w.heavy {
-				w.repay()
-			}
+			b.offTheClock(func() error { return w.loan.AwaitPermit(b.ctx) })
 			continue
 		}
 		var n int

@@ -174,7 +174,7 @@ func TestUnaskedEncodingsKeepToTheLimit(t *testing.T) {
 			"/fits": {Body: strings.Repeat("a", limit), Fault: coding}, "/bomb": {Body: strings.Repeat("a", 2*limit), Fault: coding},
 		}})
 		s := r.session()
-		// More requests than there are decoders, so that one which is not given back shows.
+		// Each is asked twice, so that a decoder's buffer is used again.
 		for range 2 {
 			for path, want := range map[string]evidence.Reason{"/fits": evidence.NoReason, "/bomb": evidence.TooLarge} {
 				size := 0

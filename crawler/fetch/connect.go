@@ -110,7 +110,7 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 			return attempt{failure: evidence.TimeLimit, fault: err}
 		}
 	}
-	if err := s.awaitTurn(s.ctx, addresses[0], patience); err != nil {
+	if err := s.awaitAddress(s.ctx, addresses[0], patience); err != nil {
 		return attempt{failure: evidence.TimeLimit, fault: err}
 	}
 	deadline := time.Now().Add(s.policy.Timeout)
@@ -132,7 +132,7 @@ func (s *Session) race(o origin, addresses []netip.Addr, patience int) attempt {
 	for ended < len(addresses) {
 		var stagger <-chan time.Time
 		if started < len(addresses) {
-			go func(i int) { attempts <- s.dialInTurn(ctx, o, addresses[i], deadline, i == 0) }(started)
+			go func(i int) { attempts <- s.pacedDial(ctx, o, addresses[i], deadline, i == 0) }(started)
 			started++
 			stagger = time.After(s.policy.Timeout / staggersPerTimeout)
 		}
@@ -172,7 +172,7 @@ func (a attempt) weight() int {
 	}
 }
 
-func (s *Session) awaitTurn(ctx context.Context, address netip.Addr, patience int) error {
+func (s *Session) awaitAddress(ctx context.Context, address netip.Addr, patience int) error {
 	wait, err := s.client.addresses.reserve(address, s.policy.addressInterval(), patience)
 	if err != nil {
 		return err
@@ -182,10 +182,11 @@ func (s *Session) awaitTurn(ctx context.Context, address netip.Addr, patience in
 	return pace.Sleep(ctx, wait)
 }
 
-func (s *Session) dialInTurn(ctx context.Context, o origin, address netip.Addr, deadline time.Time, hasTurn bool) (a attempt) {
+func (s *Session) pacedDial(ctx context.Context, o origin, address netip.Addr, deadline time.Time, awaited bool) (a attempt) {
 	defer func() { a.panicked = recover() }()
-	if left := time.Until(deadline); !hasTurn {
-		if err := s.awaitTurn(ctx, address, laterPatience); err != nil {
+	if !awaited {
+		left := time.Until(deadline)
+		if err := s.awaitAddress(ctx, address, laterPatience); err != nil {
 			return attempt{failure: evidence.TimeLimit, fault: err}
 		}
 		deadline = time.Now().Add(left)

@@ -227,32 +227,3 @@ func retryAfter(header http.Header) int {
 	seconds, _ := strconv.ParseUint(value, 10, 31)
 	return int(seconds)
 }
-
-// clock holds a connection to one request's timeout, and stands still while we wait for memory.
-type clock struct {
-	conn     *connection
-	timeout  time.Duration
-	deadline time.Time
-}
-
-func startClock(conn *connection, timeout time.Duration) *clock {
-	c := &clock{conn: conn, timeout: timeout}
-	if !conn.used {
-		timeout, conn.used = conn.timeLeft, true
-	}
-	c.resume(timeout)
-	return c
-}
-
-func (c *clock) resume(left time.Duration) {
-	c.deadline = time.Now().Add(left)
-	_ = c.conn.raw.SetDeadline(c.deadline)
-}
-
-func (c *clock) left() time.Duration { return time.Until(c.deadline) }
-
-// stop returns the time used.
-func (c *clock) stop() time.Duration {
-	_ = c.conn.raw.SetDeadline(time.Time{})
-	return c.timeout - max(0, c.left())
-}

@@ -3,8 +3,6 @@ package fetch
 import (
 	"runtime"
 	"sync"
-
-	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -12,13 +10,9 @@ const (
 	MaxBody = 16 << 20
 	// MaxKept bounds the bodies that are kept of one domain.
 	MaxKept = 3 * MaxBody
-	// These are the BodyBudget of those that are kept until they are stored.
+	// These are the BodyBudget of the bodies that are kept until they are stored.
 	sharedBudget, heavyPermits = 32 << 20, 2
 )
-
-// BodyBudget bounds some bodies, all domains together. Shared counts bytes. When those run out, a domain
-// waits for a Heavy permit, which is good for all that it may need. So nobody with a permit waits for more.
-type BodyBudget struct{ Shared, Heavy *semaphore.Weighted }
 
 const (
 	chunkSize = 32 << 10
@@ -48,27 +42,17 @@ func newMemory() memory {
 	return m
 }
 
-func newBodyBudget(bytes, permits int64) BodyBudget {
-	return BodyBudget{semaphore.NewWeighted(bytes), semaphore.NewWeighted(permits)}
-}
-
 // received is a body as it came over the wire.
 type received struct {
-	budget *BodyBudget
+	loan   Loan
 	chunks []*[chunkSize]byte
 	size   int
-	// borrowed is the number of bytes drawn from the shared budget, and heavy says that a permit is held.
-	borrowed int64
-	heavy    bool
 }
 
 // addChunk reports false if the body needs a permit to grow.
 func (r *received) addChunk() bool {
-	if len(r.chunks) >= freeChunks && !r.heavy {
-		if !r.budget.Shared.TryAcquire(chunkSize) {
-			return false
-		}
-		r.borrowed += chunkSize
+	if !r.loan.TryGrowTo((len(r.chunks) + 1 - freeChunks) * chunkSize) {
+		return false
 	}
 	r.chunks = append(r.chunks, chunks.Get().(*[chunkSize]byte))
 	return true
@@ -76,20 +60,10 @@ func (r *received) addChunk() bool {
 
 func (r *received) chunk(i int) []byte { return r.chunks[i][:min(chunkSize, r.size-i*chunkSize)] }
 
-func (r *received) repay() {
-	if r.borrowed > 0 {
-		r.budget.Shared.Release(r.borrowed)
-	}
-	r.borrowed = 0
-}
-
 func (r *received) release() {
 	for _, chunk := range r.chunks {
 		chunks.Put(chunk)
 	}
-	r.repay()
-	if r.heavy {
-		r.budget.Heavy.Release(1)
-	}
-	r.chunks, r.heavy = nil, false
+	r.loan.Repay()
+	r.chunks = nil
 }

@@ -1,14 +1,11 @@
 package health
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/netip"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,16 +17,10 @@ import (
 )
 
 const (
-	maxCanaries = 8
 	// quorum is how many canaries are asked at once. Fewer could all be down by themselves.
 	quorum = 3
-	// checkTimeout is shorter than any outage that the second try of a domain would not outlast.
+	// checkTimeout is short, so that a check notices any outage long enough to spoil both tries of a domain.
 	checkTimeout = 4 * time.Second
-	maxTimings   = 512
-	// A handshake that takes this much more than twice the fastest has lost a packet, or stood in a long queue.
-	slowHandshake = 900 * time.Millisecond
-	// Canaries are replaced as fast as controls use them, so that each is asked about once.
-	canaryEvery = calmSpacing
 )
 
 // Controls are requests that must succeed if this machine can see the web, and that no cache can answer:
@@ -78,87 +69,11 @@ func (c *Controls) RemoveRun(run *fetch.Policy) {
 	c.names.SetRate(fetch.Strictest(maps.Values(c.runs)).DNSRate)
 }
 
-// ShareCanaries takes the canaries that a run's workers have found.
-func (c *Controls) ShareCanaries(hosts []string, inFleet bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.shared, c.inFleet = hosts, inFleet
-}
-
-// Verified takes note of a try's TLS connection.
-func (c *Controls) Verified(host string, took time.Duration) {
-	if c.isSlow(took) && len(c.OwnCanaries()) >= quorum {
-		c.slowHandshake()
-	}
-	c.noteHandshake(host, took)
-}
-
-func (c *Controls) isSlow(took time.Duration) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.fastest = min(cmp.Or(c.fastest, took), took)
-	return took > 2*c.fastest+slowHandshake
-}
-
-func (c *Controls) noteHandshake(host string, took time.Duration) {
-	slow := c.isSlow(took)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.timings) < maxTimings {
-		c.timings = append(c.timings, took)
-	}
-	if len(c.own) == maxCanaries && (slow || time.Since(c.lastAdded) < canaryEvery) {
-		return
-	}
-	site := evidence.Site(host)
-	if !slices.ContainsFunc(c.own, func(known string) bool { return evidence.Site(known) == site }) {
-		c.own, c.lastAdded = append(c.own[max(0, len(c.own)-maxCanaries+1):], host), time.Now()
-	}
-}
-
-// handshakeTime returns the median since it was last asked, or 0 if there are too few to tell.
-func (c *Controls) handshakeTime() time.Duration {
-	const enough = 8
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.timings) < enough {
-		return 0
-	}
-	slices.Sort(c.timings)
-	c.typical, c.timings = c.timings[len(c.timings)/2], c.timings[:0]
-	return c.typical
-}
-
-// OwnCanaries returns a few hosts that this process has reached of late.
-func (c *Controls) OwnCanaries() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.own)
-}
-
-// Proven reports whether this process has ever verified a connection.
-func (c *Controls) Proven() bool { return len(c.OwnCanaries()) > 0 }
-
-func (c *Controls) canaries() []string {
-	c.mu.Lock()
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.own, c.shared))))
-	c.mu.Unlock()
-	all = slices.DeleteFunc(all, c.excluded)
-	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	return all
-}
-
 // audit returns why the resolver's denials since the last audit cannot be believed.
 func (c *Controls) audit(ctx context.Context) error {
 	c.auditing.Lock()
 	defer c.auditing.Unlock()
 	return c.names.Audit(ctx)
-}
-
-func (c *Controls) excluded(host string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.optedOut[host] || fetch.Strictest(maps.Values(c.runs)).Excluded.HasName(host)
 }
 
 // policy is for one control. It obeys every run, and names us as one of them does.

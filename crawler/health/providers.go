@@ -2,11 +2,8 @@ package health
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"iter"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -22,10 +19,6 @@ const (
 	networkBitsV4, networkBitsV6 = 16, 32
 	// maxNetworks bounds the networks that are remembered. Those that have throttled us stay.
 	maxNetworks = 8192
-	// throttleNews is how long a throttle is passed on to other workers after its pause has ended.
-	throttleNews = 5 * time.Second
-	// A provider that never lets us back in ends the run if it has this share of the tries, and this many.
-	largeShare, largeCount = 0.02, 50
 )
 
 // Provider is the sites that share a network and a front end, and so may share a limit on our requests.
@@ -57,17 +50,6 @@ func providerOf(hop *evidence.Hop) Provider {
 func looksThrottled(hop *evidence.Hop) bool {
 	return hop.Status == http.StatusTooManyRequests || hop.Status == http.StatusForbidden || hop.Challenge != "" ||
 		hop.Status == http.StatusServiceUnavailable && hop.RetryAfter > 0
-}
-
-// Throttle is a limit that one worker has found at a provider, for the others to follow.
-type Throttle struct {
-	Provider
-	// ID tells it from the provider's earlier ones.
-	ID uint64 `json:"id"`
-	// Rate is in tries a second for each worker, and holds after the pause.
-	Rate     float64       `json:"rate"`
-	Pause    time.Duration `json:"pause_ns"`
-	Canaries []string      `json:"canaries"`
 }
 
 // Providers keeps a scope for each provider.
@@ -215,118 +197,4 @@ func (all *Providers) control(ctx context.Context, p *provider) controlResult {
 	default:
 		return controlResult{}
 	}
-}
-
-func (all *Providers) slowed(p *provider, rate float64, pause time.Duration) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if time.Since(p.ownUntil) > troubleMemory {
-		all.monitor.Log.Warn().Stringer("provider", p.Provider).Stringer("pause", pause).Int("domains_a_second", int(rate)).
-			Msg("a provider turns away sites that answered before; pausing and slowing down there")
-	}
-	all.throttled[p.Network], p.ownUntil = p, time.Now().Add(pause)
-	p.own = Throttle{Provider: p.Provider, ID: rand.Uint64(), Rate: rate, Canaries: slices.Clone(p.canaries[:min(len(p.canaries), quorum)])}
-	p.remember(p.own.ID)
-}
-
-// remember reports whether a throttle is new to this process.
-func (p *provider) remember(id uint64) bool {
-	const remembered = 256
-	if slices.Contains(p.heard, id) {
-		return false
-	}
-	p.heard = append(p.heard[max(0, len(p.heard)-remembered+1):], id)
-	return true
-}
-
-// Throttles returns the limits that this process has found of late.
-func (all *Providers) Throttles() (throttles []Throttle) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for _, p := range all.throttled {
-		if t := p.own; time.Since(p.ownUntil) < throttleNews {
-			t.Pause = max(0, time.Until(p.ownUntil))
-			throttles = append(throttles, t)
-		}
-	}
-	return throttles
-}
-
-// Follow applies the limits that other workers have found.
-func (all *Providers) Follow(throttles []Throttle) {
-	for _, t := range throttles {
-		all.mu.Lock()
-		p := all.find(t.Provider)
-		news := p.remember(t.ID)
-		all.throttled[p.Network] = p
-		if len(p.canaries) < quorum {
-			p.canaries = slices.Clone(t.Canaries)
-		}
-		all.mu.Unlock()
-		if news {
-			p.scope.mu.Lock()
-			p.scope.slowTo(t.Rate, t.Pause)
-			p.scope.mu.Unlock()
-		}
-	}
-}
-
-// Permit lets one try connect to a provider that throttles us. As an error, it is one to wait for.
-type Permit struct {
-	all      *Providers
-	provider *provider
-}
-
-func (t Permit) Error() string { return "waiting for a turn at " + t.provider.String() }
-
-// Admit is asked before each connection of a try that holds the given permits. It returns them with any
-// that it could take at once, or the Permit to wait for. A site's front end is not known before it has
-// answered, so a throttle holds for the provider's whole network.
-func (all *Providers) Admit(address netip.Addr, permits []Permit) ([]Permit, error) {
-	all.mu.Lock()
-	permit := Permit{all, all.throttled[networkOf(address)]}
-	all.mu.Unlock()
-	switch {
-	case permit.provider == nil || slices.Contains(permits, permit):
-		return permits, nil
-	case permit.provider.scope.take():
-		return append(permits, permit), nil
-	default:
-		return permits, permit
-	}
-}
-
-// Wait returns when the permit is granted.
-func (t Permit) Wait(ctx context.Context) error {
-	for {
-		patient, cancel := context.WithTimeout(ctx, t.all.monitor.Patience)
-		err := t.provider.scope.wait(patient)
-		cancel()
-		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
-			return err
-		}
-		if err := t.all.giveUp(t.provider); err != nil {
-			return err
-		}
-	}
-}
-
-// giveUp deals with a provider that has kept us out for longer than our patience. The sites of a small
-// one are taken as they answer, and so become unknown. A count without a large one is not worth having.
-func (all *Providers) giveUp(p *provider) error {
-	s := p.scope
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Until(s.pausedUntil) < longestBlock && (s.blockedAt.IsZero() || time.Since(s.blockedAt) < all.monitor.Patience/2) {
-		return nil
-	}
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if p.tries >= largeCount && float64(p.tries) >= largeShare*float64(all.tries) {
-		return fmt.Errorf("%w: for %s, the provider %s has turned away sites that answered before", ErrNetwork, all.monitor.Patience, p)
-	}
-	p.canaries, s.pausedUntil = nil, time.Time{}
-	s.unblock()
-	s.restore(slowestRate)
-	return nil
 }

@@ -115,10 +115,11 @@ func readLinkTag(body []byte, at int) (end int, hinted bool) {
 		at++
 		skip(isSpace)
 		var value []byte
-		if start := at; at < len(body) && (body[at] == '"' || body[at] == '\'') {
+		if at < len(body) && (body[at] == '"' || body[at] == '\'') {
 			value, _, _ = bytes.Cut(body[at+1:], body[at:at+1])
 			at += len(value) + 2
 		} else {
+			start := at
 			skip(func(c byte) bool { return !isSpace(c) && c != '>' })
 			value = body[start:at]
 		}

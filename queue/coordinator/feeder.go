@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/ardprobe/ardprobe/internal/pace"
 	"github.com/ardprobe/ardprobe/queue"
 	"github.com/ardprobe/ardprobe/queue/wire"
@@ -30,15 +32,15 @@ type feeder struct {
 	// nextBatch is a place in the shuffled order.
 	nextBatch int
 	window    int
-	// tokens and refilledAt are a token bucket: how many deferred domains each crowded address may be fed.
-	tokens     float64
-	refilledAt time.Time
+	// perAddress says how many deferred domains each crowded address may be fed.
+	perAddress *rate.Limiter
 	// emptyPolls counts the polls in a row that found no work waiting or in progress.
 	emptyPolls int
 }
 
 func (c *coordinator) runFeeder(ctx context.Context) error {
 	f := &feeder{coordinator: c, window: firstWindow / 2}
+	f.perAddress = rate.NewLimiter(rate.Limit(c.Limits.PerAddress), int(math.Ceil(c.Limits.PerAddress)))
 	var awaySince time.Time
 	for {
 		switch err := f.feed(ctx); {
@@ -120,10 +122,8 @@ func (f *feeder) send(ctx context.Context, entries []store.Entry) error {
 
 // feedReturned sends again the domains that workers handed back, those of a crowded address at its rate limit.
 func (f *feeder) feedReturned(ctx context.Context, messages int) error {
-	limit := f.Limits.PerAddress
-	f.tokens = min(f.tokens+limit*time.Since(f.refilledAt).Seconds(), math.Ceil(limit))
-	perAddress := int(f.tokens)
-	f.tokens, f.refilledAt = f.tokens-float64(perAddress), time.Now()
+	perAddress := int(f.perAddress.Tokens())
+	f.perAddress.AllowN(time.Now(), perAddress)
 	ordinals := f.ledger.takeReturned(max(0, messages)*store.BatchSize, perAddress)
 	slices.Sort(ordinals)
 	batches := make([]int, len(ordinals))

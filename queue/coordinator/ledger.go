@@ -42,7 +42,7 @@ type failures struct {
 func newLedger(journal *store.Journal) *ledger {
 	return &ledger{
 		run: *journal.Run, journal: journal, deferred: map[netip.Addr][]uint32{}, failures: map[int]*failures{},
-		looks: secondLooks{run: journal.Run, pending: map[uint32]*pendingLook{}}, probed: journal.Run.Probed(),
+		looks: newSecondLooks(journal.Run), probed: journal.Run.Probed(),
 	}
 }
 

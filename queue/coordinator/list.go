@@ -106,7 +106,8 @@ func frameOf(sizes *domains.Frame, options domains.Options) *results.Frame {
 	}
 	frame := &results.Frame{PerBand: options.SamplePerBand}
 	for band, size := range sizes {
-		if first, last := domains.Band(band).Ranks(); size > 0 {
+		if size > 0 {
+			first, last := domains.Band(band).Ranks()
 			frame.Size, frame.Bands = frame.Size+size, append(frame.Bands, results.FrameBand{FirstRank: first, LastRank: last, Size: size})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -30,10 +32,14 @@ type secondLooks struct {
 	run     *store.Run
 	pending map[uint32]*pendingLook
 	// unsent are the pending looks that have not gone to the feeder, oldest first.
-	unsent []uint32
-	// tokens and refilledAt are a token bucket. busyAt is the last time that a look may have been waiting for a worker.
-	tokens             float64
-	refilledAt, busyAt time.Time
+	unsent  []uint32
+	limiter *rate.Limiter
+	// busyAt is the last time that a look may have been waiting for a worker.
+	busyAt time.Time
+}
+
+func newSecondLooks(run *store.Run) secondLooks {
+	return secondLooks{run: run, pending: map[uint32]*pendingLook{}, limiter: rate.NewLimiter(sampleRate, sampleRate)}
 }
 
 type pendingLook struct {
@@ -146,20 +152,19 @@ func (l *secondLooks) resendLost() {
 
 // release returns the looks that are due, at a quarter of the run's own rate.
 func (l *secondLooks) release() (due []uint32) {
-	now, rate := time.Now(), float64(sampleRate)
+	now, perSecond := time.Now(), float64(sampleRate)
 	if l.run.Looking != nil && l.run.Looking.Round > 0 {
-		rate = roundRate
+		perSecond = roundRate
 	}
 	// The added minute keeps a short run's burst from passing for a rate that the network can bear.
 	done, _ := l.progress()
-	rate = max(rate, float64(done)/(now.Sub(l.run.Started).Abs()+time.Minute).Seconds()/4)
-	l.tokens = min(l.tokens+rate*now.Sub(l.refilledAt).Seconds(), 2*rate*feedEvery.Seconds())
-	l.refilledAt = now
+	perSecond = max(perSecond, float64(done)/(now.Sub(l.run.Started).Abs()+time.Minute).Seconds()/4)
+	l.limiter.SetLimitAt(now, rate.Limit(perSecond))
+	l.limiter.SetBurstAt(now, int(2*perSecond*feedEvery.Seconds()))
 	l.unsent = slices.DeleteFunc(l.unsent, func(ordinal uint32) bool {
 		next := l.pending[ordinal]
-		if next != nil && l.tokens >= 1 && now.After(next.due) {
+		if next != nil && now.After(next.due) && l.limiter.AllowN(now, 1) {
 			next.sent, due = true, append(due, ordinal)
-			l.tokens--
 		}
 		return next == nil || next.sent
 	})
@@ -245,7 +250,7 @@ func (l *secondLooks) nextRound() (again []results.SecondLook) {
 			l.run.SecondLooks[i].Rounds = append(l.run.SecondLooks[i].Rounds, results.Round{})
 		}
 	}
-	l.run.Looking = (&store.Looking{Round: l.run.Looking.Round + 1})
+	l.run.Looking = &store.Looking{Round: l.run.Looking.Round + 1}
 	if len(again) == 0 {
 		l.run.Looking = nil
 	}

@@ -138,7 +138,7 @@ func (r *roster) hear(data []byte) {
 		return
 	}
 	_, known := r.workers[beat.Worker]
-	r.workers[beat.Worker] = (member{time.Now(), beat.Paused, beat.Throttles})
+	r.workers[beat.Worker] = member{time.Now(), beat.Paused, beat.Throttles}
 	if beat.Leaving {
 		delete(r.workers, beat.Worker)
 	}

@@ -1,4 +1,4 @@
-package inspect
+package check
 
 import (
 	"bytes"
@@ -11,11 +11,12 @@ import (
 	"github.com/ardprobe/ardprobe/ard"
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/crawler/fetch"
+	"github.com/ardprobe/ardprobe/crawler/inspect"
 	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
-// Registry puts requests to one registry, and keeps every answer whatever its status.
-type Registry struct {
+// registryClient puts requests to one registry, and keeps every answer whatever its status.
+type registryClient struct {
 	Session *fetch.Session
 	// Base is the URL below which the endpoints are.
 	Base string
@@ -23,24 +24,24 @@ type Registry struct {
 	Fetches []evidence.Fetch
 }
 
-// Answer is what a registry gave for one request.
-type Answer struct {
+// reply is what a registry gave for one request.
+type reply struct {
 	evidence.Fetch
 	JSON []byte
 }
 
 // Search sends POST /search.
-func (r *Registry) Search(request registry.SearchRequest) Answer {
+func (r *registryClient) Search(request registry.SearchRequest) reply {
 	return r.Post(registry.SearchPath, encode(request))
 }
 
 // Explore sends POST /explore.
-func (r *Registry) Explore(request registry.ExploreRequest) Answer {
+func (r *registryClient) Explore(request registry.ExploreRequest) reply {
 	return r.Post(registry.ExplorePath, encode(request))
 }
 
 // Agents sends GET /agents.
-func (r *Registry) Agents(pageSize int, pageToken string) Answer {
+func (r *registryClient) Agents(pageSize int, pageToken string) reply {
 	query := url.Values{"pageSize": {strconv.Itoa(pageSize)}}
 	if pageToken != "" {
 		query.Set("pageToken", pageToken)
@@ -49,15 +50,15 @@ func (r *Registry) Agents(pageSize int, pageToken string) Answer {
 }
 
 // Post sends any body to an endpoint, to see how the registry takes a mistake.
-func (r *Registry) Post(path string, body []byte) Answer {
+func (r *registryClient) Post(path string, body []byte) reply {
 	return r.do(fetch.Request{Method: http.MethodPost, URL: r.Base + path, JSON: body})
 }
 
-func (r *Registry) do(request fetch.Request) (a Answer) {
+func (r *registryClient) do(request fetch.Request) (a reply) {
 	request.Accept, request.Limit, request.ErrorBodies = "application/json", ard.MaxBytes, true
 	request.Read = func(response *fetch.Response) { a.JSON = bytes.Clone(response.Body) }
 	a.Fetch = r.Session.Do(request)
-	BackOffIfThrottled(r.Session, &a.Fetch)
+	inspect.BackOffIfThrottled(r.Session, &a.Fetch)
 	r.Fetches = append(r.Fetches, a.Fetch)
 	return a
 }
