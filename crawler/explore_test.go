@@ -2,6 +2,7 @@ package crawler_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -70,14 +71,20 @@ func TestEachKindOfLead(t *testing.T) {
 	}
 }
 
-func TestAHintInTheSitesNameOrMarkupCrowdsOutNoLink(t *testing.T) {
+func TestALongMenuCrowdsOutNoLikelierLink(t *testing.T) {
 	t.Parallel()
-	menu := strings.Repeat(`<a class="app-link" href="https://{d}/shoes">Shoes</a>`, 300)
+	var menu strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&menu, `<a href="/tools/%d">Tools</a><a href="https://stranger.test/%[1]d/mcp">MCP</a><a href="//shop%[1]d.{d}">Shop</a>`, i)
+	}
 	web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{{
 		Domain: "ai-shop.test", Hosts: map[string]*simweb.Host{"forge.{d}": {}},
-		Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/": {Body: menu + `<a href="//forge.{d}">Forge</a>`}}},
+		Site: simweb.Host{HTTP: map[string]*simweb.Reply{
+			"/":    {Body: menu.String() + `<a href="//forge.{d}">Forge</a><a href="//forge.{d}">Developers</a><a href="/api">More</a>`},
+			"/api": {Body: `<link rel="ard" href="/tools.json">`},
+		}},
 	}}})
-	if e := probeAll(t, newCrawler(t, web, results.Settings{Explore: true}), web.Domains())[0].Observation.Explorations()[0]; len(e.Leads) != 1 {
+	if e := probeAll(t, newCrawler(t, web, results.Settings{Explore: true}), web.Domains())[0].Observation.Explorations()[0]; len(e.Leads) != 2 {
 		t.Errorf("got the leads %v", e.Leads)
 	}
 }

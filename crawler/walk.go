@@ -36,29 +36,6 @@ var skippedURLs = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)\.(pdf|zip|gz|dmg|exe|apk|json|ya?ml|xml|txt|md|png|jpe?g|gif|svg|webp|mp[34])$`),
 }
 
-// linkedPage is a page cut down to the anchors that may lead somewhere.
-type linkedPage struct {
-	url     string
-	anchors []byte
-}
-
-// linksOf keeps the anchors whose path or label holds a hint, and the first one to each other host of the site.
-func (v *Visit) linksOf(response *fetch.Response) linkedPage {
-	site, named := evidence.Site(v.Domain), map[string]bool{evidence.Host(response.URL): true}
-	return linkedPage{response.URL, page.Anchors(response.Body, func(href, label string) (keep bool) {
-		path, _, _ := strings.Cut(href, "#")
-		path, _, _ = strings.Cut(path, "?")
-		if _, rest, absolute := strings.Cut(path, "//"); absolute {
-			var authority string
-			authority, path = evidence.SplitTarget(rest)
-			for host := range hostsUnder(strings.ToLower(authority), site) {
-				keep, named[host] = !named[host], true
-			}
-		}
-		return keep || likelihood(path, label) > 0
-	})}
-}
-
 // walk reads the inner pages of a site, the likeliest first. colly follows the links, and holds the walk to
 // the site's own host, the depth and the number of pages. The walk is also colly's transport.
 type walk struct {

@@ -2,57 +2,61 @@ package page
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
 	"strings"
 
 	"golang.org/x/net/html"
 )
 
-// These bound what is read of a page: the anchors that are kept, and the tag and the label of each.
+// These bound what is read of an anchor.
 const (
-	maxAnchors     = 256
 	maxAnchorTag   = 2 << 10
 	maxAnchorLabel = 200
 )
 
-// Anchors returns a page cut down to its base element and the anchors that keep accepts, each with only its
-// href and its label. A DOM of those costs a small part of the whole page's. Links that the site marks as
-// not its own word, by rel="nofollow" or "ugc", are left out.
-func Anchors(body []byte, keep func(href, label string) bool) (cut []byte) {
-	kept, hasBase, next := 0, false, 0
-	for at := range positions(body, '<') {
-		switch isBase := !hasBase && opens(body, at, "base"); {
-		case at < next:
-		case hasAt(body, at, "<!--"):
-			next = endOf(body, at+len("<!"), "-->")
-		case opens(body, at, "script"):
-			next = endOf(body, at, "</script")
-		case isBase || opens(body, at, "a"):
-			tag, length := readAnchorTag(body[at:min(len(body), at+maxAnchorTag)])
-			if next = at + length; tag.href == nil || tag.disowned {
-				continue
-			}
-			href := html.UnescapeString(string(tag.href))
-			if isBase {
-				cut, hasBase = append(cut, `<base href="`+html.EscapeString(href)+`">`...), true
-				continue
-			}
-			label := labelOf(body[next:min(len(body), next+maxAnchorTag)])
-			if label == "" {
-				label = string(tag.label[:min(len(tag.label), maxAnchorLabel)])
-			}
-			if label = html.UnescapeString(label); !keep(href, label) {
-				continue
-			}
-			cut = append(cut, `<a href="`+html.EscapeString(href)+`">`+html.EscapeString(label)+`</a>`...)
-			if kept++; kept == maxAnchors {
-				return cut
+// Anchor is a link for people to follow or, if IsBase is set, the base element against which links are resolved.
+type Anchor struct {
+	Href, Label string
+	IsBase      bool
+}
+
+// Anchors yields a page's links and its first base element, at a small part of the cost of a tokenizer. It
+// leaves out links that the site marks as not its own word, by rel="nofollow" or "ugc".
+func Anchors(body []byte) iter.Seq[Anchor] {
+	return func(yield func(Anchor) bool) {
+		hasBase, next := false, 0
+		for at := range positions(body, '<') {
+			switch isBase := !hasBase && opens(body, at, "base"); {
+			case at < next:
+			case hasAt(body, at, "<!--"):
+				next = endOf(body, at+len("<!"), "-->")
+			case opens(body, at, "script"):
+				next = endOf(body, at, "</script")
+			case isBase || opens(body, at, "a"):
+				tag, length := readAnchorTag(body[at:min(len(body), at+maxAnchorTag)])
+				if next = at + length; tag.href == nil || tag.disowned {
+					continue
+				}
+				anchor := Anchor{Href: html.UnescapeString(string(tag.href)), IsBase: isBase}
+				if hasBase = hasBase || isBase; !isBase {
+					text := labelOf(body[next:min(len(body), next+maxAnchorTag)])
+					anchor.Label = html.UnescapeString(cmp.Or(text, string(tag.label[:min(len(tag.label), maxAnchorLabel)])))
+				}
+				if !yield(anchor) {
+					return
+				}
 			}
 		}
 	}
-	if kept == 0 {
-		return nil
+}
+
+// AppendHTML appends the anchor as an element.
+func (a Anchor) AppendHTML(page []byte) []byte {
+	if a.IsBase {
+		return append(page, `<base href="`+html.EscapeString(a.Href)+`">`...)
 	}
-	return cut
+	return append(page, `<a href="`+html.EscapeString(a.Href)+`">`+html.EscapeString(a.Label)+`</a>`...)
 }
 
 // opens reports whether a start tag with that name begins at the offset.

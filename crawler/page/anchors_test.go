@@ -21,7 +21,12 @@ func hrefsOf(page []byte) (hrefs []string) {
 	return hrefs
 }
 
-func keepAll(_, _ string) bool { return true }
+func cutDown(page []byte) (cut []byte) {
+	for anchor := range Anchors(page) {
+		cut = anchor.AppendHTML(cut)
+	}
+	return cut
+}
 
 func TestAnchorsKeepsTheLinksThatATokenizerFinds(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
@@ -34,33 +39,29 @@ func TestAnchorsKeepsTheLinksThatATokenizerFinds(t *testing.T) {
 		for i, piece := range rapid.SliceOfN(pieces, 0, 40).Draw(t, "pieces") {
 			page = fmt.Appendf(page, piece, i)
 		}
-		if got, want := hrefsOf(Anchors(page, keepAll)), hrefsOf(page); !slices.Equal(got, want) {
+		if got, want := hrefsOf(cutDown(page)), hrefsOf(page); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }
 
-func TestAnchorsKeepsTextAndBounds(t *testing.T) {
-	page := `<base href=/x><base href=/y><a href=1><b>For</b> d&eacute;v</a> no <a href=2>drop</a><a href=3 aria-label="<API>"><img></a>` +
+func TestAnchorsGivesLabelsAndTheFirstBase(t *testing.T) {
+	page := `<base href=/x><base href=/y><a href=1><b>For</b> d&eacute;v</a> no <a href=3 aria-label="<API>"><img></a>` +
 		`<a href=4 rel="noopener UGC">x</a><a rel=nofollow href=5>x</a>`
-	got := Anchors([]byte(page), func(_, label string) bool { return label != "drop" })
+	got := cutDown([]byte(page))
 	if want := `<base href="/x"><a href="1">For dév</a><a href="3">&lt;API&gt;</a>`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-	if got := len(hrefsOf(Anchors([]byte(strings.Repeat("<a href=x>", maxAnchors+1)), keepAll))); got != maxAnchors {
-		t.Errorf("%d anchors", got)
 	}
 }
 
 // A label that ran on past the next anchor would have each part of the page read hundreds of times.
 func TestALabelEndsAtTheNextAnchor(t *testing.T) {
 	for _, anchor := range []string{"<a\nhref=x>y", "<a href=x>y<", "<a href=x>y<b "} {
-		Anchors([]byte(strings.Repeat(anchor, 3)), func(_, label string) bool {
-			if label != "y" {
-				t.Errorf("%q has the label %q", anchor, label)
+		for got := range Anchors([]byte(strings.Repeat(anchor, 3))) {
+			if got.Label != "y" {
+				t.Errorf("%q has the label %q", anchor, got.Label)
 			}
-			return false
-		})
+		}
 	}
 }
 
@@ -69,7 +70,7 @@ func BenchmarkAnchorsOfHostilePages(b *testing.B) {
 		page := bytes.Repeat([]byte(piece), MaxBytes/len(piece))
 		b.Run(piece, func(b *testing.B) {
 			for b.Loop() {
-				Anchors(page, func(_, _ string) bool { return false })
+				cutDown(page)
 			}
 		})
 	}
@@ -78,8 +79,11 @@ func BenchmarkAnchorsOfHostilePages(b *testing.B) {
 func FuzzAnchors(f *testing.F) {
 	f.Add([]byte(`<base href="/"><a href='x' b="<a ">text<i>`))
 	f.Fuzz(func(t *testing.T, page []byte) {
-		if cut := Anchors(page, keepAll); len(cut) > (maxAnchors+1)*len("&#34;")*(maxAnchorTag+maxAnchorLabel) {
-			t.Fatalf("%d bytes", len(cut))
+		for anchor := range Anchors(page) {
+			// An entity may stand for more bytes than it has.
+			if len(anchor.Href) > 2*maxAnchorTag || len(anchor.Label) > 2*maxAnchorLabel {
+				t.Fatalf("got %+v", anchor)
+			}
 		}
 	})
 }

@@ -151,3 +151,7 @@
   about: certificate:live.{d}
   also: ["a.{d}", "b.{d}", "c.{d}", "live.{d}"]
   hosts: {"live.{d}": {}}
+- domain: xn--mnchen-3ya.test
+  about: link:bau.{d}
+  http: {/: {body: '<a href="https://bau.münchen.test/">Bau</a>'}}
+  hosts: {"bau.{d}": {}}
