@@ -231,3 +231,19 @@ func TestAResumedRunKeepsItsRemoteList(t *testing.T) {
 		t.Errorf("a secret is in the output, the store or one of %d reports", len(reports))
 	}
 }
+
+func TestServeSaysThatAFindIsNotOnTheList(t *testing.T) {
+	site := publishing("a.test", "agent")
+	web := inSimulatedWeb(t, simweb.Case{Domain: "a.test", Hosts: map[string]*simweb.Host{"mcp.a.test": &site.Site}})
+	mustPrint(t.Context(), t, "a.test", "run - --explore"+web, exitDone, "")
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: startServe(t) + "/mcp"}, nil)
+	storetest.Check(t, err)
+	defer session.Close()
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "lookup_domain", Arguments: map[string]string{"domain": "mcp.a.test"}})
+	storetest.Check(t, err)
+	for _, want := range []string{"not on the list. Exploring a.test led to it", "urn:air:a.test:server:agent"} {
+		if got := fmt.Sprint(result.StructuredContent); !strings.Contains(got, want) {
+			t.Errorf("%q is not in %s", want, got)
+		}
+	}
+}

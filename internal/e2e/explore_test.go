@@ -135,7 +135,7 @@ func TestFindsReachEveryReaderAndStayFresh(t *testing.T) {
 	// Neither kind of refresh explores, and both ask the finds again.
 	for name, refresh := range map[string][]string{"a": {"run", "--from", "1", "--status", "serving"}, "b": {"run", "publishers:"}} {
 		tools.Store(name)
-		d.start(d.onWeb(refresh, nil)).exits(exitDone).prints("Asking earlier finds again")
+		d.start(d.onWeb(refresh, nil)).exits(exitDone).prints("Asking earlier finds again gave 1 ")
 		d.holdsEntries(ours, host, "urn:air:silent.test:tool:"+name)
 		d.ardprobe("diff", "1").prints("Beyond the list", "added urn:air:silent.test:tool:"+name, "removed urn:air:silent.test:tool:page")
 	}

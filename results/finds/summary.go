@@ -257,8 +257,13 @@ func (s *Summary) Sentences() []string {
 		return fmt.Sprintf("; %s belong to listed sites that showed nothing.", plain.Number(n))
 	}
 	all := []string{begin + plain.Count(s.Hosts, "more host") + " with a manifest" + silent(s.HostsOfSilentSites)}
-	if s.Pages > 0 {
-		all = append(all, "It also found "+plain.Count(s.Pages, "inner page")+" with entries"+silent(s.PagesOfSilentSites))
+	switch pages := plain.Count(s.Pages, "inner page") + " with entries" + silent(s.PagesOfSilentSites); {
+	case s.Pages == 0:
+	case s.Hosts == 0:
+		// A run of the known publishers has the hosts on its list, and "0 more" would read as their loss.
+		all[0] = begin + pages
+	default:
+		all = append(all, "It also found "+pages)
 	}
 	if s.Copies > 0 {
 		all = append(all, "Not counted: "+plain.Count(s.Copies, "other lead")+" that only repeated a manifest already seen.")
