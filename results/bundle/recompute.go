@@ -17,20 +17,21 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/quality"
+	"github.com/ardprobe/ardprobe/results/report"
 )
 
 // recompute checks that the rows follow from the evidence, and the figures from the rows.
 func (r *Result) recompute(ctx context.Context, files members) error {
-	figures := newFigures(r.Record, files.bodies)
+	aggregator := newAggregator(r.Record, files.bodies)
 	for i, part := range append(slices.Clone(r.Record.Waves), r.Record.Run) {
 		if part.Wave != (i+1)%(len(r.Record.Waves)+1) {
 			return fmt.Errorf("%s has its waves out of order", recordName)
 		}
-		if err := r.judgeAll(ctx, files, &part, figures); err != nil {
+		if err := r.judgeAll(ctx, files, &part, aggregator); err != nil {
 			return err
 		}
 	}
-	recomputed, err := figures.report()
+	recomputed, err := aggregator.Report()
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (r *Result) recompute(ctx context.Context, files members) error {
 	return named(reportName, r.checkFigures(theirs, recomputed))
 }
 
-func (r *Result) judgeAll(ctx context.Context, files members, run *results.Run, figures figures) error {
+func (r *Result) judgeAll(ctx context.Context, files members, run *results.Run, aggregator *report.Aggregator) error {
 	evidenceName, rowsName := memberOf(run, evidenceName), memberOf(run, rowsName)
 	observations, err := files.lines(evidenceName)
 	if err != nil {
@@ -92,7 +93,7 @@ func (r *Result) judgeAll(ctx context.Context, files members, run *results.Run, 
 			}
 		}
 		tally[claimed.Status]++
-		if err := figures.add(claimed, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
+		if err := aggregator.Add(claimed, func() (*evidence.Observation, error) { return observation, nil }); err != nil {
 			return err
 		}
 	}

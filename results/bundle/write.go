@@ -26,7 +26,6 @@ import (
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
-	"github.com/ardprobe/ardprobe/results/finds"
 	"github.com/ardprobe/ardprobe/results/report"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -77,37 +76,11 @@ func memberOf(part *results.Run, name string) string {
 	return fmt.Sprintf("finds/%d/%s", part.Wave, name)
 }
 
-// figures makes a bundle's report. It is shown the rows of the waves, and then those of the list.
-type figures struct {
-	list *report.Aggregator
-	// finds is nil for a run that looked no further than its list.
-	finds *finds.Counter
-}
-
-func newFigures(record *Record, bodies func(iter.Seq[evidence.Digest]) (evidence.Bodies, error)) figures {
-	return figures{report.NewAggregator(record.Run, record.Run.Settings.Method, bodies), finds.NewCounter(&record.Run, record.Waves)}
-}
-
-func (f figures) add(row *results.Row, observe func() (*evidence.Observation, error)) error {
-	if f.finds != nil {
-		o, err := observe()
-		if err != nil {
-			return err
-		}
-		f.finds.Add(row, o)
-	}
-	if row.Lead != nil {
-		return nil
-	}
-	return f.list.Add(row, observe)
-}
-
-func (f figures) report() (*report.Report, error) {
-	r, err := f.list.Report()
-	if err == nil && f.finds != nil {
-		r.Finds, _ = f.finds.Close()
-	}
-	return r, err
+// newAggregator starts a bundle's report.
+func newAggregator(record *Record, bodies report.BodySource) *report.Aggregator {
+	aggregator := report.NewAggregator(record.Run, record.Run.Settings.Method, bodies)
+	aggregator.CountFinds(record.Waves)
+	return aggregator
 }
 
 var coding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsonv1.FormatDurationAsNano(true), jsonv1.OmitEmptyWithLegacySemantics(true), json.Deterministic(true))
@@ -123,10 +96,10 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 	a := newArchive(w, run.Finished)
 	record := Record{Format: Format, WrittenBy: version.String(), Run: run.Run, Waves: run.Waves.Records()}
 	a.add(recordName, indented(record))
-	figures, digests := newFigures(&record, s.Bodies), run.List.Digests()
+	aggregator, digests := newAggregator(&record, s.Bodies), run.List.Digests()
 	for _, part := range append(run.WithWaves()[1:], *run) {
 		a.add(memberOf(&part.Run, evidenceName), func(w io.Writer) (err error) {
-			digests, err = writeEvidence(ctx, w, s, &part, figures, digests)
+			digests, err = writeEvidence(ctx, w, s, &part, aggregator, digests)
 			return err
 		})
 		a.add(memberOf(&part.Run, rowsName), func(w io.Writer) error {
@@ -134,7 +107,7 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 			return err
 		})
 	}
-	a.add(reportName, func(w io.Writer) error { return writeReport(w, figures) })
+	a.add(reportName, func(w io.Writer) error { return writeReport(w, aggregator) })
 	only := func(digest evidence.Digest) iter.Seq[evidence.Digest] {
 		return slices.Values([]evidence.Digest{digest})
 	}
@@ -151,7 +124,7 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, run *store.Run) (ev
 }
 
 // writeEvidence returns the earlier digests and those of the bodies that the evidence refers to, each once.
-func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, figures figures, earlier []evidence.Digest) ([]evidence.Digest, error) {
+func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, aggregator *report.Aggregator, earlier []evidence.Digest) ([]evidence.Digest, error) {
 	var digests []evidence.Digest
 	known := map[evidence.Digest]bool{}
 	keep := func(more []evidence.Digest) {
@@ -169,7 +142,7 @@ func writeEvidence(ctx context.Context, w io.Writer, s *store.Store, run *store.
 		keep(batch.digests)
 		_, err = w.Write(batch.lines.Bytes())
 		for i := 0; i < len(batch.records) && err == nil; i++ {
-			err = figures.add(&batch.records[i].Row, batch.records[i].Observation)
+			err = aggregator.Add(&batch.records[i].Row, batch.records[i].Observation)
 		}
 		if err != nil {
 			return nil, err
@@ -205,8 +178,8 @@ func encodeBatch(records []store.Record) (*encodedBatch, error) {
 	return batch, nil
 }
 
-func writeReport(w io.Writer, figures figures) error {
-	r, err := figures.report()
+func writeReport(w io.Writer, aggregator *report.Aggregator) error {
+	r, err := aggregator.Report()
 	if err != nil {
 		return err
 	}

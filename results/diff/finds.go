@@ -64,7 +64,7 @@ func (r runSide) finds(ctx context.Context) ([]finds.Find, error) {
 	if len(r.run.Waves) == 0 {
 		return nil, nil
 	}
-	summary, _, err := finds.Count(ctx, r.store, r.run, false)
+	summary, _, err := finds.Count(ctx, r.store, r.run)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 // finds writes the rows beyond the list: by default the finds that the report counts, and otherwise every
 // lead with one of the statuses.
 func (j job) finds(ctx context.Context) (written int, err error) {
-	_, copyOf, err := finds.Count(ctx, j.store, j.run, false)
+	_, copyOf, err := finds.Count(ctx, j.store, j.run)
 	if err != nil {
 		return 0, err
 	}

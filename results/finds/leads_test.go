@@ -113,7 +113,7 @@ func TestNoListedDomainTakesOverARun(t *testing.T) {
 			t.Errorf("%s led to %d hosts, want %d", listed, got[listed], want)
 		}
 	}
-	if summary, _, err := Count(t.Context(), s, run, true); err != nil || run.LeadsOverLimit != 1 || summary.LeadsOverLimit < MaxPerListed || !targets["tools.farm.test"] {
+	if summary, _, err := Count(t.Context(), s, run); err != nil || run.LeadsOverLimit != 1 || summary.LeadsOverLimit < MaxPerListed || !targets["tools.farm.test"] {
 		t.Errorf("got %+v and %v, with %d of the list's leads over the limit", summary, err, run.LeadsOverLimit)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/internal/plain"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -209,32 +208,19 @@ func (c *Counter) silentOwner(target string) (owner string) {
 	return owner
 }
 
-// Count reads a run into a Counter, and closes that. The summary is nil if there is no Counter. Without
-// costs it reads no evidence, and counts no requests or questions.
-func Count(ctx context.Context, s *store.Store, run *store.Run, costs bool) (summary *Summary, copyOf map[string]string, err error) {
+// Count reads a run into a Counter, and closes that. The summary is nil if there is no Counter. It reads
+// no evidence, and so counts no requests or questions.
+func Count(ctx context.Context, s *store.Store, run *store.Run) (summary *Summary, copyOf map[string]string, err error) {
 	c := NewCounter(&run.Run, run.Waves.Records())
 	if c == nil {
 		return nil, nil, nil
 	}
-	type observed struct {
-		row *results.Row
-		o   *evidence.Observation
-	}
 	for _, part := range append(run.WithWaves()[1:], *run) {
-		observe := func(records []store.Record) (all []observed, err error) {
-			all = make([]observed, len(records))
-			for i := 0; i < len(all) && err == nil; i++ {
-				if all[i].row = &records[i].Row; costs && (part.Wave > 0 || part.Settings.Explore) {
-					all[i].o, err = records[i].Observation()
-				}
-			}
-			return all, err
-		}
-		for next, err := range ordered.Each(ordered.Map(s.ScanBatches(ctx, &part), observe)) {
+		for record, err := range s.Scan(ctx, &part) {
 			if err != nil {
 				return nil, nil, err
 			}
-			c.Add(next.row, next.o)
+			c.Add(&record.Row, nil)
 		}
 	}
 	summary, copyOf = c.Close()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/finds"
 )
 
 // BodySource fetches stored bodies, as Store.Bodies does.
@@ -39,6 +40,8 @@ type Aggregator struct {
 	directory directory
 	claims    claimTally
 	by        breakdownTally
+	// finds is nil unless CountFinds was called for a run that looked beyond its list.
+	finds *finds.Counter
 	// err is a failure to read the claims, which Report returns.
 	err error
 }
@@ -61,9 +64,40 @@ func NewAggregator(run results.Run, method results.Method, bodies BodySource) *A
 
 func (a *Aggregator) names() bool { return a.run.List.Size <= MaxNamed }
 
-// Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. The evidence is asked
-// for only where the row leaves a figure open: a counting rule, a registry's claim, trust or drift.
+// CountFinds adds to the report what the run found beyond its list. The rows of its waves must then be
+// added first, in order.
+func (a *Aggregator) CountFinds(waves []results.Run) { a.finds = finds.NewCounter(&a.run, waves) }
+
+// countsRequests reports whether the row's evidence holds requests that exploring made in this run.
+func (a *Aggregator) countsRequests(row *results.Row) bool {
+	return a.finds != nil && (row.Lead != nil || a.run.Settings.Explore)
+}
+
+// Add counts a row. Rows come in list order, with Ordinal, Domain and Rank set. It calls observe once at most, and
+// only where the row leaves a figure open: a counting rule, a registry's claim, trust, drift or the cost of exploring.
 func (a *Aggregator) Add(row *results.Row, observe Observer) error {
+	var observation *evidence.Observation
+	observeOnce := func() (_ *evidence.Observation, err error) {
+		if observation == nil {
+			observation, err = observe()
+		}
+		return observation, err
+	}
+	if a.countsRequests(row) {
+		if _, err := observeOnce(); err != nil {
+			return err
+		}
+	}
+	if a.finds != nil {
+		a.finds.Add(row, observation)
+	}
+	if row.Lead != nil {
+		return nil
+	}
+	return a.addListed(row, observeOnce)
+}
+
+func (a *Aggregator) addListed(row *results.Row, observe Observer) error {
 	if a.statuses.Total() == 0 {
 		a.first = row.ProbedAt
 	}
@@ -142,6 +176,9 @@ func (a *Aggregator) Report() (*Report, error) {
 		return nil, err
 	}
 	a.listed.fill(r)
+	if a.finds != nil {
+		r.Finds, _ = a.finds.Close()
+	}
 	r.Headline = headline(r)
 	return r, nil
 }

@@ -2,26 +2,50 @@ package report
 
 import (
 	"context"
+	"iter"
 
 	"github.com/ardprobe/ardprobe/results"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
 )
 
 // PublishersOf returns a run's publishers in list order, with the origins and owners that its report gives them.
 func PublishersOf(ctx context.Context, s *store.Store, run *store.Run) ([]Publisher, error) {
-	d := newDirectory(s.Bodies)
-	d.ownersOnly = true
+	var r Report
 	for record, err := range s.Scan(ctx, run, results.StatusServing) {
-		if err == nil && record.Status == results.StatusServing {
-			err = d.add(&record.Row)
-		}
 		if err != nil {
 			return nil, err
 		}
+		if record.Status == results.StatusServing {
+			r.Publishers = append(r.Publishers, publisherOf(&record.Row))
+		}
 	}
-	var r Report
-	err := d.fill(&r)
-	return r.Publishers, err
+	owners := newOwnership()
+	for loaded, err := range store.WithBodies(s, r.Publishers, documentDigests) {
+		if err != nil {
+			return nil, err
+		}
+		for _, source := range loaded.Item.Sources {
+			var doc parsed
+			if isDocument(source) {
+				body := loaded.Bodies[source.SHA256]
+				doc = parsed{source, body, source.Parse(body).Entries}
+			}
+			owners.use(&loaded.Item, source, doc)
+		}
+	}
+	owners.fill(&r)
+	return r.Publishers, nil
+}
+
+func documentDigests(p Publisher) iter.Seq[evidence.Digest] {
+	return func(yield func(evidence.Digest) bool) {
+		for _, source := range p.Sources {
+			if isDocument(source) && !yield(source.SHA256) {
+				return
+			}
+		}
+	}
 }
 
 // SeenInFull reports whether a row is in the denominator of the share of adoption.

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
-	"github.com/ardprobe/ardprobe/results/finds"
+	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store"
 )
@@ -53,29 +54,33 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	}
 	var observations chunker[pageEvidence]
 	others := otherSites{everyStatus: aggregator.names()}
-	add := func(record *store.Record) error {
-		if options.Evidence && record.Status == results.StatusServing {
-			observation, err := record.Observation()
-			if err != nil {
-				return err
-			}
-			observations.add(newPageEvidence(&record.Row, observation, run.Settings.Method))
-		} else if options.Evidence {
-			others.add(&record.Row)
-		}
-		see(&record.Row)
-		return aggregator.Add(&record.Row, record.Observation)
-	}
-	batches := ordered.Map(s.ScanBatches(ctx, run), unpackPublishers)
+	var scans []iter.Seq2[[]store.Record, error]
 	if options.Method != nil {
-		batches = s.Rejudge(ctx, run, method)
-	}
-	for record, err := range ordered.Each(batches) {
-		if err == nil {
-			err = add(record)
+		// A recount is of the list alone, and has no finds.
+		scans = append(scans, s.Rejudge(ctx, run, method))
+	} else {
+		aggregator.CountFinds(run.Waves.Records())
+		for _, part := range append(run.WithWaves()[1:], *run) {
+			scans = append(scans, s.ScanBatches(ctx, &part))
 		}
-		if err != nil {
-			return nil, err
+	}
+	for _, scan := range scans {
+		for next, err := range ordered.Each(ordered.Map(scan, aggregator.decodeAhead)) {
+			if err != nil {
+				return nil, err
+			}
+			row := &next.record.Row
+			if row.Lead == nil {
+				see(row)
+				if options.Evidence && row.Status == results.StatusServing {
+					observations.add(newPageEvidence(row, next.observation, run.Settings.Method))
+				} else if options.Evidence {
+					others.add(row)
+				}
+			}
+			if err := aggregator.Add(row, next.observe); err != nil {
+				return nil, err
+			}
 		}
 	}
 	r, err := aggregator.Report()
@@ -88,24 +93,35 @@ func aggregate(ctx context.Context, s *store.Store, run *store.Run, method resul
 	if r.UserAgents, err = userAgentsOf(s, run); err != nil {
 		return nil, err
 	}
-	if options.Method == nil {
-		if r.Finds, _, err = finds.Count(ctx, s, run, true); err != nil {
-			return nil, err
-		}
-	}
 	r.others = others
 	r.observations, err = observations.finish()
 	return r, err
 }
 
-// unpackPublishers has the evidence of publishers unpacked on another core, before the aggregator asks for it.
-func unpackPublishers(records []store.Record) (_ []store.Record, err error) {
+// decodedRecord is a record and, if it was decoded ahead, its evidence.
+type decodedRecord struct {
+	record      *store.Record
+	observation *evidence.Observation
+}
+
+func (d *decodedRecord) observe() (*evidence.Observation, error) {
+	if d.observation != nil {
+		return d.observation, nil
+	}
+	return d.record.Observation()
+}
+
+// decodeAhead decodes the evidence that Add is sure to need. It may run on other cores beside Add.
+func (a *Aggregator) decodeAhead(records []store.Record) (_ []decodedRecord, err error) {
+	decoded := make([]decodedRecord, len(records))
 	for i := 0; i < len(records) && err == nil; i++ {
-		if records[i].Status == results.StatusServing {
-			_, err = records[i].Observation()
+		record := &records[i]
+		decoded[i].record = record
+		if record.Status == results.StatusServing || a.countsRequests(&record.Row) {
+			decoded[i].observation, err = record.Observation()
 		}
 	}
-	return records, err
+	return decoded, err
 }
 
 // userAgentsOf follows a refresh back to the last run that probed the whole list. It returns nil for any other run.

@@ -53,8 +53,6 @@ type directory struct {
 	owners    ownership
 	// shapes saves the counting rules from reading the documents again.
 	shapes map[evidence.Digest]bodyShape
-	// ownersOnly leaves out all but what the publishers' origins and owners need.
-	ownersOnly bool
 }
 
 func newDirectory(bodies BodySource) directory {
@@ -63,16 +61,19 @@ func newDirectory(bodies BodySource) directory {
 
 func isDocument(source results.Source) bool { return !source.Registry }
 
-func (d *directory) add(row *results.Row) error {
-	unknown := row.UnseenRoutes()
+func publisherOf(row *results.Row) Publisher {
 	// The name is cloned because it may be a slice of a whole batch of the list.
-	p := Publisher{
+	return Publisher{
 		Domain: strings.Clone(row.Domain), Ordinal: row.Ordinal, Rank: row.Rank, Entries: row.Entries,
-		ProbedAt: row.ProbedAt, Valid: grade(row, results.RungValid), UnknownRoutes: unknown, Sources: slices.Clone(row.Sources),
+		ProbedAt: row.ProbedAt, Valid: grade(row, results.RungValid), UnknownRoutes: row.UnseenRoutes(), Sources: slices.Clone(row.Sources),
 	}
-	for _, source := range p.Sources {
-		if isDocument(source) && !slices.Contains(d.wanted, source.SHA256) {
-			d.wanted = append(d.wanted, source.SHA256)
+}
+
+func (d *directory) add(row *results.Row) error {
+	p := publisherOf(row)
+	for digest := range documentDigests(p) {
+		if !slices.Contains(d.wanted, digest) {
+			d.wanted = append(d.wanted, digest)
 		}
 	}
 	d.publishers = append(d.publishers, p)
@@ -102,9 +103,6 @@ func (d *directory) read() error {
 			document := source.Parse(body)
 			doc := parsed{source, body, document.Entries}
 			d.owners.use(p, source, doc)
-			if d.ownersOnly {
-				continue
-			}
 			d.documents.add(doc)
 			if source.Route != evidence.JSONLD {
 				d.shapes[source.SHA256] = shapeOf(document)

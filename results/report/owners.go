@@ -214,6 +214,10 @@ func appendMasked(masked, text []byte, names [][]byte) []byte {
 		start := len(text) - len(rest) - len(word)
 		varies := isSerial(word) && !bytes.HasPrefix(text[max(0, start-1):], []byte(`\u`))
 		for _, name := range names {
+			// This spares most words the slower test.
+			if !bytes.HasPrefix(name, word) {
+				continue
+			}
 			if after, ok := cutName(text, name); ok {
 				varies, rest = true, after
 				break
