@@ -33,3 +33,27 @@ func TestDNSAnswersComeBackAsTheyWereStored(t *testing.T) {
 		}
 	})
 }
+
+// The short cuts must give what a whole decoding gives.
+func FuzzPartialDecoding(f *testing.F) {
+	home := answered(200)
+	home.Hops[0].Platform.Server = "cloudflare"
+	row, _ := results.Encode(&results.Row{Status: results.StatusUnknown, Entries: 2})
+	observation, _ := results.Encode(&evidence.Observation{Domain: "a.test", Tries: []evidence.Try{{Home: home}, {Robots: answered(404)}}})
+	f.Add(row)
+	f.Add(observation)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var row results.Row
+		if results.Decode(data, &row) == nil && row.Status < results.StatusCount {
+			encoded, _ := results.Encode(&row)
+			if status, ok := results.EncodedStatus(encoded); ok && status != row.Status {
+				t.Errorf("the status is %s, not %s", status, row.Status)
+			}
+		}
+		hosting, err := results.DecodeHosting(data)
+		var o evidence.Observation
+		if results.Decode(data, &o) == nil && (err != nil || hosting != o.Hosting()) {
+			t.Errorf("the hosting is %+v, not %+v; error %v", hosting, o.Hosting(), err)
+		}
+	})
+}

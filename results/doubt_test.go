@@ -69,6 +69,8 @@ func TestWhoMayBeAskedAgain(t *testing.T) {
 		"forbidden at one path": {try: mixed},
 		"busy for a day":        {try: busy(86400)},
 		"busy for a moment":     {busy(30), 429, 30 * time.Second},
+		"busy for a minute":     {busy(60), 429, time.Minute},
+		"busy for longer":       {try: busy(61)},
 		"throttled":             {throttled, 403, 0},
 		"denied":                {alike(failed(evidence.NXDomain)), evidence.NXDomain, 0},
 	} {

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -184,6 +185,26 @@ func FuzzVerify(f *testing.F) {
 			if claim.Verify(document, now) == nil && (!claim.Signed() || document.HasKey() != nil) {
 				t.Error("a claim verifies without a signature or a key")
 			}
+		}
+	})
+}
+
+func TestASignedSubjectFitsOnlyItsOwnEntry(t *testing.T) {
+	k := newSigner()
+	document := trust.ParseDocument([]byte(k.document()))
+	digests, urls := rapid.SampledFrom([]string{"", "sha256:00", "sha256:01"}), rapid.SampledFrom([]string{"", "https://a.test/x", "https://a.test/X", "http://a.test/x"})
+	member := func(format, value string) string {
+		if value == "" {
+			return ""
+		}
+		return fmt.Sprintf(format, value)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		signedDigest, signedURL, digest, url := digests.Draw(t, "signed digest"), urls.Draw(t, "signed URL"), digests.Draw(t, "digest"), urls.Draw(t, "URL")
+		entry := k.binding(member(`"digest":%q,`, signedDigest), member(`,"url":%q`, signedURL), member(`"digest":%q,`, digest)+member(`"url":%q,`, url))
+		holds := signedDigest == digest && (signedURL == "" && digest != "" || signedURL == url && strings.HasPrefix(url, "https:"))
+		if err := claimsOf(entry)[0].Verify(document, now); (err == nil) != holds {
+			t.Fatalf("%s gave the error %v", entry, err)
 		}
 	})
 }

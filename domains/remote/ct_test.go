@@ -338,3 +338,37 @@ func TestCTArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestCTLeavesALogAtItsThirdFailedTile(t *testing.T) {
+	state, err := loadCTState(filepath.Join(t.TempDir(), "store"), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &ctScan{certificateLogs: certificateLogs{size: 2e6}, client: &client{web: new(Web)}, logs: []*tiledLog{{size: 1 << 20, next: 1 << 20}}, state: state}
+	asked := 0
+	for log, entries, _ := s.nextTile(); log != nil; log, entries, _ = s.nextTile() {
+		asked++
+		if err := s.record(log, entries, tile{}, cost{bytes: leastBody}, ErrUnavailable); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if asked != 3 {
+		t.Errorf("%d tiles were asked for", asked)
+	}
+}
+
+func FuzzCTArgument(f *testing.F) {
+	f.Add("1.5GiB:Shop, .gov,api.:https://log.test/a/checkpoint")
+	f.Add("*:1e3mb")
+	f.Fuzz(func(t *testing.T, text string) {
+		list, err := parseCT(text)
+		if err != nil {
+			return
+		}
+		// The pattern's text names the file that keeps its progress.
+		again, err := parseCT(list.pattern.String())
+		if list.size < leastCTSize || err == nil && again.size == 100e6 && again.pattern.String() != list.pattern.String() {
+			t.Errorf("%q gives the size %d and the pattern %q, which is read as %q", text, list.size, list.pattern, again.pattern)
+		}
+	})
+}

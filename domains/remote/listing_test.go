@@ -12,7 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/ardprobe/ardprobe/ard/registry"
+	"github.com/ardprobe/ardprobe/domains"
 )
 
 // dialect is how a stand-in for a real registry pages.
@@ -135,4 +138,46 @@ func TestHostsUnderAPublisherAreListed(t *testing.T) {
 			{"identifier":"urn:air:b.test:x","url":"https://cdn.test/x","trustManifest":[]}]}`)
 	}})
 	w.want("registry:https://one.test", "a.test b.test api.a.test id.a.test docs.a.test")
+}
+
+func TestAnyWayOfPagingIsReadWhole(t *testing.T) {
+	var handler atomic.Value
+	w := start(t, map[string]http.HandlerFunc{"one.test": func(w http.ResponseWriter, r *http.Request) { handler.Load().(http.HandlerFunc)(w, r) }})
+	w.Politeness.PerAddress = 1e6
+	rapid.Check(t, func(t *rapid.T) {
+		oneOf := func(label string, names ...string) string { return rapid.SampledFrom(names).Draw(t, label) }
+		d := dialect{
+			array: oneOf("array", "items", "results", "entries"), total: oneOf("total", "", "total", "totalSize"), token: oneOf("token", "", "pageToken", "nextPageToken"),
+			largest: rapid.IntRange(5, 120).Draw(t, "largest"), refuses: rapid.Bool().Draw(t, "refuses"),
+		}
+		// With neither a token nor a total, only a usual size shows that a page was cut.
+		if d.token == "" && d.total == "" {
+			d.largest = rapid.SampledFrom(usualPageSizes).Draw(t, "usual size")
+		}
+		entries := rapid.IntRange(1, 3*d.largest).Draw(t, "entries")
+		handler.Store(d.serving(entries))
+		if names, _, err := w.read("registry:https://one.test"); len(strings.Fields(names)) != entries || err != nil {
+			t.Fatalf("got %d publishers, and the error %v", len(strings.Fields(names)), err)
+		}
+	})
+}
+
+func FuzzRegistryPage(f *testing.F) {
+	f.Add(`{"sourceHosts":["Docs.a.test","10.0.0.1"],"results":[{"identifier":"urn:ai:A.test:x","url":"https://api.a.test/","trustManifest":{"identity":"did:web:b.test"}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var answer page
+		l := &listing{seen: map[string]bool{}, bytesLeft: maxClaimBytes}
+		if json.Unmarshal([]byte(text), &answer) != nil || l.take(&answer) != nil {
+			return
+		}
+		left := l.bytesLeft
+		if err := l.take(&answer); err != nil || l.bytesLeft != left {
+			t.Errorf("the same page again added something, or gave the error %v", err)
+		}
+		for _, host := range l.claims.Hosts {
+			if name, _ := domains.Normalize(host); name != host {
+				t.Errorf("the host %q is no domain name", host)
+			}
+		}
+	})
 }

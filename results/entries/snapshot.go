@@ -2,6 +2,7 @@ package entries
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -145,7 +146,7 @@ func (all *histories) loadLatest(runs store.History) (*store.Run, error) {
 		if snapshot == nil {
 			continue
 		}
-		if err := snapshotDecoding.Unmarshal(snapshot, &all.inOrder); err != nil {
+		if all.inOrder, err = decodeSnapshot(snapshot); err != nil {
 			return nil, fmt.Errorf("%w: the publishers of run %d: %w", store.ErrDamaged, run.ID, err)
 		}
 		for _, h := range all.inOrder {
@@ -154,6 +155,19 @@ func (all *histories) loadLatest(runs store.History) (*store.Run, error) {
 		return &run, nil
 	}
 	return nil, nil
+}
+
+func decodeSnapshot(snapshot []byte) (inOrder []*publisherHistory, err error) {
+	if err := snapshotDecoding.Unmarshal(snapshot, &inOrder); err != nil {
+		return nil, err
+	}
+	unusable := func(d *document) bool { return d == nil || d.Route >= evidence.RouteCount }
+	for _, h := range inOrder {
+		if h == nil || slices.ContainsFunc(h.Documents, unusable) {
+			return nil, errors.New("one is empty, or has a document by no known route")
+		}
+	}
+	return inOrder, nil
 }
 
 func (all *histories) index(h *publisherHistory) {

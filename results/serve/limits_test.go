@@ -1,16 +1,20 @@
 package serve
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ardprobe/ardprobe/ard/registry"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
@@ -41,6 +45,7 @@ func TestRequestLimits(t *testing.T) {
 		{16, func(n int) (string, string) {
 			return "POST /explore", `{"resultType":{"facets":[` + series(`{"field":"f%d"}`, n) + `]}}`
 		}, "16 facets"},
+		{maxLookup, func(n int) (string, string) { return "GET /domains?name=" + strings.Repeat("x", n), "" }, "2000 bytes"},
 		{1024, func(n int) (string, string) { return "GET /agents?filter=" + url.QueryEscape(padded("type=a", n)), "" }, "1024 bytes"},
 	} {
 		for n, want := range map[int]int{c.limit: http.StatusOK, c.limit + 1: http.StatusBadRequest} {
@@ -110,5 +115,103 @@ func TestEntriesOfOneSiteAreLimited(t *testing.T) {
 		if _, text, _ := s.ask("GET "+path, ""); !strings.Contains(text, "limits for one site: 2.") {
 			t.Errorf("%s does not count what is left out", path)
 		}
+	}
+}
+
+func TestLimitsOfSubmissionsAndMCP(t *testing.T) {
+	t.Parallel()
+	db := sampleStore(t)
+	s := serveStore(t, db, Options{Submissions: openSubmissions(t, filepath.Join(t.TempDir(), "submitted.txt"))})
+	stored, err := store.Open(db)
+	storetest.Check(t, err)
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"`
+	for over := range 2 {
+		padded := func(start string, size int) string { return start + strings.Repeat(" ", size+over-len(start)-1) + "}" }
+		submission, _, _ := s.ask("POST /submit", padded(`{"domain":"a.test"`, maxSubmissionBody))
+		call, _, _ := s.ask("POST /mcp", padded(ping, maxRequestBody), "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
+		err := Stdio(t.Context(), strings.NewReader(padded(ping, maxRequestBody)+"\n"), io.Discard, stored, Options{})
+		if fits := over == 0; (submission == http.StatusAccepted) != fits || (call == http.StatusOK) != fits || (err == nil) != fits {
+			t.Errorf("%d over the limits gave %d, %d and the error %v", over, submission, call, err)
+		}
+	}
+}
+
+func TestLimitsOfPages(t *testing.T) {
+	t.Parallel()
+	var sites []*storetest.Site
+	for i := range maxChoices + 1 {
+		domain := fmt.Sprintf("h%03d.many.test", i)
+		sites = append(sites, storetest.Publisher(domain, fmt.Sprintf(`{"entries":[{"identifier":"urn:air:%s:x","type":"a/t%03d","url":"/x"}]}`, domain, i)))
+	}
+	for over := range 2 {
+		entry := fmt.Sprintf(`{"data":{},"description":"","displayName":"X","identifier":"urn:air:long%d.test:x","type":"a/t000"}`, over)
+		// The limit is on the indented form, which has a line for each of the five members.
+		padding := strings.Repeat("x", maxShownJSON+over-len(entry)-5*len("\n   ")-1)
+		sites = append(sites, storetest.Publisher(fmt.Sprintf("long%d.test", over), `{"entries":[`+strings.Replace(entry, `""`, `"`+padding+`"`, 1)+`]}`))
+	}
+	db := filepath.Join(t.TempDir(), "a.db")
+	storetest.WriteSites(t, db, results.Run{}, sites...)
+	s := serveStore(t, db, Options{})
+	s.awaitRun(1)
+	for _, c := range []struct {
+		path, text string
+		times      int
+	}{
+		{"/entries", `<option value="a/t`, maxChoices}, {"/entries", `.test"></option>`, maxChoices},
+		{"/entries/urn:air:long0.test:x", "…</pre>", 0}, {"/entries/urn:air:long1.test:x", "…</pre>", 1},
+		{"/domains?name=many", `href="/domains/`, maxSuggestions}, {"/domains?name=lon", `href="/domains/`, 2}, {"/domains?name=lo", `href="/domains/`, 0},
+	} {
+		if status, page, _ := s.ask("GET "+c.path, ""); status != http.StatusOK || strings.Count(page, c.text) != c.times {
+			t.Errorf("%s gave %d, with %s %d times", c.path, status, c.text, strings.Count(page, c.text))
+		}
+	}
+}
+
+func TestLimitsOfADomainsHistory(t *testing.T) {
+	t.Parallel()
+	stored, err := store.Open(sampleStore(t))
+	storetest.Check(t, err)
+	run, err := stored.Run(1)
+	storetest.Check(t, err)
+	record, err := stored.Record(run, 0)
+	storetest.Check(t, err)
+	for over := range 2 {
+		byRows := entrySetReader{server: &server{store: stored}, byRun: map[uint64]entrySet{}}
+		for id := range uint64(maxComparedRows - 1 + over) {
+			byRows.byRun[run.ID+1+id] = entrySet{}
+		}
+		byBytes := entrySetReader{server: byRows.server, byRun: map[uint64]entrySet{}, bytes: maxComparedBytes - 1 + over}
+		for name, reader := range map[string]entrySetReader{"rows": byRows, "bytes": byBytes} {
+			if entries, err := reader.read(runRow{record, run}); err != nil || (entries == nil) != (over == 1) {
+				t.Errorf("%d over the limit of %s: %d entries, error %v", over, name, len(entries), err)
+			}
+		}
+	}
+}
+
+func TestLimitsOfALookup(t *testing.T) {
+	t.Parallel()
+	writer, err := store.OpenWriter(filepath.Join(t.TempDir(), "a.db"))
+	storetest.Check(t, err)
+	defer writer.Close()
+	// Each batch has one host of the site.
+	draft := writer.Draft()
+	for i := range (maxNamesakes + 1) * store.BatchSize {
+		name := "other.test"
+		if i%store.BatchSize == 0 {
+			name = fmt.Sprint("h", i, ".many.test")
+		}
+		storetest.Check(t, draft.Add(name, 0))
+	}
+	_, err = draft.Begin(results.Run{})
+	storetest.Check(t, err)
+	s := start(t.Context(), writer.Store, Options{})
+	defer s.close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	namesakes, err := s.namesakes(ctx, "many")
+	storetest.Check(t, err)
+	if candidates, err := s.candidates(ctx, "", "many"); err != nil || len(namesakes) != maxNamesakes || len(candidates) != maxCandidates {
+		t.Errorf("%d hosts were read, and %d are candidates; error %v", len(namesakes), len(candidates), err)
 	}
 }

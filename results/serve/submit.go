@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -57,13 +58,24 @@ func OpenSubmissions(path string) (*Submissions, error) {
 	if len(text) > maxSubmissionsFile {
 		text = text[:max(0, strings.LastIndexByte(text, '\n'))]
 	}
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		if _, err := domains.Normalize(strings.TrimSpace(line)); err != nil && strings.TrimSpace(line) != "" {
+	for name := range namesIn(text) {
+		if _, err := domains.Normalize(name); err != nil {
 			return nil, fmt.Errorf("%s is not a list with one domain a line, so nothing will be added to it", path)
 		}
 	}
 	return s, nil
+}
+
+// namesIn yields what each line of a list holds before any comment.
+func namesIn(list string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(list) {
+			line, _, _ = strings.Cut(line, "#")
+			if name := strings.TrimSpace(line); name != "" && !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Submissions) open() (file *os.File, text string, err error) {
@@ -118,7 +130,7 @@ func (s *Submissions) add(client netip.Prefix, text string) (answer submitted, e
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	site, ofSite := evidence.Site(answer.Domain), 0
-	for name := range strings.FieldsSeq(list) {
+	for name := range namesIn(list) {
 		if name == answer.Domain {
 			return answer, nil
 		} else if strings.HasSuffix(name, site) && evidence.Site(name) == site {

@@ -98,6 +98,15 @@ func TestOneSiteCannotFillTheIndex(t *testing.T) {
 	}
 }
 
+func TestASiteMayUseItsLastByte(t *testing.T) {
+	for over := range 2 {
+		filling := strings.Repeat("x", MaxBytesPerSite+over-len(described("a.test", "").Normal))
+		if left := build(t, described("a.test", filling)).TotalLeftOut(); left.OverLimit != over {
+			t.Errorf("%d over the limit: %+v left out", over, left)
+		}
+	}
+}
+
 func TestDeadArtifactsRankLower(t *testing.T) {
 	var all []*entries.Entry
 	// The dead one is the better match, and is in a later segment than the first.
