@@ -34,3 +34,24 @@ func TestTheQueriesForABrokenZoneAreBounded(t *testing.T) {
 		t.Errorf("%d queries a domain", sent/broken)
 	}
 }
+
+func TestInstancesAreFollowedUpToTheLimit(t *testing.T) {
+	t.Parallel()
+	const limit = 16
+	var cases []simweb.Case
+	for over, want := range []simweb.Want{
+		{Status: "serving", Found: []string{"dns_sd"}},
+		{Status: "unknown|not_serving", Reasons: map[string]string{"dns_sd": "too_many_pointers"}},
+	} {
+		// Only the last instance has a host.
+		c := simweb.Case{
+			Domain: fmt.Sprintf("over%d.test", over), Want: want, Site: simweb.Host{HTTP: map[string]*simweb.Reply{"/m": {Body: "{manifest 1}"}}},
+			DNS: []string{"_ard._tcp.{d}. PTR last.{d}.", "last.{d}. SRV 0 0 443 {d}.", `last.{d}. TXT "path=/m"`},
+		}
+		for i := range limit - 1 + over {
+			c.DNS = append(c.DNS, fmt.Sprintf("_ard._tcp.{d}. PTR a%d.{d}.", i))
+		}
+		cases = append(cases, c)
+	}
+	score(t, cases, unhurried)
+}

@@ -111,3 +111,23 @@ func TestARedirectLendsNoAuthorityToTheRootsOwnHeader(t *testing.T) {
 		t.Errorf("got %+v", result.Manifests)
 	}
 }
+
+func TestRoutesAreAskedAtNoMoreThanSixOrigins(t *testing.T) {
+	t.Parallel()
+	for _, origins := range []int{6, 7} {
+		// Each host's home page leads through the next host to another site.
+		site := simweb.Case{Domain: "a.test", Hosts: map[string]*simweb.Host{}}
+		site.Site.HTTP = map[string]*simweb.Reply{"/": {Redirect: "https://h1.a.test/welcome"}}
+		for i := 1; i < origins; i++ {
+			site.Hosts[fmt.Sprintf("h%d.a.test", i)] = &simweb.Host{HTTP: map[string]*simweb.Reply{
+				"/welcome": {Redirect: "https://b.test/"}, "/": {Redirect: fmt.Sprintf("https://h%d.a.test/welcome", min(i+1, origins-1))},
+			}}
+		}
+		web := simtest.StartTest(t, simweb.Options{Cases: []simweb.Case{site, {Domain: "b.test"}}})
+		result, err := newCrawler(t, web, unhurried).Probe(t.Context(), "a.test")
+		fleettest.Check(t, err)
+		if asked := result.Observation.Origins(); len(asked) != 6 {
+			t.Errorf("of %d origins, these were asked: %v", origins, asked)
+		}
+	}
+}

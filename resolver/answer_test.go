@@ -117,14 +117,14 @@ func FuzzRecords(f *testing.F) {
 	f.Add([]byte(goodService), uint8(0))
 	f.Add([]byte("\x02\\\"\x00"), uint8(2))
 	f.Fuzz(func(t *testing.T, data []byte, kind uint8) {
-		types := []uint16{TypeSVCB, TypeHTTPS, TypeTXT, TypeSRV, TypeA, TypeAAAA}
+		types := []uint16{TypeSVCB, TypeHTTPS, TypeTXT, TypeSRV, TypeA, TypeAAAA, TypePTR}
 		recordType := types[int(kind)%len(types)]
 		answers := []dns.RR{raw(recordType, data[:min(len(data), 2000)]), raw(TypeSVCB, []byte(goodService))}
 		for _, q := range []Question{{question.Name, recordType}, question} {
 			r, _ := readReply(q, packReply(t, q, func(m *dns.Msg) { m.Answer = answers }))
 			for _, record := range r.Records {
 				_, _ = record.Service()
-				_, _ = record.Text(), r.Addresses()
+				_, _, _, _ = record.Text(), record.Pointer(), record.Essence(), r.Addresses()
 			}
 			if got := fmt.Sprint(r.Records); q == question && !strings.HasSuffix(got, `1 b. port="8443"]`) {
 				t.Errorf("got %s", got)

@@ -73,18 +73,36 @@ func TestParseTarget(t *testing.T) {
 
 func TestATargetHasOneHost(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"http://", "https://", "a.test", "localhost", "127.0.0.1", "[::1]", "B", ".", ":81", "/", `\`, "@", "?", "#", "%", "x.json", "*.", "é"})
-	rapid.Check(t, func(t *rapid.T) {
-		target, err := check.ParseTarget(strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "pieces"), ""))
-		if err != nil {
-			return
+	rapid.Check(t, func(t *rapid.T) { expectOneHost(t, strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "pieces"), "")) })
+}
+
+func FuzzParseTarget(f *testing.F) {
+	for _, text := range []string{"münchen.test:8443", "http://[0:0::1]:5173/", "https://A.test/a b.json?k=v#f", "http://web"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) { expectOneHost(t, text) })
+}
+
+func expectOneHost(t rapid.TB, text string) {
+	target, err := check.ParseTarget(text)
+	if err != nil {
+		return
+	}
+	if target.Named() && evidence.Host(target.Base) != target.Domain || target.Manifest != "" && !strings.HasPrefix(target.Manifest, target.Base+"/") {
+		t.Fatalf("%#v", target)
+	}
+	if again, err := check.ParseTarget(target.String()); again != target && !strings.HasSuffix(target.String(), ".json") {
+		t.Fatalf("%#v becomes %#v, %v", target, again, err)
+	}
+}
+
+func TestATargetHasABoundedLength(t *testing.T) {
+	const start, end = "https://a.test/", ".json"
+	for over, want := range []bool{true, false} {
+		if _, err := check.ParseTarget(start + strings.Repeat("a", evidence.MaxURL+over-len(start+end)) + end); (err == nil) != want {
+			t.Errorf("%d over the limit gave %v", over, err)
 		}
-		if target.Named() && evidence.Host(target.Base) != target.Domain || target.Manifest != "" && !strings.HasPrefix(target.Manifest, target.Base+"/") {
-			t.Fatalf("%#v", target)
-		}
-		if again, err := check.ParseTarget(target.String()); again != target && !strings.HasSuffix(target.String(), ".json") {
-			t.Fatalf("%#v becomes %#v, %v", target, again, err)
-		}
-	})
+	}
 }
 
 func checkURL(t *testing.T, config crawler.Config, url string) *check.Report {

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -45,7 +46,8 @@ func (c *cookies) keep(from *url.URL, header http.Header) {
 		}
 		key, size := cookieKey{from.Host, cookie.Domain, cookie.Path, cookie.Name}, len(cookie.Name)+len(cookie.Value)
 		if !strings.HasPrefix(key.path, "/") {
-			key.path = from.Path[:strings.LastIndexByte(from.Path, '/')+1]
+			// This must be the jar's own default (RFC 6265, 5.1.4), or two cookies could be counted as one.
+			key.path = cmp.Or(from.Path[:max(0, strings.LastIndexByte(from.Path, '/'))], "/")
 		}
 		if before, known := c.sizes[key]; (known || len(c.sizes) < maxCookies) && c.bytes-before+size <= maxCookieBytes {
 			c.sizes[key], c.bytes = size, c.bytes-before+size

@@ -1,12 +1,16 @@
 package fetch
 
 import (
+	"bytes"
 	"crypto/x509"
 	"encoding/asn1"
 	"encoding/pem"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -73,5 +77,41 @@ func TestMadeUpURLsPushOutNoIssuer(t *testing.T) {
 	}
 	if cache.known("0") == nil || len(cache.byURL) > maxDownloads {
 		t.Errorf("the cache has %d URLs, and %v for the real one", len(cache.byURL), cache.known("0"))
+	}
+}
+
+func TestAnIssuerFileGivesABoundedNumberOfCertificates(t *testing.T) {
+	t.Parallel()
+	der := issue(t, "a", nil, "").cert.Raw
+	for _, n := range []int{maxCertificatesInFile, maxCertificatesInFile + 1} {
+		if got := parseIssuers(bytes.Repeat(der, n)); len(got) != maxCertificatesInFile {
+			t.Errorf("%d gave %d", n, len(got))
+		}
+	}
+}
+
+func TestAnIssuerFileHasABoundedSize(t *testing.T) {
+	t.Parallel()
+	file := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issue(t, "a", nil, "").cert.Raw}))
+	for over, want := range []evidence.Reason{evidence.NoReason, evidence.TooLarge} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, padded(file, "", maxIssuerFile+over)) }))
+		defer server.Close()
+		client, _ := NewClient(Options{})
+		policy := &Policy{Timeout: time.Minute}
+		policy.AllowLoopback(server.URL)
+		if got, failure, fault := client.Session(t.Context(), policy).downloadIssuer(server.URL); len(got) != 1-over || failure != want || fault != nil {
+			t.Errorf("%d over the limit gave %d certificates, %q, %v", over, len(got), failure, fault)
+		}
+	}
+}
+
+func TestTheIssuerCacheIsClearedOnlyWhenFull(t *testing.T) {
+	t.Parallel()
+	var cache issuerCache
+	for i := range maxDownloads + 1 {
+		_, _ = cache.get(t.Context(), fmt.Sprint(i), func(string) ([]*x509.Certificate, evidence.Reason, error) { return nil, http.StatusNotFound, nil })
+		if len(cache.byURL) != i%maxDownloads+1 {
+			t.Fatalf("%d URLs left %d", i+1, len(cache.byURL))
+		}
 	}
 }

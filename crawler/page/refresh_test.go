@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -26,6 +27,15 @@ func TestEverySpellingOfARefreshIsFound(t *testing.T) {
 		page := one("", "<p>quiz", `<meta http-equiv="x">`) + "<meta " + one(equiv+" "+content, content+" "+equiv) + ">"
 		if got, prompt := RefreshTarget(Scan([]byte(page), "text/html").Refresh); !prompt || got != target {
 			t.Fatalf("%s gives %q", page, got)
+		}
+	})
+}
+
+func FuzzRefreshTarget(f *testing.F) {
+	f.Add(` 5.9 , URL = '/a b'x`)
+	f.Fuzz(func(t *testing.T, value string) {
+		if got, prompt := RefreshTarget(value); !strings.Contains(value, got) || prompt && got == "" {
+			t.Errorf("got %q, %t", got, prompt)
 		}
 	})
 }

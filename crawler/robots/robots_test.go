@@ -121,3 +121,13 @@ func TestOptOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOptOutAllowsNoPath(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`User-agent: (ardprobe|\*)\n((Disa|A)llow: [/*$a]{0,4}\n){1,3}`).Draw(t, "file")
+		path := rapid.StringMatching(`/[/a$b]{0,3}`).Draw(t, "path")
+		if file := robots.Parse(text, "ardprobe"); file.OptOut && (file.Allows(path) || !strings.Contains(text, "ardprobe")) {
+			t.Fatal("taken for an opt-out")
+		}
+	})
+}
