@@ -54,7 +54,7 @@ func TestExportCommand(t *testing.T) {
 	takeSteps(t, []step{
 		{"export", exitDone, []string{"Run 4 is partial: 1 of its 2", `{"domain":"a.test","status":"not_serving"`}},
 		{"export --run 3", exitDone, []string{"Run 3 is simulated", `"simulated":true`}},
-		{"export --run 2 --format csv --status unknown", exitDone, []string{"guessed_for\nb.test,,unknown,timeout,"}},
+		{"export --run 2 --format csv --status unknown", exitDone, []string{"dns_sd_sha256\nb.test,,unknown,timeout,"}},
 		{"export --run 2 --format entries", exitDone, []string{"Entries as of run 2: 4\n", "Left out as foreign_publisher: 1\n  \"urn:air:google.com"}},
 		{"export --run 2 --format entries --unverified", exitDone, []string{`"refused":"foreign_publisher"`, "run 2: 5\n"}},
 		{"export --run 2 --format entries --since 1", exitDone, []string{"1 added, 0 changed, 0 removed", `"run":2`}},
