@@ -26,7 +26,7 @@ type homeReader struct {
 	*round
 	visited []string
 	body    evidence.Body
-	// earlier are the links of the answers that led on, and last those of the page itself.
+	// earlier are the links of the redirects on the way, and last those of the page itself.
 	earlier, last []unfollowedPointer
 }
 
@@ -38,7 +38,7 @@ func (r *round) home() {
 	var h homeReader
 	home := r.session.PastInterstitial(func() evidence.Fetch {
 		h = homeReader{round: r}
-		return r.session.Do(fetch.Request{URL: r.url(cmp.Or(r.visit.Page, "/")), Accept: acceptHTML, Limit: page.MaxBytes, Read: h.read, ReadRedirect: h.leadsOn})
+		return r.session.Do(fetch.Request{URL: r.url(cmp.Or(r.visit.Page, "/")), Accept: acceptHTML, Limit: page.MaxBytes, Read: h.read, ReadRedirect: h.noteRedirect})
 	})
 	home.Body = h.body
 	r.try.Home = &home
@@ -70,7 +70,7 @@ func (h *homeReader) read(response *fetch.Response) {
 	// A page that holds entries is the one to keep, wherever it sends its reader.
 	if target := h.refreshTarget(response, base, signals.Refresh); target != "" && len(h.try.Blocks) == 0 {
 		response.Redirect, h.body = target, evidence.Body{}
-		h.leadsOn(response)
+		h.noteRedirect(response)
 		return
 	}
 	h.last = append(h.last, headerPointers(response)...)
@@ -102,8 +102,8 @@ func (h *homeReader) refreshTarget(response *fetch.Response, base, meta string) 
 	return target
 }
 
-// leadsOn notes the links of an answer that is not the last.
-func (h *homeReader) leadsOn(response *fetch.Response) {
+// noteRedirect notes the links of a redirect or a refresh.
+func (h *homeReader) noteRedirect(response *fetch.Response) {
 	h.visited = append(h.visited, response.URL)
 	for _, link := range append(h.last, headerPointers(response)...) {
 		link.Hop = len(h.visited)

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// shortestPause lets a passing fault pass.
+	// shortestPause gives a transient failure time to clear.
 	shortestPause = 3 * time.Second
 	// A host that asks for more than longestPause is not asked again.
 	longestPause = time.Minute

@@ -64,7 +64,7 @@ func (r *Resolver) Audit(ctx context.Context) error {
 
 // audit asks questions that are new, so that no cache holds them, and whose answers are known.
 func (r *Resolver) audit(ctx context.Context, s *server, timeout time.Duration) error {
-	// With a governor of its own, its hasty repeats do not pass for overload.
+	// With a governor of its own, its quick repeats are not taken for overload.
 	solo := &Resolver{servers: []*server{s}, timeout: timeout, governor: newGovernor(), auditing: true}
 	questions := []Question{Uncached(), {".", firstOddType + rand.N[uint16](oddTypes)}}
 	if err := r.governor.wait(ctx, len(questions), true); err != nil {

@@ -20,7 +20,7 @@ import (
 const (
 	// checkTimeout is short, so that a missing network is reported within seconds.
 	checkTimeout = 4 * time.Second
-	// A false denial must be seen in all of these looks at a server, or it may be a passing spell.
+	// A false denial must be seen in this many checks of a server, or it may be a brief fault.
 	checkLooks = 4
 )
 
@@ -102,8 +102,8 @@ func (r *Resolver) checkAnswers(ctx context.Context) error {
 	})
 }
 
-// checkTypes finds a server that answers for some record type without looking. It takes two findings to
-// accuse one, since a question can fail by accident.
+// checkTypes finds a server that answers for some record type without looking. A server is rejected only
+// if that happens twice, since a question can fail by accident.
 func (r *Resolver) checkTypes(ctx context.Context) (err error) {
 	suspects := []uint16{TypeSVCB, TypeHTTPS, TypeAAAA, TypeTXT, TypeSRV, TypePTR}
 	for range 2 {

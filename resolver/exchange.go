@@ -29,7 +29,7 @@ type exchange struct {
 	server               *server
 	sentAt               time.Time
 	// addressOnly says that a burst which began with a domain's address failed as a whole. Only the
-	// address is repeated, and the rest share its fate, so that a broken domain costs few queries.
+	// address is repeated, and the rest get its result, so that a broken domain costs few queries.
 	addressOnly bool
 }
 
@@ -59,7 +59,7 @@ func (x *exchange) run(ctx context.Context) error {
 		waited := time.Since(x.sentAt)
 		x.weighControl()
 		x.weighAnswers()
-		// By the end of this pause a short spell is over, and the governor knows whether the server was overloaded.
+		// This pause outlasts a brief run of false answers, and lets the governor see whether the server was overloaded.
 		if slices.ContainsFunc(x.asked, func(q query) bool { return !q.done && q.replied }) {
 			if err := pace.Sleep(ctx, interval+rand.N(interval)-waited); err != nil {
 				return err
@@ -174,7 +174,7 @@ func (x *exchange) receive(ctx context.Context, p packet) error {
 		}
 	}
 	if p.server != x.server && (r.denial() || q == x.control) {
-		// The control of one server says nothing of another.
+		// One server's answer to the control proves nothing about another server.
 		return nil
 	}
 	r.Took = max(q.answer.Took, q.silence) + now.Sub(x.sentAt)
@@ -216,7 +216,7 @@ func (x *exchange) weighAnswers() {
 	for i := range x.asked {
 		q := &x.asked[i]
 		q.done = q.done || credible && q.replied && q.answer.denial()
-		// Only a first send tells of the server. Later ones would count a broken domain many times.
+		// Only a first send is a measure of the server's load. Later ones would count a broken domain many times.
 		if q.sent && x.rounds == 0 {
 			x.server.note(q.failed())
 		}

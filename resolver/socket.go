@@ -167,7 +167,7 @@ func (s *server) note(failed bool) {
 	}
 }
 
-// pick returns the server whose turn it is, or the next that is not benched.
+// pick returns the next server in rotation, skipping those that have kept failing.
 func (r *Resolver) pick(turn uint32, now time.Time) *server {
 	count := uint32(len(r.servers))
 	for i := range count {

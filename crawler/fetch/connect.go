@@ -57,7 +57,7 @@ func (s *Session) connect(o origin) attempt {
 		}
 		s.dialled = true
 		a = s.race(o, addresses, patience)
-		// A handshake can fail once for each of the two things that we can put right.
+		// A handshake may be repeated once for a missing intermediate, and once for a server without HTTP/1.1.
 		for range 2 {
 			if refusesHTTP1(a.refusal) && s.widen(o, onlyHTTP2) || s.completeChain(o.host, &a) {
 				s.spent += a.took

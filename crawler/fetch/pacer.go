@@ -24,7 +24,7 @@ type addressPacer struct {
 }
 
 // reserve returns how long to wait for the address. It refuses a wait of more than patience seconds
-// or, at less than one connection a second, that many turns.
+// or, at less than one connection a second, that many connections.
 func (p *addressPacer) reserve(address netip.Addr, interval time.Duration, patience int) (time.Duration, error) {
 	if interval == 0 {
 		return 0, nil
