@@ -79,7 +79,7 @@ func forgeSome(t testing.TB, file []byte, prefix, old, replacement string, times
 	var out bytes.Buffer
 	a := newArchive(&out, time.Now())
 	for _, member := range original.File[:len(original.File)-1] {
-		a.add(member.Name, func(w io.Writer) error {
+		a.addAs(member.Method, member.Name, func(w io.Writer) error {
 			content, err := members{member.Name: member}.read(member.Name)
 			if strings.HasPrefix(member.Name, prefix) {
 				content = bytes.Replace(content, []byte(old), []byte(replacement), times)

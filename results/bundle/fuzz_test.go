@@ -2,6 +2,10 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -13,6 +17,7 @@ import (
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/report"
+	"github.com/ardprobe/ardprobe/results/store"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
 
@@ -90,5 +95,70 @@ func FuzzEvidence(f *testing.F) {
 		if _, err := aggregator.Report(); err != nil {
 			t.Errorf("the row gives no report: %v", err)
 		}
+	})
+}
+
+// explored returns the store of two runs that each found one host beyond their list.
+func explored(tb testing.TB) (s *store.Store, runs store.History) {
+	path := filepath.Join(tb.TempDir(), "test.db")
+	for range 2 {
+		run := storetest.Write(tb, path, results.Run{Settings: results.Settings{Explore: true}, Exploring: true}, 2, site)
+		w, err := store.OpenWriter(path)
+		storetest.Check(tb, err)
+		find := storetest.Publisher("found.test", storetest.Manifest("found.test", "a"))
+		draft := w.DraftWave(run)
+		storetest.Check(tb, draft.Add(evidence.Lead{Target: find.Domain, Kind: evidence.LeadManifest, From: "https://site0.test/", Listed: "site0.test"}))
+		wave, err := draft.Begin()
+		storetest.Check(tb, err)
+		journal, err := w.Journal(wave)
+		storetest.Check(tb, err)
+		result, err := store.NewResult(0, &find.Observation, results.Full, find.Bodies)
+		storetest.Check(tb, cmp.Or(err, journal.Add(result), journal.Commit()))
+		run, err = w.Run(run.ID)
+		storetest.Check(tb, err)
+		storetest.Check(tb, cmp.Or(w.Finish(run), w.Close()))
+	}
+	s, err := store.Open(path)
+	storetest.Check(tb, err)
+	runs, err = s.Runs()
+	storetest.Check(tb, err)
+	return s, runs
+}
+
+// jsonValue matches a scalar after a member's name.
+var jsonValue = regexp.MustCompile(`": ?("[^"]*"|[\w.+-]+)`)
+
+// FuzzSeriesAndWaves replaces one value in a member that only a series or an explored run has.
+func FuzzSeriesAndWaves(f *testing.F) {
+	s, runs := explored(f)
+	var single, series bytes.Buffer
+	_, err := Write(f.Context(), &single, s, &runs[0])
+	storetest.Check(f, err)
+	_, err = WriteSeries(f.Context(), &series, s, runs)
+	storetest.Check(f, err)
+	targets := []struct {
+		file   []byte
+		member string
+	}{
+		{series.Bytes(), recordName}, {series.Bytes(), growthName},
+		{single.Bytes(), recordName}, {single.Bytes(), "finds/1/" + evidenceName}, {single.Bytes(), "finds/1/" + rowsName},
+	}
+	for i, target := range targets {
+		if r := verify(f, target.file); r.Verdict != Verified {
+			f.Fatal(r.Explain())
+		}
+		f.Add(uint8(i), uint16(0), `null`)
+		f.Add(uint8(i), uint16(1), `"\u001b[2J"`)
+		f.Add(uint8(i), uint16(2), `-1`)
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, index uint16, replacement string) {
+		target := targets[int(choice)%len(targets)]
+		archive, err := zip.NewReader(bytes.NewReader(target.file), int64(len(target.file)))
+		storetest.Check(t, err)
+		content, err := fs.ReadFile(archive, target.member)
+		storetest.Check(t, err)
+		values := jsonValue.FindAllSubmatchIndex(content, -1)
+		value := values[int(index)%len(values)]
+		checkVerdict(t, forge(t, target.file, target.member, string(content[:value[3]]), string(content[:value[2]])+replacement))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
+	"github.com/ardprobe/ardprobe/results/export"
 	"github.com/ardprobe/ardprobe/results/quality"
 	"github.com/ardprobe/ardprobe/results/store/storetest"
 )
@@ -77,6 +78,29 @@ func TestOlderVersions(t *testing.T) {
 		r := verify(t, forge(t, bundleOf(c.record, c.site), c.member, c.old, c.replacement))
 		if r.Verdict != c.verdict || !strings.Contains(r.Explain(), c.want) {
 			t.Errorf("case %d: want %s and %q, got:\n%s", i, c.verdict, c.want, r.Explain())
+		}
+	}
+}
+
+func TestOnlyTheFirstRejudgedRowsAreNamed(t *testing.T) {
+	for _, size := range []int{maxProblems, maxProblems + 1} {
+		r := verify(t, writerOf(t, results.Run{Rules: results.Rules - 1}, size, func(i int) *storetest.Site {
+			s := storetest.Plain(fmt.Sprintf("s%d.test", i))
+			s.JudgedAs = storetest.Failing(s.Domain, evidence.Timeout)
+			return s
+		})())
+		if r.Rejudged != size || len(r.JudgedDifferently) != maxProblems || strings.Contains(r.Explain(), "and 1 more") != (size > maxProblems) {
+			t.Errorf("%d rows: %s", size, r.Explain())
+		}
+	}
+}
+
+func TestTheMostTokensInARow(t *testing.T) {
+	// The object, its one name and its array take five tokens.
+	for zeros, refused := range map[int]bool{maxTokens - 5: false, maxTokens - 4: true} {
+		line := `{"x":[0` + strings.Repeat(",0", zeros-1) + "]}"
+		if err := decode([]byte(line), new(export.ParsedRow)); (err != nil) != refused {
+			t.Errorf("%d tokens: %v", zeros+5, err)
 		}
 	}
 }

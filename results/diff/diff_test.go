@@ -2,6 +2,7 @@ package diff
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -205,10 +206,22 @@ func TestBadReports(t *testing.T) {
 
 func FuzzReadReport(f *testing.F) {
 	f.Add(theirForm)
+	f.Add(`{"probe":"theirs","totals":{"domains":1000,"serving_any_path":7}}`)
+	f.Add(`{"totals":{"domains":-1,"serving_any_path":7}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if r, err := ReadReport("r.json", strings.NewReader(text)); err == nil {
+		r, err := ReadReport("r.json", strings.NewReader(text))
+		var only *TotalsOnly
+		switch {
+		case err == nil:
 			if _, changes := compare(t, r, r, Options{Repeat: true}); changes != "" {
 				t.Errorf("differs from itself: %s", changes)
+			}
+		case !errors.Is(err, ErrNotReport):
+			t.Errorf("another error: %v", err)
+		case errors.As(err, &only):
+			total := only.Rule.Published[0]
+			if possible := 0 < total.Serving && total.Serving <= total.Domains; possible != (only.Rule.Check() == nil) || !only.Rule.Unstated() {
+				t.Errorf("%+v: %v", only.Rule, only.Rule.Check())
 			}
 		}
 	})

@@ -51,14 +51,15 @@ func TestRedaction(t *testing.T) {
 
 func TestALongBugReportKeepsTheRareReasons(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.db")
-	run := storetest.Write(t, path, results.Run{}, bugReportDomains+3, func(i int) *storetest.Site {
+	run := storetest.Write(t, path, results.Run{}, bugReportDomains+bugReportRare+3, func(i int) *storetest.Site {
 		s := storetest.Failing(fmt.Sprintf("s%d.test", i), evidence.Timeout)
-		switch i - bugReportDomains {
-		case 1:
-			s = storetest.Failing("rare.test", evidence.Reset)
-			s.Tries[0].Home.Hops[0].URL += "\xff"
-		case 2:
+		// The last site has no row, and the one before it is one too many for a rare reason.
+		switch past := i - bugReportDomains; {
+		case past == bugReportRare+2:
 			s.Tries = nil
+		case past > 0:
+			s = storetest.Failing(fmt.Sprintf("rare%d.test", past), evidence.Reset)
+			s.Tries[0].Home.Hops[0].URL += "\xff"
 		}
 		return s
 	})
@@ -69,7 +70,16 @@ func TestALongBugReportKeepsTheRareReasons(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
 	var last struct{ Evidence evidence.Observation }
 	storetest.Check(t, json.Unmarshal([]byte(lines[len(lines)-1]), &last))
-	if err != nil || written != bugReportDomains+1 || leftOut != 1 || len(lines) != 1+written || last.Evidence.Domain != "rare.test" {
+	if err != nil || written != bugReportDomains+bugReportRare || leftOut != 2 || len(lines) != 1+written || last.Evidence.Domain != "rare100.test" {
 		t.Errorf("%d written in %d lines, the last for %q, and %d left out: %v", written, len(lines), last.Evidence.Domain, leftOut, err)
+	}
+}
+
+func TestOnlyAShortUserAgentStays(t *testing.T) {
+	for userAgent, want := range map[string]string{"1234567": "by 1234567", "12345678": "by (removed)"} {
+		r := newRedactor(store.History{{Run: results.Run{Settings: results.Settings{UserAgent: userAgent}}}}, nil)
+		if got := r.value("server", "by "+userAgent); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
