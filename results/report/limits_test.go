@@ -23,6 +23,16 @@ func TestTheLargestRuleFile(t *testing.T) {
 	contains(t, fmt.Sprint(err), "larger than 1 MiB")
 }
 
+func TestTheLongestListsInARule(t *testing.T) {
+	for field, item := range map[string]string{"paths": "dns,", "published": "{},", "assumed": "x,"} {
+		start := field + ": [" + strings.Repeat(item, maxRuleItems)
+		_, err := ReadRule("a", strings.NewReader(start+"]"))
+		storetest.Check(t, err)
+		_, err = ReadRule("a", strings.NewReader(start+item+"]"))
+		contains(t, fmt.Sprint(err), "100 items at most")
+	}
+}
+
 func TestTheMostGroups(t *testing.T) {
 	g := newGrouping(new(store.Run), "id", "t.csv")
 	for i := range maxGroups {

@@ -174,8 +174,15 @@ func oneOf[T ~string](field string, value T, allowed ...T) error {
 	return fmt.Errorf("%s is %.80q: use one of %s", field, value, strings.Trim(strings.ReplaceAll(fmt.Sprint(allowed), " ", ", "), "[]"))
 }
 
+// maxRuleItems bounds each list in a rule. Every row is tested against all of its paths and totals, and
+// YAML aliases can repeat a long assumption many times in a small file.
+const maxRuleItems = 100
+
 // Check refuses a rule that cannot be counted by.
 func (r *CountingRule) Check() error {
+	if max(len(r.Paths), len(r.Published), len(r.Assumed)) > maxRuleItems {
+		return fmt.Errorf("paths, published and assumed may each have %d items at most", maxRuleItems)
+	}
 	for _, t := range r.Published {
 		if t.Serving < 0 || t.Domains < 0 || t.Domains > 0 && t.Serving > t.Domains {
 			return fmt.Errorf("a published total cannot be %d of %d", t.Serving, t.Domains)
