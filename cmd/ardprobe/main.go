@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -27,6 +28,8 @@ var commands = []func() *cobra.Command{
 }
 
 func main() {
+	// The NATS server links in the heap profiler, which would sample allocations for nobody.
+	runtime.MemProfileRate = 0
 	os.Exit(execute())
 }
 
