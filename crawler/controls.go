@@ -14,7 +14,7 @@ func (r *round) askControls() {
 			continue
 		}
 		r.home()
-		if !f.Denied() || !results.Welcomes(r.try.Home, f) {
+		if !f.Denied() || !results.HomeServedBy(r.try.Home, f) {
 			continue
 		}
 		// The two well-known paths stand side by side, and one control serves both.

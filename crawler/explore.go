@@ -44,7 +44,7 @@ type candidate struct {
 
 // noteCertificate keeps the names of a verified certificate that belong to the site.
 func (v *Visit) noteCertificate(host string, names []string) {
-	site := evidence.Site(v.Domain)
+	site := evidence.RegistrableDomain(v.Domain)
 	for _, name := range names {
 		lead := evidence.Lead{Target: strings.ToLower(name), Kind: evidence.LeadCertificate, From: host}
 		if len(v.certified) < maxCandidates && strings.HasSuffix("."+lead.Target, "."+site) && !slices.Contains(v.certified, lead) {
@@ -63,7 +63,7 @@ func (r *round) explore() {
 	site := results.FindSite(o, results.Full)
 	// No name exists under one that does not, and a broken zone would only fail more questions.
 	inDNS := r.session.AddressFailure(o.Domain)
-	if inDNS != evidence.NoReason && inDNS != evidence.NoAddress || site.Bars(o) {
+	if inDNS != evidence.NoReason && inDNS != evidence.NoAddress || site.RobotsForbidAll(o) {
 		return
 	}
 	e := &explorer{round: r}
@@ -74,7 +74,7 @@ func (r *round) explore() {
 	}
 	if evidence.Twin(o.Domain) != "" {
 		for _, label := range UsualLabels {
-			e.consider(evidence.Lead{Target: label + "." + evidence.Site(o.Domain), Kind: evidence.LeadGuess}, "")
+			e.consider(evidence.Lead{Target: label + "." + evidence.RegistrableDomain(o.Domain), Kind: evidence.LeadGuess}, "")
 		}
 	}
 	e.chooseHosts()
@@ -84,7 +84,7 @@ func (r *round) explore() {
 // readSiblings takes the hosts from the sibling documents that the run has fetched, or else from the commonest two.
 func (e *explorer) readSiblings(site results.Site) {
 	read := func(url string, body []byte) {
-		for host := range hostsUnder(string(body), evidence.Site(e.visit.Domain)) {
+		for host := range hostsUnder(string(body), evidence.RegistrableDomain(e.visit.Domain)) {
 			e.consider(evidence.Lead{Target: host, Kind: evidence.LeadSibling, From: url}, "agent")
 		}
 	}
@@ -135,7 +135,7 @@ func (e *explorer) consider(lead evidence.Lead, label string) {
 		slices.Contains(o.Origins(), o.HTTPS(host)) || o.Reached("https://"+host+evidence.ARDPath) || e.Policy.ExcludesName(host) {
 		return
 	}
-	chance := likelihood(strings.TrimSuffix(host, evidence.Site(host)), label)
+	chance := likelihood(strings.TrimSuffix(host, evidence.RegistrableDomain(host)), label)
 	if i := slices.IndexFunc(e.candidates, func(c candidate) bool { return c.Target == host }); i >= 0 {
 		e.candidates[i].likelihood = max(e.candidates[i].likelihood, chance)
 		return
@@ -201,7 +201,7 @@ func (e *explorer) wildcardTest() func(resolver.Answer) bool {
 	var controls []resolver.Answer
 	ask := func() resolver.Answer {
 		e.Questions[evidence.LeadGuess]++
-		return e.session.Ask(resolver.Question{Name: resolver.MadeUpLabel() + "." + evidence.Site(e.visit.Domain), Type: resolver.TypeA})[0]
+		return e.session.Ask(resolver.Question{Name: resolver.MadeUpLabel() + "." + evidence.RegistrableDomain(e.visit.Domain), Type: resolver.TypeA})[0]
 	}
 	return func(answer resolver.Answer) bool {
 		if controls == nil {

@@ -22,7 +22,7 @@ type linkedPage struct {
 
 // linksOf keeps the likeliest links to the site's pages, and to its other hosts.
 func (v *Visit) linksOf(response *fetch.Response) linkedPage {
-	underSite, here, twin := "."+evidence.Site(v.Domain), evidence.Host(response.URL), evidence.Twin(v.Domain)
+	underSite, here, twin := "."+evidence.RegistrableDomain(v.Domain), evidence.Host(response.URL), evidence.Twin(v.Domain)
 	pages, hosts := shortlist{most: maxPageLinks}, shortlist{most: maxHostLinks}
 	var cut []byte
 	for anchor := range page.Anchors(response.Body) {

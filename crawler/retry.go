@@ -98,6 +98,6 @@ func (r *secondRound) notePace(f *evidence.Fetch, domain string) {
 	// The evidence lacks the status of another host's robots.txt, which may have met the limit.
 	host := evidence.Host(last.URL)
 	if last.Status == http.StatusTooManyRequests || last.Status == http.StatusServiceUnavailable || f.Failure == evidence.RobotsUnreachable && host != domain {
-		r.slow = append(r.slow, evidence.Site(host))
+		r.slow = append(r.slow, evidence.RegistrableDomain(host))
 	}
 }

@@ -11,9 +11,9 @@ import (
 // isAlias reports whether the origin forwards each path, unchanged, all the way to the site of a URL. A
 // forwarding service on the way may keep the path although the next step drops it.
 func (j *judge) isAlias(origin evidence.Origin, url string) bool {
-	target := evidence.Site(evidence.Host(url))
+	target := evidence.RegistrableDomain(evidence.Host(url))
 	atTarget := func(hop evidence.Hop) bool {
-		return !j.OwnsURL(hop.URL) && evidence.Site(evidence.Host(hop.URL)) == target
+		return !j.OwnsURL(hop.URL) && evidence.RegistrableDomain(evidence.Host(hop.URL)) == target
 	}
 	forwarded := map[string]bool{}
 	for try := range j.TriesAt(origin) {
@@ -51,7 +51,7 @@ func (j *judge) atGate(origin evidence.Origin, f *evidence.Fetch) bool {
 // deniedAsMissing reports whether a 401 or 403 is what the site gives for any file that it lacks, as an
 // object store does, or a rule against dot files.
 func (j *judge) deniedAsMissing(try *evidence.Try, f *evidence.Fetch) bool {
-	return f.Control != nil && deniedAlike(f, f.Control) && Welcomes(try.Home, f) && !j.atGate(try.Origin, try.Home)
+	return f.Control != nil && deniedAlike(f, f.Control) && HomeServedBy(try.Home, f) && !j.atGate(try.Origin, try.Home)
 }
 
 // DeniedLikeOwnPath reports whether a pointer's target was denied just as one of the site's own paths was
@@ -66,8 +66,8 @@ func deniedAlike(a, b *evidence.Fetch) bool {
 	return a.Denied() && b.Denied() && x.Status == y.Status && x.ContentType == y.ContentType && evidence.Host(x.URL) == evidence.Host(y.URL)
 }
 
-// Welcomes reports whether the home page was served, by or through the host that denied another fetch.
-func Welcomes(home, denied *evidence.Fetch) bool {
+// HomeServedBy reports whether the home page was served, by or through the host that denied another fetch.
+func HomeServedBy(home, denied *evidence.Fetch) bool {
 	host := evidence.Host(denied.Last().URL)
 	return home != nil && home.Trouble() == evidence.NoReason &&
 		slices.ContainsFunc(home.Hops, func(hop evidence.Hop) bool { return evidence.Host(hop.URL) == host })

@@ -163,7 +163,7 @@ func (m *Manifest) delegate(f *evidence.Fetch) Provenance {
 		outermost = outermost.Parent
 	}
 	if p.Host != outermost.Provenance.Host && p.Host != evidence.Host(f.URL()) {
-		p.VouchingHosts = slices.DeleteFunc(slices.Clone(p.VouchingHosts), func(host string) bool { return evidence.Site(host) != evidence.Site(p.Host) })
+		p.VouchingHosts = slices.DeleteFunc(slices.Clone(p.VouchingHosts), func(host string) bool { return evidence.RegistrableDomain(host) != evidence.RegistrableDomain(p.Host) })
 	}
 	return p.through(f)
 }

@@ -64,7 +64,7 @@ func (p *Provenance) Authority(publisher string) Authority {
 
 // Under reports whether a host is the domain, or lies under it with no public suffix between the two.
 func Under(host, domain string) bool {
-	return host == domain || strings.HasSuffix(host, "."+domain) && evidence.Site(host) == evidence.Site(domain)
+	return host == domain || strings.HasSuffix(host, "."+domain) && evidence.RegistrableDomain(host) == evidence.RegistrableDomain(domain)
 }
 
 // through returns the provenance of what a further fetch gave.

@@ -30,7 +30,7 @@ func any200(f *evidence.Fetch) Outcome {
 	if f.Last().Status == http.StatusOK {
 		return Found
 	}
-	return Missed(f.Trouble()).Outcome
+	return VerdictOnFailure(f.Trouble()).Outcome
 }
 
 func (j *judge) looseOutcome(f *evidence.Fetch) Outcome {

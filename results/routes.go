@@ -54,8 +54,8 @@ func (j *judge) inContext(try *evidence.Try, f *evidence.Fetch, alone Verdict) V
 	return alone
 }
 
-// Missed says what a fetch that gave no whole body with status 200 proves.
-func Missed(trouble evidence.Reason) Verdict {
+// VerdictOnFailure says what a fetch that gave no whole body with status 200 proves.
+func VerdictOnFailure(trouble evidence.Reason) Verdict {
 	switch trouble {
 	case http.StatusNotFound, http.StatusGone, http.StatusNoContent:
 		return Verdict{Outcome: Absent, Reason: trouble}
@@ -77,7 +77,7 @@ func (j *judge) pathUnder(method Method, route evidence.Route, f *evidence.Fetch
 		return Verdict{Outcome: Broken, Reason: evidence.BadEncoding}
 	}
 	if trouble := f.Trouble(); trouble != evidence.NoReason {
-		return Missed(trouble)
+		return VerdictOnFailure(trouble)
 	}
 	kind, doc := j.classify(f.Body, false)
 	if method == Published && doc != nil {
@@ -86,18 +86,18 @@ func (j *judge) pathUnder(method Method, route evidence.Route, f *evidence.Fetch
 		}
 	}
 	if kind == evidence.KindUnmarked {
-		if doubt := OfControl(f.Control, j.isManifest); doubt.Outcome != Skipped {
+		if doubt := VerdictOnControl(f.Control, j.isManifest); doubt.Outcome != Skipped {
 			return doubt
 		}
 	}
 	if doc != nil && doc.IsManifest() {
 		return j.found(route, f, f.Body, len(doc.Entries))
 	}
-	return OfKind(kind)
+	return VerdictOnKind(kind)
 }
 
-// OfKind says what a body that is no manifest proves.
-func OfKind(kind evidence.Kind) Verdict {
+// VerdictOnKind says what a body that is no manifest proves.
+func VerdictOnKind(kind evidence.Kind) Verdict {
 	switch kind {
 	case evidence.KindEmpty:
 		return Verdict{Outcome: Absent, Reason: evidence.EmptyBody}
@@ -114,9 +114,9 @@ func OfKind(kind evidence.Kind) Verdict {
 	}
 }
 
-// OfControl returns the verdict that a made-up path forces on an unmarked document, or Skipped if
+// VerdictOnControl returns the verdict that a made-up path forces on an unmarked document, or Skipped if
 // the document stands.
-func OfControl(f *evidence.Fetch, alike func(evidence.Body) bool) Verdict {
+func VerdictOnControl(f *evidence.Fetch, alike func(evidence.Body) bool) Verdict {
 	if f == nil {
 		return Verdict{Outcome: Unknown, Reason: evidence.CatchAll}
 	}
@@ -143,7 +143,7 @@ func (j *judge) found(route evidence.Route, f *evidence.Fetch, body evidence.Bod
 }
 
 func (j *judge) offSite(url string) bool {
-	return evidence.Site(evidence.Host(url)) != evidence.Site(j.Domain)
+	return evidence.RegistrableDomain(evidence.Host(url)) != evidence.RegistrableDomain(j.Domain)
 }
 
 // carried judges a page or file, and the pointers and blocks in it.
@@ -156,7 +156,7 @@ func (j *judge) carried(route evidence.Route, try *evidence.Try, look evidence.L
 	if !own {
 		best.Reason, look.Blocks = evidence.OtherSite, nil
 	} else if trouble := look.Carrier.Trouble(); trouble != evidence.NoReason {
-		best = Missed(trouble)
+		best = VerdictOnFailure(trouble)
 	}
 	for i := range look.Pointers {
 		carrier := look.Pointers[i].Within(look.Carrier)
@@ -178,27 +178,27 @@ func (j *judge) carried(route evidence.Route, try *evidence.Try, look evidence.L
 		if kind, doc := j.classify(block, true); kind == evidence.KindManifest && doc != nil {
 			best.add(j.found(route, look.Carrier, block, len(doc.Entries)))
 		} else {
-			best.add(OfKind(kind))
+			best.add(VerdictOnKind(kind))
 		}
 	}
 	return best
 }
 
 func (j *judge) pointer(route evidence.Route, p *evidence.Pointer) Verdict {
-	return OfPointer(p, j.path(route, &p.Fetch))
+	return VerdictOnPointer(p, j.path(route, &p.Fetch))
 }
 
 // Dead reports whether the pointer surely leads to neither a manifest nor a registry.
 func Dead(p *evidence.Pointer) bool {
-	target := OfKind(p.Fetch.Body.Kind)
+	target := VerdictOnKind(p.Fetch.Body.Kind)
 	if trouble := p.Fetch.Trouble(); trouble != evidence.NoReason && !p.Fetch.Garbled() {
-		target = Missed(trouble)
+		target = VerdictOnFailure(trouble)
 	}
-	return OfPointer(p, target).Outcome == Broken
+	return VerdictOnPointer(p, target).Outcome == Broken
 }
 
-// OfPointer turns what a URL gave into what pointing at it means: the site meant to publish there.
-func OfPointer(p *evidence.Pointer, target Verdict) Verdict {
+// VerdictOnPointer turns what a URL gave into what pointing at it means: the site meant to publish there.
+func VerdictOnPointer(p *evidence.Pointer, target Verdict) Verdict {
 	unusable := target.Reason.NamesNoHost() || target.Reason == evidence.ForbiddenAddress || target.Reason == evidence.BadURL
 	switch {
 	case target.Outcome == Found:
@@ -234,7 +234,7 @@ func (j *judge) dnsName(route evidence.Route, name *evidence.DNSName) Verdict {
 	for i := range name.Pointers {
 		p := &name.Pointers[i]
 		if name.Label == evidence.LabelSearch {
-			best.add(OfPointer(p, j.search(&p.Fetch)))
+			best.add(VerdictOnPointer(p, j.search(&p.Fetch)))
 		} else {
 			best.add(j.pointer(route, p))
 		}
@@ -248,7 +248,7 @@ func (j *judge) dnsName(route evidence.Route, name *evidence.DNSName) Verdict {
 
 func (j *judge) search(f *evidence.Fetch) Verdict {
 	if trouble := f.Trouble(); trouble != evidence.NoReason {
-		return Missed(trouble)
+		return VerdictOnFailure(trouble)
 	}
 	if kind, _ := evidence.ClassifySearch(j.bodies[f.Body.SHA256]); kind != evidence.KindRegistry {
 		return Verdict{Outcome: Absent, Reason: evidence.NotRegistry}

@@ -56,8 +56,10 @@ func FindSite(o *evidence.Observation, method Method) Site {
 	return site
 }
 
-// Bars reports whether a robots.txt of the site kept us from everything. Such a site gives no leads.
-func (s Site) Bars(o *evidence.Observation) bool { return slices.ContainsFunc(s.Origins, o.Bars) }
+// RobotsForbidAll reports whether a robots.txt of the site kept us from everything. Such a site gives no leads.
+func (s Site) RobotsForbidAll(o *evidence.Observation) bool {
+	return slices.ContainsFunc(s.Origins, o.RobotsForbidAll)
+}
 
 // onlyFailedSecondLooks reports whether another host was asked only in second looks, and never answered.
 func onlyFailedSecondLooks(o *evidence.Observation, origin evidence.Origin) bool {

@@ -89,5 +89,5 @@ func issuerName(leaf *x509.Certificate) string {
 	if organisations := leaf.Issuer.Organization; len(organisations) > 0 && !strings.HasPrefix(name, organisations[0]) {
 		name = strings.TrimSpace(organisations[0] + " " + name)
 	}
-	return evidence.Label(name)
+	return evidence.ShortText(name)
 }

@@ -200,7 +200,7 @@ func (s *Session) Do(request Request) evidence.Fetch {
 }
 
 func (s *Session) pacedExchange(u *url.URL, request *Request, hop *evidence.Hop) (location string, failure evidence.Reason) {
-	if len(s.Slow) > 0 && slices.Contains(s.Slow, evidence.Site(originOf(u).host)) {
+	if len(s.Slow) > 0 && slices.Contains(s.Slow, evidence.RegistrableDomain(originOf(u).host)) {
 		_ = pace.Sleep(s.ctx, slowInterval-time.Since(s.slowAt))
 		defer func() { s.slowAt = time.Now() }()
 	}

@@ -28,8 +28,8 @@ func (c *Controls) addCanary(host string, slow bool) {
 	if len(c.own) == maxCanaries && (slow || time.Since(c.lastAdded) < canaryEvery) {
 		return
 	}
-	site := evidence.Site(host)
-	if !slices.ContainsFunc(c.own, func(known string) bool { return evidence.Site(known) == site }) {
+	site := evidence.RegistrableDomain(host)
+	if !slices.ContainsFunc(c.own, func(known string) bool { return evidence.RegistrableDomain(known) == site }) {
 		c.own, c.lastAdded = append(c.own[max(0, len(c.own)-maxCanaries+1):], host), time.Now()
 	}
 }

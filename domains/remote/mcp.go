@@ -89,7 +89,7 @@ func (m mcpRegistry) open(c *client, remote *domains.Remote) (io.ReadCloser, err
 				} else {
 					// A server at mcp.example.com is often listed in the manifest of example.com.
 					name, _ := domains.Normalize(host[1])
-					list.add(evidence.Site(name))
+					list.add(evidence.RegistrableDomain(name))
 				}
 			}
 		}

@@ -87,7 +87,7 @@ func LastPair(ctx context.Context, s *store.Store, later *store.Run, search bool
 	}
 	earlier := runs.Before(later).Finished()
 	for now := later; now != nil && (search || now == later); now = earlier.Before(now).Latest() {
-		if _, closest, err := s.Kin(ctx, now, earlier.Before(now)); err != nil || closest != nil {
+		if _, closest, err := s.ComparableRuns(ctx, now, earlier.Before(now)); err != nil || closest != nil {
 			return closest.Latest(), now, err
 		}
 	}

@@ -85,7 +85,7 @@ func (l *Listing) choose(ctx context.Context) error {
 		case !known:
 			publisher := ard.Publisher(c.identifier)
 			if l.options.PerSite > 0 {
-				site := evidence.Site(publisher)
+				site := evidence.RegistrableDomain(publisher)
 				if perSite[site]++; perSite[site] > l.options.PerSite {
 					overLimit[c.key] = true
 					l.overLimit[publisher]++

@@ -92,7 +92,7 @@ func (p *probeResult) optOut() Reason {
 	}
 	for _, origin := range []evidence.Origin{evidence.Listed, results.FindSite(p.Observation, p.method).Origins[0]} {
 		for try := range p.TriesAt(origin) {
-			if f := try.ARDJSON; f != nil && f.OptOut && evidence.Site(evidence.Host(f.Last().URL)) == evidence.Site(p.Domain) {
+			if f := try.ARDJSON; f != nil && f.OptOut && evidence.RegistrableDomain(evidence.Host(f.Last().URL)) == evidence.RegistrableDomain(p.Domain) {
 				return RobotsOptOut
 			}
 		}
@@ -205,7 +205,7 @@ func (p *probeResult) whyMissed(old *document) evidence.Reason {
 	}
 	if last := len(old.FetchChain) - 1; last >= 0 && !old.isBlock() {
 		if f := p.lastFetch(old.FetchChain[last]); f != nil && f.Body.Kind != evidence.KindManifest {
-			return cmp.Or(f.Trouble(), results.OfKind(f.Body.Kind).Reason)
+			return cmp.Or(f.Trouble(), results.VerdictOnKind(f.Body.Kind).Reason)
 		}
 	}
 	if old.Route.InDNS() {

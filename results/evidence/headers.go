@@ -14,8 +14,8 @@ const (
 	maxStart = 256
 )
 
-// Label cuts a site's text to a length that is cheap to keep for every domain.
-func Label(text string) string { return excerpt(text, maxLabel) }
+// ShortText cuts a site's text to a length that is cheap to keep for every domain.
+func ShortText(text string) string { return excerpt(text, maxLabel) }
 
 // excerpt is valid UTF-8, so that it is the same in a bundle as in the store.
 func excerpt(text string, limit int) string {
@@ -57,7 +57,7 @@ type DocumentHeaders struct {
 
 // DocumentHeadersOf picks them from an answer.
 func DocumentHeadersOf(header http.Header) DocumentHeaders {
-	all := func(name string) string { return Label(strings.Join(header.Values(name), ", ")) }
+	all := func(name string) string { return ShortText(strings.Join(header.Values(name), ", ")) }
 	return DocumentHeaders{all("Access-Control-Allow-Origin"), all("Cache-Control"), all("ETag"), all("Last-Modified"), all("Expires"), all("Vary")}
 }
 
@@ -80,5 +80,5 @@ func PlatformOf(header http.Header) Platform {
 		}
 	}
 	poweredBy := cmp.Or(header.Get("X-Powered-By"), header.Get("Powered-By"), header.Get("X-Generator"))
-	return Platform{Label(header.Get("Server")), Label(poweredBy), strings.Join(signs, " ")}
+	return Platform{ShortText(header.Get("Server")), ShortText(poweredBy), strings.Join(signs, " ")}
 }

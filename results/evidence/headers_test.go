@@ -10,7 +10,7 @@ import (
 )
 
 func TestExcerptLimits(t *testing.T) {
-	for limit, cut := range map[int]func(string) string{100: evidence.Label, 256: func(text string) string { return evidence.StartOfJSON([]byte(text)) }} {
+	for limit, cut := range map[int]func(string) string{100: evidence.ShortText, 256: func(text string) string { return evidence.StartOfJSON([]byte(text)) }} {
 		fits := `{"` + strings.Repeat("x", limit-2)
 		if cut(fits) != fits || cut(fits+"x") != fits || cut(fits[:limit-1]+"é") != fits[:limit-1]+"?" {
 			t.Errorf("text is not cut at %d bytes, or not to valid UTF-8", limit)

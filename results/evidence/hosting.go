@@ -127,7 +127,7 @@ func (o *Observation) Hosting() Hosting {
 func (f *Fetch) Hosting() Hosting {
 	last := f.Hops[0]
 	for _, hop := range f.Hops[1:] {
-		if hop.Status == 0 || Site(Host(hop.URL)) != Site(Host(last.URL)) {
+		if hop.Status == 0 || RegistrableDomain(Host(hop.URL)) != RegistrableDomain(Host(last.URL)) {
 			break
 		}
 		last = hop

@@ -78,9 +78,9 @@ func (o *Observation) Explorations() (all []*Exploration) {
 	return all
 }
 
-// Bars reports whether the origin's robots.txt kept us from everything that we asked for. One that
+// RobotsForbidAll reports whether the origin's robots.txt kept us from everything that we asked for. One that
 // cannot be read does so too (RFC 9309).
-func (o *Observation) Bars(origin Origin) (barred bool) {
+func (o *Observation) RobotsForbidAll(origin Origin) (barred bool) {
 	for try := range o.TriesAt(origin) {
 		for _, f := range []*Fetch{try.ARDJSON, try.AICatalog, try.Home} {
 			if f != nil && f.Failure != RobotsDisallow && f.Failure != RobotsUnreachable {

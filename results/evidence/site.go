@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-// Site returns the registrable domain of a host. Customers of a hosting platform on the public
+// RegistrableDomain returns the part of a host that its owner registered. Customers of a hosting platform on the public
 // suffix list are separate sites. An address, or a public suffix, is its own site.
-func Site(host string) string {
+func RegistrableDomain(host string) string {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return host
 	}
@@ -22,11 +22,11 @@ func Site(host string) string {
 
 // Twin returns www for a registrable domain and the other way round, and "" for any other host.
 func Twin(host string) string {
-	site := Site(host)
+	site := RegistrableDomain(host)
 	switch www := "www." + site; {
 	case host == www:
 		return site
-	case host == site && Site(www) == site:
+	case host == site && RegistrableDomain(www) == site:
 		return www
 	default:
 		return ""
@@ -37,7 +37,7 @@ func Twin(host string) string {
 // host of that domain. Any other host stands alone, and owns only itself and the names under it.
 func (o *Observation) OwnsURL(rawURL string) bool {
 	host := Host(rawURL)
-	return Site(host) == Site(o.Domain) && (Twin(o.Domain) != "" || strings.HasSuffix("."+host, "."+o.Domain))
+	return RegistrableDomain(host) == RegistrableDomain(o.Domain) && (Twin(o.Domain) != "" || strings.HasSuffix("."+host, "."+o.Domain))
 }
 
 // Path returns the path of a URL, or "" if it has none.

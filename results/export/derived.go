@@ -25,7 +25,7 @@ func derivedColumns(run *results.Run, publishers []report.Publisher, guessedFor 
 		{"seen_in_full", boolean, func(r *results.Row) cell { return truth(report.SeenInFull(r, run.Settings.Method)) }},
 		{"origin", ownText, ifPublisher(func(p *report.Publisher) string { return string(p.Origin) })},
 		{"owner", prose, ifPublisher(func(p *report.Publisher) string { return p.Owner })},
-		{"registrable_domain", foreignText, ifPublisher(func(p *report.Publisher) string { return evidence.Site(p.Domain) })},
+		{"registrable_domain", foreignText, ifPublisher(func(p *report.Publisher) string { return evidence.RegistrableDomain(p.Domain) })},
 		{"link_relation", ownText, ifPublisher(linkRelation)},
 		{"listed_ard_json", ownText, func(r *results.Row) cell { return text(r.ListedPaths().ARDJSON.String()) }},
 		{"listed_ai_catalog_json", ownText, func(r *results.Row) cell { return text(r.ListedPaths().AICatalogJSON.String()) }},

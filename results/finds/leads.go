@@ -58,7 +58,7 @@ func NewPlanner(ctx context.Context, s *store.Store, run *store.Run) (*Planner, 
 }
 
 func budgetsOf(lead *evidence.Lead) (all, site budget) {
-	return budget{listed: lead.Listed}, budget{lead.Listed, evidence.Site(lead.Target)}
+	return budget{listed: lead.Listed}, budget{lead.Listed, evidence.RegistrableDomain(lead.Target)}
 }
 
 func (p *Planner) charge(lead *evidence.Lead) {
@@ -133,7 +133,7 @@ func (p *Planner) leadsOf(from *store.Run, records []store.Record) (all []rowLea
 		for _, exploration := range o.Explorations() {
 			row.leads, row.overLimit = append(row.leads, exploration.Leads...), exploration.OverLimit
 		}
-		if record.Status == results.StatusServing && !results.FindSite(o, results.Full).Bars(o) {
+		if record.Status == results.StatusServing && !results.FindSite(o, results.Full).RobotsForbidAll(o) {
 			bodies, err := p.store.Bodies(o.Digests())
 			if err != nil {
 				return nil, err

@@ -73,7 +73,7 @@ func documentsOf(row *results.Row, source results.Source) [2]document {
 	if source.Route == evidence.JSONLD {
 		atURL.sha256 = source.SHA256
 	}
-	return [2]document{atURL, {evidence.Site(host), source.SHA256}}
+	return [2]document{atURL, {evidence.RegistrableDomain(host), source.SHA256}}
 }
 
 // NewCounter returns nil for a run that neither explored nor has a wave.
@@ -96,7 +96,7 @@ func NewCounter(run *results.Run, waves []results.Run) *Counter {
 // up to the registrable domain, and that domain's www.
 func ownersOf(target string) (names []string) {
 	host, _ := evidence.SplitTarget(target)
-	site := evidence.Site(host)
+	site := evidence.RegistrableDomain(host)
 	for names = []string{host}; host != site && host != ""; names = append(names, host) {
 		_, host, _ = strings.Cut(host, ".")
 	}

@@ -199,7 +199,7 @@ func pointedAt(l *evidence.Lookup) results.Verdict {
 	if trouble == evidence.NoReason || trouble == evidence.TooLarge && l.Fetch.Last().Status == http.StatusOK {
 		return results.Verdict{Outcome: results.Found}
 	}
-	return results.OfPointer(&evidence.Pointer{Fetch: l.Fetch}, results.Missed(trouble))
+	return results.VerdictOnPointer(&evidence.Pointer{Fetch: l.Fetch}, results.VerdictOnFailure(trouble))
 }
 
 // Target is something to look up.

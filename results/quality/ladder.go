@@ -96,10 +96,10 @@ func GradeOf(passed bool) results.Grade {
 
 // speaksFor reports whether the manifest holds an entry of the domain's own site, and may speak for it.
 func speaksFor(m *results.Manifest, domain string) bool {
-	site, previous := evidence.Site(domain), ""
+	site, previous := evidence.RegistrableDomain(domain), ""
 	for _, entry := range m.Document.Entries {
 		publisher := ard.Publisher(entry.Fields().Identifier)
-		if publisher != previous && evidence.Site(publisher) == site && m.Provenance.Authority(publisher).MaySpeak() {
+		if publisher != previous && evidence.RegistrableDomain(publisher) == site && m.Provenance.Authority(publisher).MaySpeak() {
 			return true
 		}
 		previous = publisher

@@ -67,7 +67,7 @@ func (g *grader) siblings(lookups map[evidence.Request]*evidence.Lookup) []Sibli
 
 func (g *grader) sibling(expected siblings.Kind, f *evidence.Fetch) (results.Verdict, *siblings.Document) {
 	if trouble := f.Trouble(); trouble != evidence.NoReason {
-		return results.Missed(trouble), nil
+		return results.VerdictOnFailure(trouble), nil
 	}
 	kind, body := f.Body.Kind, g.bodies[f.Body.SHA256]
 	if body != nil {
@@ -77,14 +77,14 @@ func (g *grader) sibling(expected siblings.Kind, f *evidence.Fetch) (results.Ver
 		return results.Verdict{Outcome: results.Absent, Reason: evidence.OtherDocument}, nil
 	}
 	if !kind.Stored() {
-		return results.OfKind(kind), nil
+		return results.VerdictOnKind(kind), nil
 	}
 	doc := siblings.ParseAs(expected, body)
 	if !doc.Recognised && kind != evidence.KindMalformed {
 		return results.Verdict{Outcome: results.Absent, Reason: evidence.OtherDocument}, nil
 	}
 	if kind.NeedsControl() {
-		if doubt := results.OfControl(f.Control, func(b evidence.Body) bool { return b.Kind == kind }); doubt.Outcome != results.Skipped {
+		if doubt := results.VerdictOnControl(f.Control, func(b evidence.Body) bool { return b.Kind == kind }); doubt.Outcome != results.Skipped {
 			return doubt, nil
 		}
 	}

@@ -85,9 +85,9 @@ func (t *Trust) record(err error) bool {
 
 // claims takes each claim of the manifests through the steps that need no request.
 func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evidence.Bodies) (all []Trust) {
-	site := evidence.Site(o.Domain)
+	site := evidence.RegistrableDomain(o.Domain)
 	add := func(claim trust.Claim, raw []byte, identifier, publisher string) {
-		t := Trust{Claim: claim, Identifier: identifier, Raw: raw, own: evidence.Site(publisher) == site || o.Place.Named()}
+		t := Trust{Claim: claim, Identifier: identifier, Raw: raw, own: evidence.RegistrableDomain(publisher) == site || o.Place.Named()}
 		t.align(publisher)
 		all = append(all, t)
 	}
@@ -99,7 +99,7 @@ func claims(o *evidence.Observation, manifests []*results.Manifest, bodies evide
 			// A catalog names no publisher, so any that its source may speak for will do. A staging copy has no source yet.
 			publisher := ard.IdentityHost(claim.Identity)
 			if !m.Provenance.Authority(publisher).MaySpeak() && !o.Place.Named() {
-				publisher = evidence.Site(m.Provenance.Host)
+				publisher = evidence.RegistrableDomain(m.Provenance.Host)
 			}
 			add(claim, bodies[m.SHA256], "", publisher)
 		}

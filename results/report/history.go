@@ -25,7 +25,7 @@ func earlierRuns(ctx context.Context, s *store.Store, run *store.Run, counted re
 	if err != nil || run.Partial() || run.Revisits() {
 		return nil, nil, err
 	}
-	related, series, err = s.Kin(ctx, run, runs.Before(run).Finished().Where(func(other *store.Run) bool { return !other.Revisits() }))
+	related, series, err = s.ComparableRuns(ctx, run, runs.Before(run).Finished().Where(func(other *store.Run) bool { return !other.Revisits() }))
 	// One run by a narrower method would narrow the whole series, so it counts only for want of better.
 	if wide := series.Where(func(other *store.Run) bool { return other.Settings.Method.Supports(counted) }); len(wide) > 0 {
 		series = wide

@@ -79,7 +79,7 @@ func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 	if source.Forwarded {
 		host = evidence.Host(source.URL)
 	}
-	u := use{site: evidence.Site(host)}
+	u := use{site: evidence.RegistrableDomain(host)}
 	if isDocument(source) {
 		u.digest, u.pattern, u.entries = source.SHA256, patternOf(doc, host, u.site), source.Entries
 	}
@@ -90,7 +90,7 @@ func (o *ownership) use(p *Publisher, source results.Source, doc parsed) {
 }
 
 func namesSite(entry ard.Entry, site string) bool {
-	return evidence.Site(ard.Publisher(entry.Fields().Identifier)) == site
+	return evidence.RegistrableDomain(ard.Publisher(entry.Fields().Identifier)) == site
 }
 
 func (o *ownership) fill(r *Report) {
@@ -107,7 +107,7 @@ func (o *ownership) fill(r *Report) {
 			}
 		}
 		uses = uses[len(p.Sources):]
-		sites[evidence.Site(p.Domain)], owners[p.Owner] = true, true
+		sites[evidence.RegistrableDomain(p.Domain)], owners[p.Owner] = true, true
 		origins[p.Origin]++
 	}
 	r.Units = Units{

@@ -312,7 +312,7 @@ func inUnit(unit Unit, hosts []string, publishers []Publisher) int {
 		owners[publishers[i].Domain] = publishers[i].Owner
 	}
 	for _, host := range hosts {
-		distinct[cmp.Or(owners[host], evidence.Site(host))] = true
+		distinct[cmp.Or(owners[host], evidence.RegistrableDomain(host))] = true
 	}
 	return len(distinct)
 }

@@ -99,7 +99,7 @@ func (s *server) domain(w http.ResponseWriter, r *http.Request) error {
 	p := domainPage{layout: s.layout(found.Name, chosen), Shown: rows[i], FoundBefore: foundByUntriedRoute(rows[i], rows[i+1:])}
 	p.Simulated = p.Shown.Run.Simulated
 	p.Relatives = slices.DeleteFunc(found.Similar, func(row runRow) bool {
-		return row.Status != results.StatusServing || evidence.Site(row.Domain) != evidence.Site(found.Name)
+		return row.Status != results.StatusServing || evidence.RegistrableDomain(row.Domain) != evidence.RegistrableDomain(found.Name)
 	})
 	o, err := s.observe(p.Shown)
 	if err != nil {

@@ -26,7 +26,7 @@ func referrals(answered []entries.Source, entries []index.Entry) (all []registry
 			return
 		}
 		u.Path, u.Fragment = registry.Base(u.Path)+registry.SearchPath, ""
-		site := evidence.Site(domain)
+		site := evidence.RegistrableDomain(domain)
 		if len(all) < maxReferrals && perSite[site] < maxReferralsPerSite && !slices.ContainsFunc(all, func(r registry.Referral) bool { return r.URL == u.String() }) {
 			perSite[site]++
 			all = append(all, registry.Referral{Identifier: identifier, DisplayName: cmp.Or(name, domain), Type: ard.RegistryType, URL: u.String()})

@@ -30,7 +30,7 @@ func hashName(name string) uint32 {
 
 // siteLabel returns "zapier" for www.zapier.com and for zapier.co.uk.
 func siteLabel(name string) string {
-	label, _, _ := strings.Cut(evidence.Site(name), ".")
+	label, _, _ := strings.Cut(evidence.RegistrableDomain(name), ".")
 	return label
 }
 

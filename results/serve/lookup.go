@@ -77,7 +77,7 @@ func (s *server) candidates(ctx context.Context, name, text string) (names []str
 		asName, _ := domains.Normalize(strings.Join(strings.Fields(text), "") + ".example")
 		label = strings.TrimSuffix(asName, ".example")
 	} else {
-		site := evidence.Site(name)
+		site := evidence.RegistrableDomain(name)
 		add(name, withoutWWW(name), "www."+withoutWWW(name))
 		for parent := name; len(parent) > len(site); add(parent) {
 			_, parent, _ = strings.Cut(parent, ".")

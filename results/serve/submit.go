@@ -129,11 +129,11 @@ func (s *Submissions) add(client netip.Prefix, text string) (answer submitted, e
 		return answer, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	site, ofSite := evidence.Site(answer.Domain), 0
+	site, ofSite := evidence.RegistrableDomain(answer.Domain), 0
 	for name := range namesIn(list) {
 		if name == answer.Domain {
 			return answer, nil
-		} else if strings.HasSuffix(name, site) && evidence.Site(name) == site {
+		} else if strings.HasSuffix(name, site) && evidence.RegistrableDomain(name) == site {
 			ofSite++
 		}
 	}

@@ -58,9 +58,9 @@ func (s *Store) overlapOf(ctx context.Context, a, b *Run) (overlap, error) {
 	return disjoint, nil
 }
 
-// Kin returns the candidates whose lists share domains with the run's. closest are those of the same
+// ComparableRuns returns the candidates whose lists share domains with the run's. closest are those of the same
 // list or, if there is none, the latest that overlaps.
-func (s *Store) Kin(ctx context.Context, run *Run, candidates History) (related, closest History, err error) {
+func (s *Store) ComparableRuns(ctx context.Context, run *Run, candidates History) (related, closest History, err error) {
 	for i := range candidates {
 		shared, err := s.overlapOf(ctx, run, &candidates[i])
 		if err != nil {

@@ -54,7 +54,7 @@ func collect(all iter.Seq2[*entries.Entry, error], overLimit map[string]int) (of
 		if err != nil {
 			return nil, nil, err
 		}
-		site := evidence.Site(entry.Publisher)
+		site := evidence.RegistrableDomain(entry.Publisher)
 		used, left := bytesOf[site]+len(entry.Normal), leftOut[entry.Publisher]
 		if used > MaxBytesPerSite {
 			left.OverLimit++
