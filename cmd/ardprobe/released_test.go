@@ -36,29 +36,57 @@ func reportOf(t *testing.T, text []byte) (r report.Report) {
 	return r
 }
 
+// checkGivesWhatItGave holds exports, by their fixtures' names and their arguments, and the report of run 2 to a release's own.
+func checkGivesWhatItGave(t *testing.T, release string, exports map[string]string) {
+	t.Helper()
+	for name, args := range exports {
+		// Each line is as it was, perhaps with further columns or members at its end.
+		extends := func(now, then string) bool {
+			return now == then || strings.HasPrefix(now, strings.TrimSuffix(strings.TrimSuffix(then, "\n"), "}")+",")
+		}
+		now, then := string(written(t, "export --run "+args)), string(storetest.Fixture(t, release+"-"+name))
+		if !slices.EqualFunc(slices.Collect(strings.Lines(now)), slices.Collect(strings.Lines(then)), extends) {
+			t.Errorf("export --run %s differs from %s-%s", args, release, name)
+		}
+	}
+	figures := func(text []byte) []any {
+		r := reportOf(t, text)
+		return []any{r.Totals, r.WellKnown, r.AllRoutes, r.Routes, r.Overlap, r.Ranks, r.Quality, r.Siblings, r.Finds}
+	}
+	if got, want := figures(written(t, "report --run 2 --format json")), figures(storetest.Fixture(t, release+"-run2.json")); !reflect.DeepEqual(got, want) {
+		t.Errorf("the report's figures are\n%+v, and were\n%+v", got, want)
+	}
+}
+
+func TestWhatRelease020StoredOpensWhole(t *testing.T) {
+	if ranInOwnProcess(t) {
+		return
+	}
+	t.Chdir(t.TempDir())
+	writeFixture(t, "0.2.0.db", "ardprobe.db")
+	writeFixture(t, "0.2.0-run1.zip", "run1.zip")
+	writeFixture(t, "0.2.0-run2.json", "run2.json")
+	checkGivesWhatItGave(t, "0.2.0", map[string]string{
+		"run1.jsonl": "1", "run2.jsonl": "2", "run4.jsonl": "4", "run1.csv": "1 --format csv",
+		"finds1.jsonl": "1 --table finds", "entries3.jsonl": "3 --format entries",
+	})
+	takeSteps(t, []step{
+		{"verify run1.zip", exitDone, []string{"Verified"}},
+		{"status", exitDone, []string{"stopped"}},
+		{"report --run 1 --by sector", exitDone, []string{"shops", "Exploring found 8 more hosts"}},
+		{"diff run2.json 2", exitDone, []string{"No difference on the list.", "0 differences"}},
+		{"prune 1 2 4", exitDone, []string{""}},
+		{"export --format entries --out out", exitDone, []string{"Entries as of run 3: 107"}},
+	})
+}
+
 func TestAReleasedStoreGivesWhatItGaveThen(t *testing.T) {
 	if ranInOwnProcess(t) {
 		return
 	}
 	t.Chdir(t.TempDir())
 	writeFixture(t, "released.db", "ardprobe.db")
-	for name, args := range map[string]string{"1.jsonl": "1", "2.jsonl": "2", "3.jsonl": "3", "1.csv": "1 --format csv"} {
-		// Each line is as it was, with further columns or members at its end.
-		extends := func(now, then string) bool {
-			return strings.HasPrefix(now, strings.TrimSuffix(strings.TrimSuffix(then, "\n"), "}")+",")
-		}
-		now, then := string(written(t, "export --run "+args)), string(storetest.Fixture(t, "released-run"+name))
-		if !slices.EqualFunc(slices.Collect(strings.Lines(now)), slices.Collect(strings.Lines(then)), extends) {
-			t.Errorf("export --run %s differs from released-run%s", args, name)
-		}
-	}
-	figures := func(text []byte) []any {
-		r := reportOf(t, text)
-		return []any{r.Totals, r.WellKnown, r.AllRoutes, r.Routes, r.Overlap, r.Ranks, r.Quality, r.Siblings}
-	}
-	if got, want := figures(written(t, "report --run 2 --format json")), figures(storetest.Fixture(t, "released-run2.json")); !reflect.DeepEqual(got, want) {
-		t.Errorf("the report's figures are\n%+v, and were\n%+v", got, want)
-	}
+	checkGivesWhatItGave(t, "released", map[string]string{"run1.jsonl": "1", "run2.jsonl": "2", "run3.jsonl": "3", "run1.csv": "1 --format csv"})
 	if parquet := written(t, "export --run 2 --format parquet"); !bytes.Contains(parquet, []byte("dns_outcome")) || bytes.Contains(parquet, []byte("dns_sd")) {
 		t.Error("Parquet lacks the run's routes, or has a later one")
 	}
