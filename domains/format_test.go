@@ -177,6 +177,10 @@ func TestJSONMembersWithSeveralNames(t *testing.T) {
 	if summary.Skipped != 4 {
 		t.Errorf("%+v", summary)
 	}
+	summary = wantEntries(t, "a.test", Options{}, `[{"name_value":null},{"name_value":"a.test"}]`)
+	if text := summary.String(); !strings.Contains(text, "no name") || strings.Contains(text, `"domain"`) {
+		t.Errorf("a null member is not called empty:\n%s", text)
+	}
 	const both = `[{"domains":["a.test"],"dns_names":["b.test","c.test"]}]`
 	wantError(t, `which member holds the domains: "domains" or "dns_names"`, Options{}, both)
 	wantEntries(t, "b.test c.test", Options{Column: "dns_names"}, both)

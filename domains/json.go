@@ -150,6 +150,12 @@ func (d *recordDecoder) decode(record []byte, keys []string) (names []string, ra
 			*chosen = other
 		}
 	}
+	if chosen.value == nil {
+		// The member is there but null, so the record has no name, and no other member is to blame.
+		if i := slices.IndexFunc(others, func(m member) bool { return m.value.Kind() == 'n' }); i >= 0 {
+			*chosen = others[i]
+		}
+	}
 	if kind := chosen.value.Kind(); kind != '"' && kind != '[' && kind != 'n' {
 		return nil, nil, fmt.Errorf("%w %s", ErrMember, quote(chosen.name))
 	}
