@@ -169,10 +169,16 @@ func (s *ctScan) notes() []string {
 			gaps += known.missing(span{known[0].Start, log.size})
 		}
 	}
+	certificates := "no new certificates"
+	if read > 0 {
+		certificates = plain.Count(s.certificates, "certificate") + " from " + plain.Count(read, "log")
+	}
 	notes := []string{
-		fmt.Sprintf("downloaded %s (limit %s): %s from %s, of which without names tiles: %d", humanize.Bytes(uint64(s.downloaded())),
-			humanize.Bytes(uint64(s.size)), plain.Count(s.certificates, "certificate"), plain.Count(read, "log"), fromData),
+		fmt.Sprintf("downloaded %s (limit %s): %s", humanize.Bytes(uint64(s.downloaded())), humanize.Bytes(uint64(s.size)), certificates),
 		fmt.Sprintf("names that match %s: %d new, which come first, and %d from earlier readings", s.pattern, len(s.state.fresh), len(s.state.earlier)),
+	}
+	if fromData > 0 {
+		notes = append(notes, "read from the larger data tiles, for lack of names tiles: "+plain.Count(fromData, "log"))
 	}
 	if gaps > 0 {
 		notes = append(notes, fmt.Sprintf("not yet read, though newer than some that were: %s", plain.Count(int(gaps), "certificate")))

@@ -158,7 +158,7 @@ func TestCTReadsEachKindOfLogAndPassesOverBadOnes(t *testing.T) {
 		{"monitoring_url":"https://expired.test/","state":{"usable":{}},"temporal_interval":{"end_exclusive":"2020-01-01T00:00:00Z"}}`)
 	summary := w.want("ct:", sortedWords(strings.Join([]string{loggedNames("names.test", 0, 600), loggedNames("data.test", 0, 600),
 		loggedNames("plain.test", 0, 256), loggedNames("grown.test", 0, 256), loggedNames("short.test", 0, 300)}, " ")))
-	wantNotes(t, summary, "(limit 100 MB): 1,766 certificates from 5 logs, of which without names tiles: 2", "21 new",
+	wantNotes(t, summary, "(limit 100 MB): 1,766 certificates from 5 logs", "for lack of names tiles: 2 logs", "21 new",
 		"page.test/log: checkpoint: the answer has an unexpected shape", "429", "gzip is damaged", "dead.test", "no https URL")
 	if failed := strings.Count(summary.String(), "left for next time"); failed != 5 {
 		t.Errorf("%d logs failed:\n%s", failed, summary)
@@ -199,7 +199,7 @@ func TestCTGoesOnAndLosesNothing(t *testing.T) {
 	log.change(func() { log.fault = nil })
 	all = loggedNames("a.test", 512, 768) + " " + all
 	w.want("ct:5MB", all)
-	w.want("ct:", all)
+	wantNotes(t, w.want("ct:", all), "no new certificates")
 	if asked := log.change(func() {}); !slices.Equal(asked, []string{"/log/tile/names/002"}) {
 		t.Errorf("asked for %q", asked)
 	}
