@@ -39,7 +39,7 @@ var advice = []struct {
 	{check.ErrFiltered, "Name another with --resolver"},
 	{fetch.ErrProxy, "Check --proxy"},
 	{health.ErrPrivateAddresses, "If the sites really are private, name their range with --allow-net"},
-	{health.ErrFirewall, "--proxy goes through a firewall's proxy"},
+	{health.ErrFirewall, "If this network needs a proxy, name it with --proxy; if you did, check that it lets you through"},
 	{store.ErrNoStore, "Name one with --db, or start with 'ardprobe run'"},
 	{store.ErrBusy, "Wait for it, or name another store with --db"},
 	{bundle.ErrUnfinished, finishOrChooseRun},

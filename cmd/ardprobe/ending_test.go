@@ -141,3 +141,9 @@ func TestTheEndingNamesABugReportThatHoldsNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestABugReportSaysWhenItHoldsNoRow(t *testing.T) {
+	web := inSimulatedWeb(t, publishing("fine.test", "a"))
+	mustPrint(t.Context(), t, "fine.test\n", "run -"+web, exitDone, "Report:")
+	mustPrint(t.Context(), t, "", "export --format bug-report", exitDone, "No row of run 1 has a route")
+}

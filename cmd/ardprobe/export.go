@@ -214,6 +214,10 @@ func (e *exporter) bugReport() error {
 	if err != nil {
 		return err
 	}
+	if packed == 0 {
+		e.cmd.PrintErrf("No row of run %d has a route that is unseen or broken, so the file only describes the run. If the run stopped with an error, send that message too.\n", e.run.ID)
+		return nil
+	}
 	e.cmd.PrintErrf("Packed %s of run %d with a route that is unseen or broken. The file names them, and the URLs that they led to: read it before you send it.\n",
 		plain.Count(packed, "domain"), e.run.ID)
 	if leftOut > 0 {
