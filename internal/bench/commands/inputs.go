@@ -35,10 +35,15 @@ func makeInputs(ctx context.Context, s size) error {
 		`"url":"https://example.test/%[1]d.json","representativeQueries":["find thing %[1]d","use thing %[1]d"]}`
 	ranked := list(s, "%[2]d,%[1]s\n")
 	files := map[string]func(io.Writer) error{
-		"list.txt":   list(s, "%[1]s\n"),
-		"list.csv":   ranked,
-		"list.jsonl": list(s, `{"domain":"%[1]s","rank":%[2]d,"status":"not_serving"}`+"\n"),
-		"list.zone":  list(s, "%[1]s.\t86400\tin\tns\tns1.example.test.\n"),
+		"list.txt":           list(s, "%[1]s\n"),
+		"list.csv":           ranked,
+		"list.jsonl":         list(s, `{"domain":"%[1]s","rank":%[2]d,"status":"not_serving"}`+"\n"),
+		"list.zone":          list(s, "%[1]s.\t86400\tin\tns\tns1.example.test.\n"),
+		"certificates.jsonl": list(s, `{"id":"%[2]d","dns_names":["*.%[1]s","%[1]s"]}`+"\n"),
+		"groups.csv": func(w io.Writer) error {
+			_, err := io.WriteString(w, "domain,group\n")
+			return errors.Join(err, list(s, "%[1]s,%.1[1]s\n")(w))
+		},
 		"list.csv.gz": func(w io.Writer) error {
 			packed := gzip.NewWriter(w)
 			return errors.Join(ranked(packed), packed.Close())
@@ -196,6 +201,7 @@ func site(n, run, turn int) (s *storetest.Site) {
 		s = storetest.Failing(name, []evidence.Reason{evidence.NXDomain, evidence.NoAddress, evidence.Refused, evidence.Timeout, evidence.Challenge}[variety%5])
 	default:
 		s = storetest.Plain(name)
+		s.Tries[0].Home.Hops[0].Platform.Server = [...]string{"nginx", "cloudflare", "Vercel", "Apache", "Netlify"}[variety%5]
 	}
 	const start, day = 1_798_761_600, 24 * 60 * 60
 	s.Tries[0].At = evidence.Time(start + run*day + turn/4 + int(luck>>61))
