@@ -77,7 +77,7 @@ func Rows(ctx context.Context, w io.Writer, s *store.Store, run *store.Run, opti
 	case TableFinds:
 		return j.finds(ctx)
 	case TableRequests:
-		return writeTable(ctx, j, requestColumns(&run.Run), requestsOf)
+		return j.requests(ctx)
 	case TableDocuments:
 		return writeTable(ctx, j, documentColumns(&run.Run), func(record *store.Record) ([]document, error) { return documentsOf(s, run, record) })
 	case TableEntries:
@@ -159,6 +159,10 @@ func writeTable[T any](ctx context.Context, j job, columns []column[T], linesOf 
 	return written, out.Close()
 }
 
+func (j job) wants(record *store.Record) bool {
+	return len(j.Statuses) == 0 || slices.Contains(j.Statuses, record.Status)
+}
+
 func (j job) each(ctx context.Context, write func(*store.Record) error) error {
 	read := j.Statuses
 	if j.see != nil {
@@ -168,7 +172,7 @@ func (j job) each(ctx context.Context, write func(*store.Record) error) error {
 		if err == nil && j.see != nil {
 			j.see(&record.Row)
 		}
-		if err == nil && (len(j.Statuses) == 0 || slices.Contains(j.Statuses, record.Status)) {
+		if err == nil && j.wants(record) {
 			err = write(record)
 		}
 		if err != nil {

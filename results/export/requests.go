@@ -2,8 +2,10 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
+	"github.com/ardprobe/ardprobe/internal/ordered"
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
 	"github.com/ardprobe/ardprobe/results/store"
@@ -25,7 +27,35 @@ type request struct {
 	body    evidence.Body
 }
 
-func requestsOf(record *store.Record) (all []request, err error) {
+// requests reads every domain's evidence, so it does that on other cores than the one that writes.
+func (j job) requests(ctx context.Context) (written int, err error) {
+	out, err := newWriter(j.w, j.Format, requestColumns(&j.run.Run))
+	if err != nil {
+		return 0, err
+	}
+	parts := ordered.Map(j.store.ScanBatches(ctx, j.run, j.Statuses...), func(records []store.Record) (all []request, err error) {
+		const usualRequests = 12
+		all = make([]request, 0, usualRequests*len(records))
+		for i := 0; i < len(records) && err == nil; i++ {
+			if j.wants(&records[i]) {
+				all, err = appendRequests(all, &records[i])
+			}
+		}
+		return all, err
+	})
+	for line, err := range ordered.Each(parts) {
+		if err == nil {
+			err = out.Write(line)
+		}
+		if err != nil {
+			return written, err
+		}
+		written++
+	}
+	return written, out.Close()
+}
+
+func appendRequests(all []request, record *store.Record) ([]request, error) {
 	o, err := record.Observation()
 	if err != nil {
 		return nil, err
