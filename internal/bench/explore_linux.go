@@ -14,7 +14,7 @@ import (
 // compareExploring runs ardprobe without and with --explore on one web that hides publishers.
 func compareExploring(ctx context.Context, s settings, c contender, dir string, out io.Writer) error {
 	// These sites are held in memory, so the list is shorter.
-	hidden := simweb.Hidden{Size: (s.size + 2) / 3, Seed: freshSeed()}
+	hidden := simweb.Hidden{Size: min(s.size, 3000), Seed: freshSeed()}
 	var runs [2]measurement
 	for i := range runs {
 		var err error
