@@ -18,6 +18,16 @@ type BodySource func(iter.Seq[evidence.Digest]) (evidence.Bodies, error)
 // Observer fetches the evidence behind a row, as Record.Observation does.
 type Observer func() (*evidence.Observation, error)
 
+// withBodies returns the evidence, and the stored bodies that it refers to.
+func (observe Observer) withBodies(source BodySource) (*evidence.Observation, evidence.Bodies, error) {
+	o, err := observe()
+	if err != nil {
+		return nil, nil, err
+	}
+	bodies, err := source(o.Digests())
+	return o, bodies, err
+}
+
 // Aggregator makes a Report from rows, with no store and no clock. Past MaxNamed domains, its
 // memory grows with the publishers alone.
 type Aggregator struct {

@@ -90,11 +90,7 @@ func (t *claimTally) add(row *results.Row, observe Observer, method results.Meth
 	if row.Status != results.StatusServing {
 		return nil
 	}
-	o, err := observe()
-	if err != nil {
-		return err
-	}
-	bodies, err := source(o.Digests())
+	o, bodies, err := observe.withBodies(source)
 	if err != nil {
 		return err
 	}

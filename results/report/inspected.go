@@ -65,11 +65,7 @@ func (t *inspectedTally) add(row *results.Row, observe Observer, method results.
 	if !deep && paymentFiles < 2 {
 		return nil
 	}
-	o, err := observe()
-	if err != nil {
-		return err
-	}
-	bodies, err := source(o.Digests())
+	o, bodies, err := observe.withBodies(source)
 	if err != nil {
 		return err
 	}
