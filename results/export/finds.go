@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ardprobe/ardprobe/results"
 	"github.com/ardprobe/ardprobe/results/evidence"
@@ -37,7 +36,7 @@ func (j job) finds(ctx context.Context) (written int, err error) {
 				return written, err
 			}
 			isFind := record.Status == results.StatusServing && copyOf[record.Domain] == ""
-			if len(j.Statuses) == 0 && !isFind || len(j.Statuses) > 0 && !slices.Contains(j.Statuses, record.Status) {
+			if len(j.Statuses) == 0 && !isFind || !j.wants(record) {
 				continue
 			}
 			if err := out.Write(&record.Row); err != nil {

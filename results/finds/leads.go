@@ -49,8 +49,10 @@ func NewPlanner(ctx context.Context, s *store.Store, run *store.Run) (*Planner, 
 			if err != nil {
 				return nil, err
 			}
-			if p.visited.Add(entry.Name); entry.Lead != nil {
-				p.charge(entry.Lead)
+			if entry.Lead != nil {
+				p.take(entry.Lead)
+			} else {
+				p.visited.Add(entry.Name)
 			}
 		}
 	}
@@ -61,7 +63,9 @@ func budgetsOf(lead *evidence.Lead) (all, site budget) {
 	return budget{listed: lead.Listed}, budget{lead.Listed, evidence.RegistrableDomain(lead.Target)}
 }
 
-func (p *Planner) charge(lead *evidence.Lead) {
+// take marks a lead as visited, and charges its budgets.
+func (p *Planner) take(lead *evidence.Lead) {
+	p.visited.Add(lead.Target)
 	if lead.Kind == evidence.LeadManifest {
 		all, site := budgetsOf(lead)
 		p.spent[all]++
@@ -72,10 +76,10 @@ func (p *Planner) charge(lead *evidence.Lead) {
 // Revisit adds those finds of earlier runs that a domain of this run's list led to, and that the run has not visited.
 func (p *Planner) Revisit(earlier []evidence.Lead, add func(evidence.Lead) error) error {
 	for _, lead := range earlier {
-		if !p.visited.Has(lead.Listed) || !p.visited.Add(lead.Target) {
+		if !p.visited.Has(lead.Listed) || p.visited.Has(lead.Target) {
 			continue
 		}
-		p.charge(&lead)
+		p.take(&lead)
 		if err := add(lead); err != nil {
 			return err
 		}
@@ -105,8 +109,7 @@ func (p *Planner) Follow(ctx context.Context, from *store.Run, add func(evidence
 			case byManifest:
 				named++
 			}
-			p.visited.Add(lead.Target)
-			p.charge(&lead)
+			p.take(&lead)
 			if err := add(lead); err != nil {
 				return 0, err
 			}
