@@ -52,13 +52,13 @@ func (r *Request) chooseList(ctx context.Context, writer *store.Writer, wanted *
 	}
 	wanted.List.Name, wanted.List.Selection = strings.Join(names, ", "), selection(r.Selection)
 	wanted.Exploring = wanted.Settings.Explore
-	if wanted.List.OfPublishers() {
+	if !wanted.Exploring && wanted.List.OfPublishers() {
 		// The inner pages that publish have no place in a list of hosts, so a wave asks for them.
 		_, found, err := entries.Publishers(ctx, writer.Store, time.Now())
-		wanted.Exploring = wanted.Exploring || len(found) > 0
 		if err != nil {
 			return nil, nil, err
 		}
+		wanted.Exploring = len(found) > 0
 	}
 	wanted.List.Frame, wanted.List.RankBuckets = frameOf(summary.Frame, r.Selection), summary.RankBuckets
 	if summary.AlsoListed != nil {
