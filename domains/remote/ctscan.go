@@ -19,6 +19,7 @@ import (
 	"github.com/ardprobe/ardprobe/crawler/fetch"
 	"github.com/ardprobe/ardprobe/domains"
 	"github.com/ardprobe/ardprobe/internal/plain"
+	"github.com/ardprobe/ardprobe/results/evidence"
 )
 
 const (
@@ -226,7 +227,7 @@ func (r *tileReader) get(u *url.URL) ([]byte, error) {
 	r.spent.waited += time.Since(began)
 	body := r.sent.Bytes()
 	// Neither a checkpoint nor a tile can start as gzip does, whatever the headers say.
-	if err == nil && len(body) <= maxTile && bytes.HasPrefix(body, []byte("\x1f\x8b")) {
+	if err == nil && len(body) <= maxTile && evidence.IsGzip(body) {
 		r.unpacked.Reset()
 		if err = r.gzip.Reset(&r.sent); err == nil {
 			_, err = r.unpacked.ReadFrom(io.LimitReader(&r.gzip, maxTile+1))
